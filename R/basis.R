@@ -1,0 +1,101 @@
+# A space is a compiled kernel with the points it was fitted on, and its size there.
+new_space <- function(kernel, sample, center = FALSE) {
+  program <- compile_kernel(kernel, sample$columns, if (center) origin_in(kernel, sample$values))
+  list(program = program, points = sample$values, size = largest_diagonal(program, sample$values))
+}
+
+# A basis is the feature map of a pivoted Cholesky factor (src/basis.h). `residual` bounds the
+# residual diagonal, unless the factor is `capped`: stopped by its rank short of its tolerance.
+new_basis <- function(space, rows = integer(), upper = matrix(0, 0L, 0L), residual = Inf) {
+  list(program = space$program, points = space$points[rows, , drop = FALSE], rows = rows,
+       upper = upper, residual = residual, capped = FALSE)
+}
+
+default_max_pivots <- 2000L
+max_candidates <- 10000L
+
+# Residuals below this share of the kernel's size are rounding.
+tolerance_floor <- 1e-13
+
+factor_tolerance <- function(space, lambda, control) {
+  default <- if (is.null(lambda)) 1e-8 * space$size else min(lambda / 100, 1e-6 * space$size)
+  max(if (is.null(control$tol)) default else control$tol * space$size, tolerance_floor * space$size)
+}
+
+complete_basis <- function(space, control, tolerance = tolerance_floor * space$size) {
+  check_dense_memory(space, complete_matrices, control)
+  choice <- .Call(C_complete_pivots, space$program, space$points, tolerance)
+  new_basis(space, choice$rows, choice$upper, choice$residual)
+}
+
+# The n x n matrices alive at once while a complete factor is decomposed.
+complete_matrices <- 8
+
+check_dense_memory <- function(space, matrices, control) {
+  n <- nrow(space$points)
+  check_memory(matrices * n^2, paste("The dense solver on", n, "rows"),
+               "Use fit_control(solver = \"low_rank\")", control$max_memory)
+}
+
+# Pivots among a bounded set of candidates, then scans the rows for those still above the tolerance
+# and draws the next candidates from them.
+low_rank_basis <- function(space, tolerance, max_pivots, control) {
+  n <- nrow(space$points)
+  pool <- min(n, max(max_candidates, 2 * max_pivots))
+  max_pivots <- min(max_pivots, n)
+  affordable <- sum(fits_memory(low_rank_doubles(pool, seq_len(max_pivots)), control$max_memory))
+
+  basis <- new_basis(space)
+  open <- seq_len(n)
+  candidates <- spread_rows(n, pool)
+  # The first candidates cannot show rare regions, so some of the rank is kept back for the scans.
+  limit <- if (pool < n) affordable - affordable %/% 8L else affordable
+  repeat {
+    choice <- .Call(C_extend_pivots, basis, space$points[candidates, , drop = FALSE], tolerance,
+                    limit)
+    basis <- new_basis(space, c(basis$rows, candidates[choice$rows]), choice$upper, tolerance)
+    if (choice$residual <= tolerance) open <- open[!open %in% candidates]
+    if (length(open) == 0L || length(basis$rows) == affordable) break
+    scan <- scan_residuals(basis, space, open, tolerance, control)
+    open <- scan$rows
+    if (length(open) == 0L) break
+    priority <- scan$residuals / uniforms(length(open), length(basis$rows))
+    candidates <- open[utils::head(order(priority, decreasing = TRUE), pool)]
+    limit <- affordable
+  }
+
+  basis$capped <- length(open) > 0L
+  if (basis$capped && affordable < max_pivots) {
+    check_memory(low_rank_doubles(pool, max_pivots), paste("A factor of rank", max_pivots),
+                 "Lower `max_pivots`", control$max_memory)
+  }
+  basis
+}
+
+# The candidates' features, and the r x r matrices of the moments and their decomposition.
+low_rank_doubles <- function(candidates, rank) {
+  rank * (candidates + complete_matrices * rank)
+}
+
+scan_residuals <- function(basis, space, rows, tolerance, control) {
+  fold_chunks(length(rows), function(chunk) {
+    residuals <- .Call(C_residuals, basis, space$points, rows[chunk])
+    list(rows = rows[chunk][residuals > tolerance], residuals = residuals[residuals > tolerance])
+  }, function(a, b) Map(c, a, b), "Looking for rare regions", control)
+}
+
+basis_features <- function(basis, values, max_memory = memory_limit()) {
+  check_memory(as.double(nrow(values)) * nrow(basis$points), "The matrix of features",
+               "Use fewer rows or pivots", max_memory)
+  features <- .Call(C_features, basis, values)
+  if (!is.finite(sum(features))) abort_numerical("overflow")
+  features
+}
+
+check_definite <- function(smallest_residual, space) {
+  if (smallest_residual < -1e-6 * space$size) abort_numerical("indefinite")
+}
+
+relative_error <- function(residual, space) {
+  if (space$size > 0) max(residual, 0) / space$size else 0
+}

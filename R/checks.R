@@ -1,0 +1,80 @@
+check_that <- function(ok, value, arg, expected) {
+  if (!isTRUE(ok)) abort("{.arg {arg}} must be {expected}, not {describe(value)}.")
+  invisible(value)
+}
+
+is_number <- function(value) {
+  is.numeric(value) && length(value) == 1L && is.finite(value)
+}
+
+check_flag <- function(value, arg) {
+  check_that(isTRUE(value) || isFALSE(value), value, arg, "TRUE or FALSE")
+}
+
+check_positive <- function(value, arg) {
+  as.double(check_that(is_number(value) && value > 0, value, arg, "one positive number"))
+}
+
+check_non_negative <- function(value, arg) {
+  as.double(check_that(is_number(value) && value >= 0, value, arg, "one non-negative number"))
+}
+
+check_count <- function(value, arg, min = 1L) {
+  whole <- is_number(value) && value == round(value) && value <= .Machine$integer.max
+  check_that(whole && value >= min, value, arg, paste("a whole number of at least", min))
+  as.integer(value)
+}
+
+# Applies `check` unless the value is NULL.
+optional <- function(check, value, ...) {
+  if (!is.null(value)) check(value, ...)
+}
+
+# As match.arg(), with our error.
+check_choice <- function(value, arg, choices) {
+  if (identical(value, choices)) {
+    return(choices[1L])
+  }
+  position <- if (is.character(value) && length(value) == 1L) pmatch(value, choices) else NA
+  check_that(!is.na(position), value, arg, paste("one of", toString(dQuote(choices, FALSE))))
+  choices[position]
+}
+
+check_class <- function(value, arg, classes, expected) {
+  check_that(inherits(value, classes), value, arg, expected)
+}
+
+check_given <- function(is_missing, arg) {
+  if (is_missing) abort("{.arg {arg}} is missing, and has no default.")
+}
+
+check_no_dots <- function(...) {
+  if (...length() > 0L) {
+    given <- ...names() %||% character(...length())
+    given[is.na(given) | !nzchar(given)] <- "(unnamed)"
+    abort("Unknown argument{?s}: {.arg {given}}.")
+  }
+}
+
+check_enough_rows <- function(rows, needed, arg, unit = "row") {
+  if (rows < needed) {
+    abort("{.arg {arg}} has {rows} usable {unit}{cli::qty(rows)}{?s}; this needs {needed} or more.")
+  }
+}
+
+# Weights that sum to 1.
+as_weights <- function(weights, rows) {
+  if (is.null(weights)) {
+    return(rep(1 / rows, rows))
+  }
+  check_that((is.numeric(weights) || is.logical(weights)) && length(weights) == rows,
+             weights, "weights", paste(rows, "numbers, one for each row"))
+  weights <- as.double(weights)
+  invalid <- which(!is.finite(weights) | weights < 0)
+  if (length(invalid) > 0L) {
+    abort("{.arg weights} must be finite and non-negative; see position {first_few(invalid)}.")
+  }
+  if (all(weights == 0)) abort("{.arg weights} are all zero.")
+  weights <- weights / max(weights)
+  weights / sum(weights)
+}

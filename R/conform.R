@@ -1,0 +1,109 @@
+# Reads `x` in the columns, factor codes and time units of an earlier sample. A level that is new
+# is an error, or with `extend` is added to the result's `columns`.
+conform_sample <- function(x, columns, arg, extend = FALSE, ...) {
+  check_given(missing(x), arg)
+  if (is.atomic(x) && is.null(dim(x)) && length(x) > 1L && length(x) == length(columns$units)) {
+    x <- t(x)
+  }
+  # Extra columns go first, so that what they hold does not matter.
+  if (has_usable_names(columns$names) && length(dim(x)) == 2L) {
+    wanted <- colnames(x) %in% columns$names
+    if (!all(wanted) && all(columns$names %in% colnames(x))) {
+      x <- if (is.data.frame(x)) list2DF(as.list(x)[wanted]) else x[, wanted, drop = FALSE]
+    }
+  }
+  conform_encoded(as_sample(x, arg, ...), columns, arg, extend)
+}
+
+conform_encoded <- function(sample, columns, arg, extend = FALSE) {
+  sample <- select_columns(sample, column_positions(sample$columns, columns, arg))
+  own <- sample$columns
+  for (j in which(is_factor_column(own) | is_factor_column(columns) | own$units != columns$units)) {
+    values <- sample$values[, j]
+    if (all(is.na(values))) next
+    phrase <- function() column_phrase(arg, own$names[j])
+    check_same_type(own$levels[[j]], columns$levels[[j]], phrase())
+    if (is.null(own$levels[[j]])) {
+      sample$values[, j] <- convert_time(values, own$units[j], columns$units[j], phrase())
+      next
+    }
+    unseen <- setdiff(own$levels[[j]], columns$levels[[j]])
+    if (length(unseen) > 0L && !extend) {
+      abort("{phrase()} has a level that the training data lack: {first_few(unseen)}.")
+    }
+    columns$levels[[j]] <- c(columns$levels[[j]], unseen)
+    sample$values[, j] <- match(own$levels[[j]], columns$levels[[j]])[values]
+  }
+  list(values = sample$values, columns = columns)
+}
+
+has_usable_names <- function(names) {
+  !is.null(names) && !anyNA(names) && all(nzchar(names)) && !anyDuplicated(names)
+}
+
+column_positions <- function(own, wanted, arg) {
+  count <- length(wanted$units)
+  if (!any(nzchar(own$names)) || !any(nzchar(wanted$names)) || identical(own$names, wanted$names)) {
+    if (length(own$units) != count) {
+      abort("{.arg {arg}} has {length(own$units)} column{?s}, and must have {count}.")
+    }
+    return(seq_len(count))
+  }
+  if (!has_usable_names(wanted$names) || anyDuplicated(own$names[own$names %in% wanted$names])) {
+    abort("The columns of {.arg {arg}} cannot be matched, because some names are blank or",
+          "repeated. Give every column its own name, or none.")
+  }
+  check_has_columns(own$names, wanted$names, arg)
+  match(wanted$names, own$names)
+}
+
+check_has_columns <- function(names, wanted, arg) {
+  absent <- setdiff(wanted, names)
+  if (length(absent) > 0L) abort("{.arg {arg}} lacks the column {first_few(absent)}.")
+}
+
+check_same_type <- function(own_levels, wanted_levels, phrase) {
+  if (is.null(own_levels) != is.null(wanted_levels)) {
+    type <- function(levels) if (is.null(levels)) "numeric" else "a factor or text"
+    abort("{phrase} is {type(own_levels)}, but in the earlier data it is {type(wanted_levels)}.")
+  }
+}
+
+convert_time <- function(values, from, to, phrase) {
+  if (!nzchar(from) || !nzchar(to)) {
+    return(values)
+  }
+  if (any(c(from, to) %in% c("Date", "POSIXct"))) {
+    abort("{phrase} counts time as {from}, but the earlier data as {to}. Convert one of them.")
+  }
+  as.double(as.difftime(values, units = from), units = to)
+}
+
+# Samples in order of conforming, so that the last one has every level.
+pool_samples <- function(samples) {
+  list(
+    values = do.call(rbind, lapply(samples, `[[`, "values")),
+    columns = samples[[length(samples)]]$columns
+  )
+}
+
+as_newdata <- function(newdata, columns) {
+  conform_sample(newdata, columns, "newdata", allow_na = TRUE, allow_empty = TRUE)$values
+}
+
+# Applies `compute`, which returns a matrix, to the rows without NA, and gives the others NA.
+on_complete_rows <- function(values, compute) {
+  if (!anyNA(values)) {
+    return(compute(values))
+  }
+  complete <- stats::complete.cases(values)
+  result <- compute(values[complete, , drop = FALSE])
+  result[ifelse(complete, cumsum(complete), NA_integer_), , drop = FALSE]
+}
+
+check_same_rows <- function(x, y) {
+  if (nrow(x$values) != nrow(y$values)) {
+    abort("{.arg x} has {nrow(x$values)} row{?s} and {.arg y} has {nrow(y$values)}; they must",
+          "come in pairs.")
+  }
+}

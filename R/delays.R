@@ -1,0 +1,36 @@
+max_default_delays <- 256L
+
+# Fills in `delays` and `differences` where they are NULL. Only a univariate ts gets more than the
+# observation itself: a strong trend is differenced away, and the window covers one dominant cycle.
+choose_window <- function(x, delays, differences) {
+  series <- if (is.null(delays)) longest_stretch(x)
+  if (length(series) < 20L || stats::sd(series) == 0) {
+    return(list(delays = delays %||% 1L, differences = differences %||% 0L))
+  }
+  series <- as.vector(scale(series))
+  differences <- differences %||% as.integer(stats::cor(series, seq_along(series))^2 > 0.8)
+  if (differences > 0L) series <- diff(series, differences = differences)
+  list(delays = dominant_cycle(series), differences = differences)
+}
+
+# The longest run without NA in any trajectory, if they are all univariate numeric ts.
+longest_stretch <- function(x) {
+  trajectories <- if (is_trajectory_list(x)) x else list(x)
+  is_series <- function(s) stats::is.ts(s) && is.numeric(s) && NCOL(s) == 1L
+  if (!all(vapply(trajectories, is_series, NA))) {
+    return(NULL)
+  }
+  joined <- unlist(lapply(trajectories, function(s) c(as.double(s), NA)), use.names = FALSE)
+  if (!all(is.na(joined))) as.vector(stats::na.contiguous(joined))
+}
+
+# The period, in observations, at the peak of the autoregressive spectrum; 1 if the series does not
+# hold four such cycles.
+dominant_cycle <- function(series) {
+  if (length(series) < 10L || stats::sd(series) < 1e-10) {
+    return(1L)
+  }
+  spectrum <- stats::spec.ar(series, n.freq = 4096L, plot = FALSE)
+  period <- 1 / spectrum$freq[which.max(spectrum$spec)]
+  if (period > length(series) / 4) 1L else as.integer(min(round(period), max_default_delays))
+}

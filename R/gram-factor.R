@@ -1,0 +1,87 @@
+#' Pivoted Cholesky factor of a Gram matrix
+#'
+#' Finds a matrix \eqn{L} with few columns such that \eqn{L L'} is close to `gram(x)`, without
+#' forming the Gram matrix. No entry of the difference exceeds the largest residual
+#' \eqn{k(x_i, x_i) - |L_i|^2}. `predict()` maps any point to its row of features
+#' \eqn{l(x) = k(x, pivots) U^{-1}}, where \eqn{U'U} is the Gram matrix of the pivots.
+#'
+#' @inheritParams gram
+#' @param kernel A [kernel][kembed_kernel].
+#' @param control A list from [fit_control()]. The solver `"dense"` pivots greedily on the whole
+#'   Gram matrix.
+#' @param object A `kembed_factor`.
+#' @param newdata A sample with the columns of `x`, or `NULL` for `x` itself.
+#' @param ... For `plot()`, graphical parameters; otherwise unused.
+#' @return `gram_factor()`: a list of class `kembed_factor`, with fields
+#'   * `features`: numeric matrix, \eqn{L};
+#'   * `pivots`: integer, the rows of `x` that are pivots; `features[pivots, ]` is lower triangular;
+#'   * `rank`: integer, their number;
+#'   * `error`: number, the largest residual relative to the largest \eqn{k(x_i, x_i)};
+#'   * `converged`: logical, whether that meets the tolerance.
+#'
+#'   `predict()` and `as.matrix()`: a numeric matrix with `rank` columns. `plot()` shows the mean
+#'   residual against the rank.
+#' @examples
+#' factor <- gram_factor(faithful)
+#' factor
+#' max(abs(tcrossprod(predict(factor)) - gram(faithful)))
+#' plot(factor)
+#' @export
+gram_factor <- function(x, kernel = kernel_gaussian(), control = fit_control()) {
+  x <- as_sample(x, "x")
+  check_control(control)
+  kernel <- resolve_on(kernel_argument(kernel), x)
+  space <- new_space(kernel, x)
+  tolerance <- factor_tolerance(space, NULL, control)
+  basis <- if (control$solver == "dense") {
+    complete_basis(space, control, tolerance)
+  } else {
+    low_rank_basis(space, tolerance, control$max_pivots %||% default_max_pivots, control)
+  }
+  features <- basis_features(basis, x$values, control$max_memory)
+  diagonal <- .Call(C_gram_diagonal, space$program, x$values)
+  residuals <- diagonal - rowSums(features^2)
+  check_definite(min(residuals), space)
+  new_object("kembed_factor",
+    features = features, pivots = basis$rows, rank = ncol(features),
+    error = relative_error(max(residuals), space), converged = !basis$capped,
+    mean_diagonal = mean(diagonal), kernels = list(x = kernel), columns = x$columns, basis = basis
+  )
+}
+
+#' @rdname gram_factor
+#' @export
+predict.kembed_factor <- function(object, newdata = NULL, ...) {
+  check_no_dots(...)
+  if (is.null(newdata)) {
+    return(object$features)
+  }
+  on_complete_rows(as_newdata(newdata, object$columns), function(values) {
+    basis_features(object$basis, values)
+  })
+}
+
+#' @rdname gram_factor
+#' @export
+as.matrix.kembed_factor <- function(x, ...) {
+  x$features
+}
+
+#' @export
+print.kembed_factor <- function(x, ...) {
+  print_fields("Pivoted Cholesky factor", c(
+    Rows = format_count(nrow(x$features)),
+    Kernel = format(x$kernels$x),
+    Factor = format_rank(x$rank, x$error, !x$converged)
+  ))
+  invisible(x)
+}
+
+#' @rdname gram_factor
+#' @export
+plot.kembed_factor <- function(x, ...) {
+  left <- 1 - cumsum(c(0, colMeans(x$features^2))) / max(x$mean_diagonal, .Machine$double.xmin)
+  plot_with(list(x = 0:x$rank, y = pmax(left, .Machine$double.eps), type = "l", log = "y", lwd = 2,
+                 col = plot_colours(1L), xlab = "Rank", ylab = "Share of the trace left"), ...)
+  invisible(x)
+}

@@ -1,0 +1,40 @@
+#' @section Data:
+#' A sample is a vector, matrix, data frame or `ts` with one observation a row. Logical values,
+#' dates, date-times and durations count as the numbers that R stores for them. Factors and
+#' character columns are matched by label and one-hot encoded, with one bandwidth a factor.
+#'
+#' A second sample, or `newdata`, is matched to the first by column name if both have names, and
+#' otherwise by position. Extra columns are ignored and a missing one is an error. A vector with one
+#' value for each of several columns is one row.
+#'
+#' `NA` in `newdata` gives `NA` in that row, `NA` in a formula's data goes to `na.action`, and `NA`
+#' in a trajectory drops the pairs that touch it. Any other `NA`, and every infinite value, is an
+#' error.
+#'
+#' @section Conditions:
+#' Errors have class `kembed_error` and one of `kembed_error_input`, `kembed_error_kernel`,
+#' `kembed_error_memory`, `kembed_error_numerical` or `kembed_error_malformed` (an object whose
+#' fields were changed). The warning about rows far from the training data has class
+#' `kembed_warning_extrapolation`.
+#'
+#' @references
+#' Mollenhauer, M. and Koltai, P. *Nonparametric approximation of conditional expectation
+#' operators*.
+#'
+#' Klebanov, I., Schuster, I. and Sullivan, T. J. (2020). *A rigorous theory of conditional mean
+#' embeddings*. Talk at WIAS, Berlin.
+#' @seealso [cme()], [mmd()], [kedmd()], [gram()], [kernel_gaussian()]
+#' @useDynLib kembed, .registration = TRUE, .fixes = "C_"
+#' @importFrom stats nobs predict
+"_PACKAGE"
+
+# The layout of the objects that users may save.
+object_format <- 1L
+
+new_object <- function(class, ...) {
+  structure(list(..., format = object_format), class = class)
+}
+
+`%||%` <- function(value, default) {
+  if (is.null(value)) default else value
+}

@@ -1,0 +1,31 @@
+# C calls this with the raw rows of a block.
+custom_block <- function(step, x, y) {
+  encode <- function(values) {
+    one_hot(list(values = values[, step$positions, drop = FALSE], columns = step$columns))
+  }
+  block <- with_context(step$fun(encode(x), encode(y)), "The custom `kernel` failed", "kernel")
+  shape <- c(nrow(x), nrow(y))
+  # R drops a single row or column to a vector so readily that we accept one.
+  dropped <- is.null(dim(block)) && min(shape) == 1L && length(block) == max(shape)
+  if (!(is.numeric(block) || is.logical(block)) || !(dropped || identical(dim(block), shape))) {
+    abort("The custom {.arg kernel} must return a {shape[1L]} x {shape[2L]} numeric matrix,",
+          "not {describe(block)}.", kind = "kernel")
+  }
+  if (!all(is.finite(block))) {
+    abort("The custom {.arg kernel} returned a missing or infinite value.", kind = "kernel")
+  }
+  matrix(as.double(block), shape[1L], shape[2L])
+}
+
+# A Gram matrix or an unbiased sum would never reveal an invalid kernel, so we look beforehand.
+check_custom_leaf <- function(leaf, sample) {
+  rows <- sample$values[spread_rows(nrow(sample$values), 100L), , drop = FALSE]
+  block <- custom_block(compile_leaf(leaf, sample$columns), rows, rows)
+  slack <- 1e-6 * sum(abs(diag(block)))
+  if (max(abs(block - t(block))) > slack) {
+    abort("The custom {.arg kernel} is not symmetric.", kind = "kernel")
+  }
+  if (min(eigen(block, symmetric = TRUE, only.values = TRUE)$values) < -slack) {
+    abort_numerical("indefinite")
+  }
+}

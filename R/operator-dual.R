@@ -1,0 +1,29 @@
+# Tikhonov regularisation by one Cholesky factor of A = K + lambda / weights. Centring is the same
+# as leaving an intercept unpenalised, which takes one more solve and no second matrix.
+dual_operator <- function(design, lambda, control) {
+  check_dense_memory(design, 1, control)
+  ridge <- pmin(lambda / design$weights, .Machine$double.xmax)
+  upper <- .Call(C_dense_factor, design$program, design$points, ridge)
+  solved_ones <- if (design$center) drop(.Call(C_dense_solve, upper, rep(1, length(ridge))))
+  list(form = "dual", upper = upper, solved_ones = solved_ones, solver = list(name = "dense"))
+}
+
+dual_regress <- function(operator, design, values) {
+  coefficients <- .Call(C_dense_solve, operator$upper, values)
+  intercept <- numeric(ncol(values))
+  if (design$center) {
+    intercept <- colSums(coefficients) / sum(operator$solved_ones)
+    coefficients <- coefficients - outer(operator$solved_ones, intercept)
+  }
+  new_expansion(design$program, design$points, coefficients, intercept)
+}
+
+# Training rows by new rows.
+dual_weights <- function(operator, design, values) {
+  weights <- .Call(C_dense_solve, operator$upper,
+                   .Call(C_gram, design$program, design$points, values))
+  if (!design$center) {
+    return(weights)
+  }
+  weights + outer(operator$solved_ones / sum(operator$solved_ones), 1 - colSums(weights))
+}

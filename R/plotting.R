@@ -1,0 +1,37 @@
+# Okabe and Ito's colours, which readers with any common colour blindness can tell apart.
+plot_colours <- function(count) {
+  colours <- grDevices::palette.colors(NULL, "Okabe-Ito")[c(6L, 7L, 4L, 8L, 2L, 3L, 1L, 9L)]
+  rep_len(unname(colours), count)
+}
+
+data_colour <- "grey55"
+
+# Draws with our arguments, except those that the user gives.
+plot_with <- function(defaults, ..., draw = graphics::plot) {
+  given <- list(...)
+  do.call(draw, c(defaults[!names(defaults) %in% names(given)], given), quote = TRUE)
+}
+
+# Each level of a factor, or evenly spaced values over a numeric column and a margin around it.
+column_grid <- function(sample, j, size, margin = 0) {
+  levels <- sample$columns$levels[[j]]
+  if (!is.null(levels)) {
+    return(as.double(seq_along(levels)))
+  }
+  limits <- range(sample$values[, j])
+  limits <- limits + c(-1, 1) * if (diff(limits) > 0) margin * diff(limits) else 1
+  seq(limits[1L], limits[2L], length.out = size)
+}
+
+# Dates get their class back, so that their axes read as dates.
+axis_values <- function(values, columns, j) {
+  switch(columns$units[j], Date = .Date(values), POSIXct = .POSIXct(values), values)
+}
+
+pick_columns <- function(wanted, labels, arg, most) {
+  positions <- match(wanted, if (is.character(wanted)) labels else seq_along(labels))
+  check_that(length(positions) %in% seq_len(most) && !anyNA(positions) && !anyDuplicated(positions),
+             wanted, arg, paste("the name or position of", if (most > 1L) "one or two" else "one",
+                                "of", first_few(labels)))
+  positions
+}

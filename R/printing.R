@@ -1,0 +1,47 @@
+print_fields <- function(title, fields) {
+  writeLines(c(title, paste(" ", format(paste0(names(fields), ":")), fields)))
+}
+
+format_number <- function(values) {
+  vapply(values, format, "", digits = 4L, USE.NAMES = FALSE)
+}
+
+format_count <- function(count) {
+  formatC(count, format = "d", big.mark = ",")
+}
+
+format_centring <- function(center) {
+  if (center) "centred" else "uncentred"
+}
+
+format_used <- function(used, dropped) {
+  paste0(format_count(used), if (dropped > 0L) {
+    paste0(" (", format_count(dropped), " dropped for missing values)")
+  })
+}
+
+format_rank <- function(rank, error, capped) {
+  paste0("rank ", rank, if (capped) " (capped by max_pivots)", ", largest kernel error ",
+         format(error, digits = 2L))
+}
+
+operator_fields <- function(fit) {
+  solver <- fit$solver
+  c(
+    Lambda = paste0(format_number(fit$lambda), if (!is.null(fit$tuning)) " (by leave-one-out)"),
+    Solver = switch(solver$name,
+      dense = "dense",
+      low_rank = paste0("low ", format_rank(solver$rank, solver$error, solver$capped),
+                        ", mean ", format(solver$mean_error, digits = 2L))
+    )
+  )
+}
+
+# The user's expression for an argument, if it is short enough to label an axis.
+short_label <- function(expression, default) {
+  if (!is.language(expression)) {
+    return(default)
+  }
+  text <- deparse(expression, nlines = 2L)
+  if (length(text) == 1L && nchar(text) <= 30L) text else default
+}

@@ -1,0 +1,30 @@
+#include <R_ext/Rdynload.h>
+#include <R_ext/Visibility.h>
+
+#include "r_entries.h"
+#include "threads.h"
+#include "tile_ops.h"
+
+/* By way of the one function type that any other may be cast to without a warning. */
+#define ENTRY(name, arguments)                                                                     \
+  { #name, (DL_FUNC)(void (*)(void))r_##name, arguments }
+
+static const R_CallMethodDef ENTRIES[] = {
+    ENTRY(threads, 1),      ENTRY(vector_paths, 0),  ENTRY(vector_path, 1),
+    ENTRY(uniforms, 2),     ENTRY(gram, 3),          ENTRY(gram_diagonal, 2),
+    ENTRY(gram_product, 4), ENTRY(mmd_squared, 6),   ENTRY(column_spreads, 2),
+    ENTRY(median_entry, 2), ENTRY(extend_pivots, 4), ENTRY(complete_pivots, 3),
+    ENTRY(features, 2),     ENTRY(residuals, 3),     ENTRY(moments, 5),
+    ENTRY(dense_factor, 3), ENTRY(dense_solve, 2),   ENTRY(covariance_axes, 3),
+    ENTRY(loo_risks, 2),    ENTRY(koopman_eigen, 3), {NULL, NULL, 0},
+};
+
+attribute_visible void R_init_kembed(DllInfo *library);
+
+void R_init_kembed(DllInfo *library) {
+  R_registerRoutines(library, NULL, ENTRIES, NULL, NULL);
+  R_useDynamicSymbols(library, FALSE);
+  R_forceSymbols(library, TRUE);
+  threads_init();
+  select_vector_path(vector_path_count() - 1);
+}

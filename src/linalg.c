@@ -1,0 +1,121 @@
+#include "linalg.h"
+
+#include <R_ext/BLAS.h>
+#include <R_ext/Lapack.h>
+#include <limits.h>
+#include <string.h>
+
+#include "host.h"
+
+/* Fortran takes every size by address. The bindings keep each dimension within an int. */
+#define SIZE(value) (&(const int){(int)(value)})
+#define STRIDE(a) SIZE(max_size((a).stride, 1))
+
+static const double ONE = 1;
+static const int QUERY = -1;
+
+static const char *flag(orientation a_is) { return a_is == TRANSPOSED ? "T" : "N"; }
+static status lapack_status(int info) { return info == 0 ? STATUS_OK : STATUS_LAPACK_FAILED; }
+
+void fill_zero(matrix a) {
+  for (ptrdiff_t j = 0; j < a.cols && a.rows > 0; j++) {
+    memset(column_of(a, j), 0, sizeof(double) * (size_t)a.rows);
+  }
+}
+
+void zero_below_diagonal(matrix a) {
+  for (ptrdiff_t j = 0; j + 1 < a.rows && j < a.cols; j++) {
+    fill_zero(submatrix(a, j + 1, j, a.rows - j - 1, 1));
+  }
+}
+
+void copy_matrix(const_matrix from, matrix to) {
+  for (ptrdiff_t j = 0; j < from.cols && from.rows > 0; j++) {
+    memcpy(column_of(to, j), from.values + j * from.stride, sizeof(double) * (size_t)from.rows);
+  }
+}
+
+ptrdiff_t blas_batch(double work) {
+  const double affordable = 1e9 / (work + 1);
+  return affordable > 4096 ? 4096 : max_size((ptrdiff_t)affordable, 64);
+}
+
+void multiply_add(double scale, const_matrix a, orientation a_is, const_matrix b, orientation b_is,
+                  double keep, matrix out) {
+  F77_CALL(dgemm)
+  (flag(a_is), flag(b_is), SIZE(out.rows), SIZE(out.cols), SIZE(a_is == AS_IS ? a.cols : a.rows),
+   &scale, a.values, STRIDE(a), b.values, STRIDE(b), &keep, out.values, STRIDE(out) FCONE FCONE);
+}
+
+void add_outer_square(double scale, const_matrix a, orientation a_is, matrix out) {
+  F77_CALL(dsyrk)
+  ("U", flag(a_is), SIZE(out.rows), SIZE(a_is == AS_IS ? a.cols : a.rows), &scale, a.values,
+   STRIDE(a), &ONE, out.values, STRIDE(out) FCONE FCONE);
+}
+
+static void solve(const char *side, const_matrix upper, orientation upper_is, matrix b) {
+  F77_CALL(dtrsm)
+  (side, "U", flag(upper_is), "N", SIZE(b.rows), SIZE(b.cols), &ONE, upper.values, STRIDE(upper),
+   b.values, STRIDE(b) FCONE FCONE FCONE FCONE);
+}
+
+void solve_left(const_matrix upper, orientation upper_is, matrix b) {
+  solve("L", upper, upper_is, b);
+}
+
+void solve_right(const_matrix upper, matrix b) { solve("R", upper, AS_IS, b); }
+
+status cholesky(matrix a) {
+  int info = 0;
+  F77_CALL(dpotrf)("U", SIZE(a.rows), a.values, STRIDE(a), &info FCONE);
+  return info > 0 ? STATUS_NOT_POSITIVE_DEFINITE : lapack_status(info);
+}
+
+status pivoted_cholesky(matrix a, double floor, int *order, int *rank) {
+  int info = 0, size = (int)a.rows, stride = (int)a.stride;
+  *rank = 0;
+  for (int i = 0; i < size; i++) {
+    order[i] = i + 1;
+  }
+  F77_CALL(dpstrf)
+  ("U", &size, a.values, &stride, order, rank, &floor, alloc_doubles(2 * a.rows), &info FCONE);
+  for (int i = 0; i < size; i++) {
+    order[i]--;
+  }
+  /* LAPACK takes its first pivot without comparing it with the floor. */
+  if (*rank > 0 && a.values[0] * a.values[0] <= floor) {
+    *rank = 0;
+  }
+  return info > 0 ? STATUS_OK : lapack_status(info); /* a positive info is a rank below size */
+}
+
+status symmetric_eigen(matrix a, double *values) {
+  int info = 0, ints = 0;
+  double doubles = 0;
+  F77_CALL(dsyevd)
+  ("V", "U", SIZE(a.rows), a.values, STRIDE(a), values, &doubles, &QUERY, &ints, &QUERY,
+   &info FCONE FCONE);
+  if (info != 0 || doubles < 1 || doubles > INT_MAX) {
+    return STATUS_LAPACK_FAILED;
+  }
+  F77_CALL(dsyevd)
+  ("V", "U", SIZE(a.rows), a.values, STRIDE(a), values, alloc_doubles((ptrdiff_t)doubles),
+   SIZE(doubles), alloc_ints(ints), &ints, &info FCONE FCONE);
+  return lapack_status(info);
+}
+
+status general_eigen(matrix a, double *real, double *imaginary, matrix vectors) {
+  int info = 0;
+  double doubles = 0, no_left_vectors = 0;
+  F77_CALL(dgeev)
+  ("N", "V", SIZE(a.rows), a.values, STRIDE(a), real, imaginary, &no_left_vectors, SIZE(1),
+   vectors.values, STRIDE(vectors), &doubles, &QUERY, &info FCONE FCONE);
+  if (info != 0) {
+    return STATUS_LAPACK_FAILED;
+  }
+  F77_CALL(dgeev)
+  ("N", "V", SIZE(a.rows), a.values, STRIDE(a), real, imaginary, &no_left_vectors, SIZE(1),
+   vectors.values, STRIDE(vectors), alloc_doubles((ptrdiff_t)doubles), SIZE(doubles),
+   &info FCONE FCONE);
+  return lapack_status(info);
+}

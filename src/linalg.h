@@ -1,0 +1,42 @@
+/* BLAS and LAPACK on views. Triangular and symmetric matrices use their upper triangle. */
+#ifndef KEMBED_LINALG_H
+#define KEMBED_LINALG_H
+
+#include "views.h"
+
+typedef enum { AS_IS, TRANSPOSED } orientation;
+
+void fill_zero(matrix a);
+void zero_below_diagonal(matrix a);
+void copy_matrix(const_matrix from, matrix to);
+
+/* How many rows or columns to give BLAS at once if each costs `work` multiplications: enough to
+ * run at full speed, and few enough that reference BLAS returns to an interrupt soon. */
+ptrdiff_t blas_batch(double work);
+
+/* out = keep * out + scale * op(a) op(b) */
+void multiply_add(double scale, const_matrix a, orientation a_is, const_matrix b, orientation b_is,
+                  double keep, matrix out);
+
+/* out += scale * op(a) op(a)' */
+void add_outer_square(double scale, const_matrix a, orientation a_is, matrix out);
+
+/* b = op(upper)^-1 b, and b = b upper^-1 */
+void solve_left(const_matrix upper, orientation upper_is, matrix b);
+void solve_right(const_matrix upper, matrix b);
+
+/* a = U'U, in place. */
+status cholesky(matrix a);
+
+/* a[order, order] = U'U in the leading `rank` rows, stopping at pivots of `floor` or less.
+ * order: [a.rows], from 0. */
+status pivoted_cholesky(matrix a, double floor, int *order, int *rank);
+
+/* Overwrites `a` with its eigenvectors; `values` ([a.rows]) ascend. */
+status symmetric_eigen(matrix a, double *values);
+
+/* Destroys `a`. A conjugate pair is adjacent, the positive imaginary part first, and its two
+ * columns of `vectors` are the real and imaginary parts of that first right eigenvector. */
+status general_eigen(matrix a, double *real, double *imaginary, matrix vectors);
+
+#endif

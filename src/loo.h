@@ -1,0 +1,21 @@
+/* Closed-form leave-one-out risk along a path of filters. */
+#ifndef KEMBED_LOO_H
+#define KEMBED_LOO_H
+
+#include "views.h"
+
+/* m rows, q principal axes and s output features; all are centred if the fit is. */
+typedef struct {
+  const_matrix scores;    /* m by q */
+  const_matrix targets;   /* m by s */
+  const_matrix cross;     /* q by s: the covariance of scores and targets over the whole fit */
+  const double *weights;  /* [m] */
+  const double *left_out; /* [m]: the weight that leaves the fit with each row */
+  bool centred;
+} loo_rows;
+
+/* gains: q by the number of filters, g(t) on each axis. risks[f] becomes the weighted sum of
+ * squared leave-one-out residuals, or infinity where filter f interpolates a row. */
+void loo_risks(const loo_rows *rows, const_matrix gains, double *risks);
+
+#endif

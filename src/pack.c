@@ -1,0 +1,132 @@
+#include "pack.h"
+
+#include <math.h>
+
+#include "host.h"
+#include "threads.h"
+
+/* With fewer coordinates, direct differences cost no more than norms and their check. */
+enum { MIN_WIDTH_BY_NORMS = 6, CENTRE_ROWS = 32 };
+
+/* Scaling a point rounds it by 1e-16 of its distance from the centre. That is harmless within
+ * 1,000 bandwidths; past them we keep the raw coordinates. */
+static const double MAX_SQUARED_NORM = 1e6;
+
+static const double TWO_PI = 6.283185307179586;
+
+static inline double coordinate_value(coordinate source, double x) {
+  if (source.kind == COORDINATE_VALUE) {
+    return x - source.parameter;
+  }
+  if (source.kind == COORDINATE_INDICATOR) {
+    return x == source.parameter;
+  }
+  /* fmod() is exact, so the phase of a large x loses nothing. */
+  const double angle = TWO_PI * (fmod(x, source.parameter) / source.parameter);
+  return source.kind == COORDINATE_COSINE ? cos(angle) : sin(angle);
+}
+
+/* Any point in the bulk will do, so a few evenly spaced rows are enough. */
+static const double *rough_centre(const leaf *part, sample x) {
+  double *centre = alloc_doubles(part->width);
+  const ptrdiff_t count = min_size(x.rows, CENTRE_ROWS);
+  for (int c = 0; c < part->width; c++) {
+    const coordinate source = part->coordinates[c];
+    centre[c] = 0;
+    for (ptrdiff_t i = 0; i < count; i++) {
+      const double value = sample_value(x, i * x.rows / count, source.column);
+      centre[c] += coordinate_value(source, value) / (double)count;
+    }
+  }
+  return centre;
+}
+
+typedef struct {
+  double *values, *squared_norms, *lengths;
+} writable_panels;
+
+/* Packs at most TILE rows. With a centre, coordinates are moved to it and weighted. */
+static void pack_rows(const leaf *part, const double *centre, sample x, ptrdiff_t first,
+                      writable_panels out) {
+  const ptrdiff_t rows = min_size(TILE, x.rows - first), padded = round_up(rows, ROW_UNIT);
+  const ptrdiff_t width = part->width;
+  double values[TILE] = {0}, squared_norms[TILE] = {0}, squared_lengths[TILE] = {0};
+  for (ptrdiff_t c = 0; c < width; c++) {
+    const coordinate source = part->coordinates[c];
+    const double shift = centre ? centre[c] : 0, scale = centre ? part->weights[c] : 1;
+    for (ptrdiff_t i = 0; i < rows; i++) {
+      const double value = coordinate_value(source, sample_value(x, first + i, source.column));
+      squared_lengths[i] += value * value;
+      values[i] = (value - shift) * scale;
+    }
+    for (ptrdiff_t panel = 0; panel < padded; panel += PANEL) {
+      double *line = out.values + (first + panel) * width + c * PANEL;
+      for (int lane = 0; lane < PANEL; lane++) {
+        line[lane] = values[panel + lane];
+        squared_norms[panel + lane] += values[panel + lane] * values[panel + lane];
+      }
+    }
+  }
+  for (ptrdiff_t i = 0; i < padded; i++) {
+    out.squared_norms[first + i] = squared_norms[i];
+    out.lengths[first + i] = part->profile == PROFILE_ENERGY ? sqrt(squared_lengths[i]) : 0;
+  }
+}
+
+static panels pack_sample(const leaf *part, const double *centre, sample x) {
+  const ptrdiff_t padded = round_up(x.rows, ROW_UNIT);
+  const writable_panels out = {alloc_doubles(padded * part->width), alloc_doubles(padded),
+                               alloc_doubles(padded)};
+  const int threads = threads_for(32.0 * (double)x.rows * part->width);
+  PARALLEL_FOR(threads)
+  for (ptrdiff_t first = 0; first < x.rows; first += TILE) {
+    pack_rows(part, centre, x, first, out);
+  }
+  return (panels){out.values, out.squared_norms, out.lengths};
+}
+
+static leaf_tile pack_both(const leaf *part, const double *centre, sample x, sample y) {
+  const bool same = x.values == y.values && x.index == y.index && x.rows == y.rows;
+  leaf_tile whole = {.leaf = part, .weights = part->weights, .rows = x.rows, .cols = y.rows};
+  whole.x = pack_sample(part, centre, x);
+  whole.y = same ? whole.x : pack_sample(part, centre, y);
+  return whole;
+}
+
+static bool near_centre(panels packed, ptrdiff_t rows) {
+  for (ptrdiff_t i = 0; i < rows; i++) {
+    if (!(packed.squared_norms[i] <= MAX_SQUARED_NORM)) {
+      return false;
+    }
+  }
+  return true;
+}
+
+leaf_tile pack_leaf(const leaf *part, sample x, sample y) {
+  if (part->metric == METRIC_SQUARED && part->width >= MIN_WIDTH_BY_NORMS) {
+    const void *mark = host_mark();
+    leaf_tile whole = pack_both(part, rough_centre(part, y), x, y);
+    if (near_centre(whole.x, x.rows) && near_centre(whole.y, y.rows)) {
+      double *ones = alloc_doubles(part->width);
+      for (int c = 0; c < part->width; c++) {
+        ones[c] = 1;
+      }
+      whole.weights = ones;
+      whole.by_norms = true;
+      return whole;
+    }
+    host_release(mark);
+  }
+  return pack_both(part, NULL, x, y);
+}
+
+static panels panels_from(panels packed, ptrdiff_t width, ptrdiff_t row) {
+  return (panels){packed.values + row * width, packed.squared_norms + row, packed.lengths + row};
+}
+
+leaf_tile leaf_tile_at(const leaf_tile *whole, ptrdiff_t row, ptrdiff_t col) {
+  leaf_tile part = *whole;
+  part.x = panels_from(whole->x, whole->leaf->width, row);
+  part.y = panels_from(whole->y, whole->leaf->width, col);
+  return part;
+}

@@ -1,0 +1,14 @@
+/* Lays two samples out as the tile operations read them. */
+#ifndef KEMBED_PACK_H
+#define KEMBED_PACK_H
+
+#include "tile_ops.h"
+
+/* The leaf's view of the whole of x against the whole of y. If they are one sample, it is packed
+ * once. The arrays come from host_alloc(). */
+leaf_tile pack_leaf(const leaf *part, sample x, sample y);
+
+/* The same view from `row` and `col` on, both multiples of ROW_UNIT. */
+leaf_tile leaf_tile_at(const leaf_tile *whole, ptrdiff_t row, ptrdiff_t col);
+
+#endif

@@ -1,0 +1,153 @@
+/* Each round draws a block of rows with odds proportional to their residuals, and pivots greedily
+ * within it. Drawing, unlike taking the largest, does not spend a capped rank on outliers; blocks
+ * make the work level-3 BLAS. */
+#include "pivots.h"
+
+#include <math.h>
+
+#include "gram.h"
+#include "host.h"
+#include "linalg.h"
+#include "random.h"
+#include "select.h"
+
+enum { BLOCK = 96 };
+
+/* A block is left once its pivots fall below this share of the median residual it began with:
+ * by then a fresh draw has better rows to offer. */
+static const double STALE_SHARE = 0.03;
+
+typedef struct {
+  const kernel *kernel;
+  sample candidates;
+  matrix features;     /* candidates by the current rank, with room for more columns */
+  double *residuals;   /* [candidates.rows] */
+  double *keys, *work; /* [candidates.rows] each */
+  double tolerance;
+} pivot_search;
+
+/* Priority sampling among the rows above the tolerance. block: [BLOCK]; returns the count. */
+static int draw_block(const pivot_search *search, uint64_t round, int *block) {
+  const ptrdiff_t rows = search->candidates.rows;
+  ptrdiff_t open = 0;
+  for (ptrdiff_t i = 0; i < rows; i++) {
+    const double residual = search->residuals[i];
+    search->keys[i] = 0;
+    if (residual > search->tolerance) {
+      search->work[open++] = search->keys[i] = residual / random_uniform(round, (uint64_t)i);
+    }
+  }
+  const double cut = open > BLOCK ? select_position(search->work, open, open - BLOCK) : 0;
+  int count = 0;
+  for (ptrdiff_t i = 0; i < rows && count < BLOCK; i++) {
+    if (search->keys[i] > 0 && search->keys[i] >= cut) {
+      block[count++] = (int)i;
+    }
+  }
+  return count;
+}
+
+/* Column c of `out` becomes row rows[c] of the features. */
+static void gather_features(matrix features, const int *rows, matrix out) {
+  for (ptrdiff_t j = 0; j < features.cols; j++) {
+    for (ptrdiff_t c = 0; c < out.cols; c++) {
+      column_of(out, c)[j] = column_of(features, j)[rows[c]];
+    }
+  }
+}
+
+/* Factors the residual kernel on the block into `corner`, and keeps the rows worth a pivot. */
+static status pivot_block(const pivot_search *search, const int *block, int count, int *kept,
+                          matrix *corner) {
+  const matrix known = alloc_matrix(search->features.cols, count);
+  *corner = alloc_matrix(count, count);
+  gather_features(search->features, block, known);
+  gram_symmetric(search->kernel, sample_subset(search->candidates, block, count), *corner);
+  add_outer_square(-1, read_only(known), TRANSPOSED, *corner);
+
+  for (int c = 0; c < count; c++) {
+    /* Recomputed, so that a row which only rounding kept above the tolerance is not drawn again. */
+    search->work[c] = search->residuals[block[c]] = column_of(*corner, c)[c];
+  }
+  const double floor = fmax(search->tolerance, STALE_SHARE * select_median(search->work, count));
+  int order[BLOCK], rank = 0;
+  const status result = pivoted_cholesky(*corner, floor, order, &rank);
+  for (int c = 0; c < count; c++) {
+    kept[c] = block[order[c]];
+    if (rank == 0) {
+      search->residuals[block[c]] = fmin(search->residuals[block[c]], search->tolerance);
+    }
+  }
+  corner->rows = corner->cols = rank;
+  return result;
+}
+
+static void append_pivots(pivot_search *search, const int *rows, const_matrix corner,
+                          pivot_choice *out) {
+  const ptrdiff_t rank = search->features.cols, count = corner.cols;
+  const matrix above = submatrix(out->upper, 0, rank, rank, count);
+  gather_features(search->features, rows, above);
+  copy_matrix(corner, submatrix(out->upper, rank, rank, count, count));
+
+  const matrix fresh = submatrix(search->features, 0, rank, search->features.rows, count);
+  gram_cross(search->kernel, search->candidates, sample_subset(search->candidates, rows, count),
+             fresh);
+  multiply_add(-1, read_only(search->features), AS_IS, read_only(above), AS_IS, 1, fresh);
+  solve_right(corner, fresh);
+  subtract_squares(read_only(fresh), search->residuals);
+
+  for (ptrdiff_t c = 0; c < count; c++) {
+    search->residuals[rows[c]] = 0;
+    out->rows[out->added++] = rows[c];
+  }
+  search->features.cols += count;
+}
+
+status extend_pivots(const basis *start, sample candidates, double tolerance, int max_rank,
+                     pivot_choice *out) {
+  const ptrdiff_t rows = candidates.rows, old_rank = start->pivots.rows;
+  const ptrdiff_t room = max_size(min_size(max_rank, old_rank + rows), old_rank);
+  *out = (pivot_choice){.rows = alloc_ints(room), .upper = alloc_matrix(room, room)};
+  copy_matrix(start->upper, out->upper);
+  pivot_search search = {start->kernel,
+                         candidates,
+                         alloc_matrix(rows, room),
+                         alloc_doubles(rows),
+                         alloc_doubles(rows),
+                         alloc_doubles(rows),
+                         tolerance};
+  search.features.cols = old_rank;
+  basis_features(start, candidates, search.features);
+  status result =
+      feature_residuals(search.kernel, candidates, read_only(search.features), search.residuals);
+
+  for (uint64_t round = 0; result == STATUS_OK && search.features.cols < room; round++) {
+    int block[BLOCK], kept[BLOCK];
+    const int count = draw_block(&search, round, block);
+    if (count == 0) {
+      break;
+    }
+    const void *mark = host_mark();
+    matrix corner;
+    result = pivot_block(&search, block, count, kept, &corner);
+    corner.rows = corner.cols = min_size(corner.cols, room - search.features.cols);
+    append_pivots(&search, kept, read_only(corner), out);
+    host_release(mark);
+    host_poll_interrupt();
+  }
+
+  out->upper.rows = out->upper.cols = search.features.cols;
+  for (ptrdiff_t i = 0; i < rows; i++) {
+    out->residual = fmax(out->residual, search.residuals[i]);
+  }
+  return result;
+}
+
+status complete_pivots(const kernel *k, sample x, double tolerance, pivot_choice *out) {
+  *out = (pivot_choice){
+      .rows = alloc_ints(x.rows), .upper = alloc_matrix(x.rows, x.rows), .residual = tolerance};
+  gram_upper(k, x, out->upper);
+  const status result = pivoted_cholesky(out->upper, tolerance, out->rows, &out->added);
+  out->upper.rows = out->upper.cols = out->added;
+  return result;
+}

@@ -1,0 +1,35 @@
+/* The routines that R reaches through .Call(). Row and column positions count from 1. */
+#ifndef KEMBED_R_ENTRIES_H
+#define KEMBED_R_ENTRIES_H
+
+#include <Rinternals.h>
+
+/* r_engine.c */
+SEXP r_threads(SEXP count);
+SEXP r_vector_paths(void);
+SEXP r_vector_path(SEXP position);
+SEXP r_uniforms(SEXP count, SEXP stream);
+
+/* r_gram.c */
+SEXP r_gram(SEXP program, SEXP x, SEXP y);
+SEXP r_gram_diagonal(SEXP program, SEXP x);
+SEXP r_gram_product(SEXP program, SEXP x, SEXP y, SEXP v);
+SEXP r_mmd_squared(SEXP program, SEXP x, SEXP x_weights, SEXP y, SEXP y_weights, SEXP unbiased);
+SEXP r_column_spreads(SEXP x, SEXP columns);
+SEXP r_median_entry(SEXP program, SEXP x);
+
+/* r_factor.c */
+SEXP r_extend_pivots(SEXP start, SEXP candidates, SEXP tolerance, SEXP max_rank);
+SEXP r_complete_pivots(SEXP program, SEXP x, SEXP tolerance);
+SEXP r_features(SEXP map, SEXP x);
+SEXP r_residuals(SEXP map, SEXP x, SEXP rows);
+SEXP r_moments(SEXP map, SEXP states, SEXP from, SEXP to, SEXP weights);
+
+/* r_solvers.c */
+SEXP r_dense_factor(SEXP program, SEXP x, SEXP ridge);
+SEXP r_dense_solve(SEXP upper, SEXP b);
+SEXP r_covariance_axes(SEXP upper, SEXP square, SEXP mean);
+SEXP r_loo_risks(SEXP rows, SEXP gains);
+SEXP r_koopman_eigen(SEXP axes, SEXP gain, SEXP cross);
+
+#endif

@@ -1,0 +1,93 @@
+/* Bindings to pivots, features and their moments. */
+#include "linalg.h"
+#include "moments.h"
+#include "pivots.h"
+#include "r_entries.h"
+#include "r_kernel.h"
+
+static SEXP pivots_to_r(const pivot_choice *choice) {
+  SEXP out = PROTECT(Rf_mkNamed(VECSXP, (const char *[]){"rows", "upper", "residual", ""}));
+  int *rows = INTEGER(SET_VECTOR_ELT(out, 0, Rf_allocVector(INTSXP, choice->added)));
+  for (int i = 0; i < choice->added; i++) {
+    rows[i] = choice->rows[i] + 1;
+  }
+  matrix upper;
+  SET_VECTOR_ELT(out, 1, matrix_copy(read_only(choice->upper), &upper));
+  zero_below_diagonal(upper);
+  *set_doubles(out, 2, 1) = choice->residual;
+  UNPROTECT(1);
+  return out;
+}
+
+SEXP r_extend_pivots(SEXP start, SEXP candidates, SEXP tolerance, SEXP max_rank) {
+  const sample rows = sample_arg(candidates, ANY_SIZE, "candidates");
+  const basis map = basis_arg(start, rows.cols);
+  pivot_choice choice;
+  raise_unless_ok(extend_pivots(&map, rows, number_arg(tolerance, "tolerance"),
+                                count_arg(max_rank, "max_rank"), &choice));
+  return pivots_to_r(&choice);
+}
+
+SEXP r_complete_pivots(SEXP program, SEXP x, SEXP tolerance) {
+  const sample rows = sample_arg(x, ANY_SIZE, "x");
+  pivot_choice choice;
+  raise_unless_ok(complete_pivots(kernel_arg(program, rows.cols), rows,
+                                  number_arg(tolerance, "tolerance"), &choice));
+  return pivots_to_r(&choice);
+}
+
+SEXP r_features(SEXP map, SEXP x) {
+  const sample rows = sample_arg(x, ANY_SIZE, "x");
+  const basis features_of = basis_arg(map, rows.cols);
+  matrix features;
+  SEXP out = PROTECT(new_matrix(rows.rows, features_of.pivots.rows, &features));
+  basis_features(&features_of, rows, features);
+  UNPROTECT(1);
+  return out;
+}
+
+SEXP r_residuals(SEXP map, SEXP x, SEXP rows) {
+  const sample all = sample_arg(x, ANY_SIZE, "x");
+  const sample chosen = sample_subset(all, index_arg(rows, all.rows, "rows"), Rf_xlength(rows));
+  const basis features_of = basis_arg(map, all.cols);
+  SEXP out = PROTECT(Rf_allocVector(REALSXP, chosen.rows));
+  raise_unless_ok(basis_residuals(&features_of, chosen, REAL(out)));
+  UNPROTECT(1);
+  return out;
+}
+
+static const int *increasing_arg(SEXP value, ptrdiff_t count, ptrdiff_t limit, const char *what) {
+  const int *index = index_arg(value, limit, what);
+  bool valid = Rf_xlength(value) == count;
+  for (ptrdiff_t i = 1; valid && i < count; i++) {
+    valid = index[i - 1] < index[i];
+  }
+  if (!valid) {
+    raise_malformed(what);
+  }
+  return index;
+}
+
+SEXP r_moments(SEXP map, SEXP states, SEXP from, SEXP to, SEXP weights) {
+  weighted_rows rows = {.states = sample_arg(states, ANY_SIZE, "states"),
+                        .count = Rf_xlength(from)};
+  rows.from = increasing_arg(from, rows.count, rows.states.rows, "from");
+  rows.to = Rf_isNull(to) ? NULL : increasing_arg(to, rows.count, rows.states.rows, "to");
+  rows.weights = doubles_arg(weights, rows.count, "weights");
+  const basis features_of = basis_arg(map, rows.states.cols);
+  const ptrdiff_t rank = features_of.pivots.rows, next_rank = rows.to ? rank : 0;
+
+  SEXP out = PROTECT(Rf_mkNamed(VECSXP, (const char *[]){"sum", "square", "next_sum", "cross",
+                                                         "residual_sum", "residual_range", ""}));
+  moments sums = {.sum = set_matrix(out, 0, rank, 1),
+                  .square = set_matrix(out, 1, rank, rank),
+                  .next_sum = set_matrix(out, 2, next_rank, 1),
+                  .cross = set_matrix(out, 3, next_rank, next_rank)};
+  raise_unless_ok(feature_moments(&features_of, rows, &sums));
+  *set_doubles(out, 4, 1) = sums.residual_sum;
+  double *range = set_doubles(out, 5, 2);
+  range[0] = sums.residual_min;
+  range[1] = sums.residual_max;
+  UNPROTECT(1);
+  return out;
+}

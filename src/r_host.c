@@ -1,0 +1,40 @@
+/* host.h on R: its allocator frees everything when a call ends, however it ends. */
+#include <R_ext/Memory.h>
+#include <R_ext/Utils.h>
+#include <stdint.h>
+
+#include "host.h"
+#include "linalg.h"
+#include "pages.h"
+#include "r_values.h"
+
+void *host_alloc(ptrdiff_t count, size_t size) {
+  const size_t line = 64, bytes = (size_t)count * size;
+  char *start = R_alloc(bytes + line, 1);
+  prefer_huge_pages(start, bytes);
+  return start + (line - (uintptr_t)start % line) % line;
+}
+
+const void *host_mark(void) { return vmaxget(); }
+void host_release(const void *mark) { vmaxset(mark); }
+void host_poll_interrupt(void) { R_CheckUserInterrupt(); }
+
+static SEXP sample_to_r(sample x) {
+  matrix copy;
+  SEXP out = new_matrix(x.rows, x.cols, &copy);
+  for (ptrdiff_t j = 0; j < x.cols; j++) {
+    for (ptrdiff_t i = 0; i < x.rows; i++) {
+      column_of(copy, j)[i] = sample_value(x, i, j);
+    }
+  }
+  return out;
+}
+
+void host_custom_block(void *custom, sample x, sample y, double *out) {
+  SEXP x_rows = PROTECT(sample_to_r(x));
+  SEXP y_rows = PROTECT(sample_to_r(y));
+  SEXP call = PROTECT(Rf_lang4(Rf_install("custom_block"), (SEXP)custom, x_rows, y_rows));
+  SEXP block = PROTECT(eval_in_package(call));
+  copy_matrix(matrix_arg(block, x.rows, y.rows, "block"), (matrix){out, x.rows, y.rows, x.rows});
+  UNPROTECT(4);
+}

@@ -1,0 +1,77 @@
+#include "r_kernel.h"
+
+#include "host.h"
+
+/* Each in the order of its enum in kernel.h. */
+static const char *const STEPS[] = {"leaf", "sum", "product", "scale", NULL};
+static const char *const METRICS[] = {"squared", "manhattan", "dot", "custom", NULL};
+static const char *const PROFILES[] = {"identity",  "root",      "gaussian",  "decay",
+                                       "matern_12", "matern_32", "matern_52", "imq",
+                                       "power",     "equal",     "energy",    NULL};
+
+static leaf leaf_arg(SEXP step, ptrdiff_t cols) {
+  leaf part = {.metric = (metric)choice_arg(list_field(step, "metric"), METRICS, "metric")};
+  if (part.metric == METRIC_CUSTOM) {
+    part.custom = step;
+    return part;
+  }
+  part.profile = (profile)choice_arg(list_field(step, "profile"), PROFILES, "profile");
+  if (part.profile == PROFILE_POWER) {
+    part.degree = count_arg(list_field(step, "degree"), "degree");
+    part.offset = number_arg(list_field(step, "offset"), "offset");
+  }
+
+  SEXP column = list_field(step, "column"), kind = list_field(step, "kind");
+  const int *columns = index_arg(column, cols, "column");
+  const int *kinds = index_arg(kind, COORDINATE_SINE + 1, "kind");
+  part.width = Rf_length(column);
+  if (Rf_length(kind) != part.width) {
+    raise_malformed("kind");
+  }
+  const double *parameters = doubles_arg(list_field(step, "parameter"), part.width, "parameter");
+  coordinate *coordinates = host_alloc(part.width, sizeof(coordinate));
+  for (int c = 0; c < part.width; c++) {
+    coordinates[c] = (coordinate){(coordinate_kind)kinds[c], columns[c], parameters[c]};
+  }
+  part.coordinates = coordinates;
+  part.weights = doubles_arg(list_field(step, "weight"), part.width, "weight");
+  return part;
+}
+
+const kernel *kernel_arg(SEXP program, ptrdiff_t cols) {
+  if (TYPEOF(program) != VECSXP) {
+    raise_malformed("program");
+  }
+  const int length = Rf_length(program);
+  kernel_step *steps = host_alloc(length, sizeof(kernel_step));
+  kernel *k = host_alloc(1, sizeof(kernel));
+  *k = (kernel){.steps = steps, .length = length};
+  int depth = 0;
+  for (int s = 0; s < length; s++) {
+    SEXP step = VECTOR_ELT(program, s);
+    steps[s] =
+        (kernel_step){.kind = (step_kind)choice_arg(list_field(step, "step"), STEPS, "step")};
+    if (steps[s].kind == STEP_LEAF) {
+      steps[s].leaf = leaf_arg(step, cols);
+      depth++;
+    } else if (steps[s].kind == STEP_SCALE) {
+      steps[s].scale = number_arg(list_field(step, "scale"), "scale");
+    } else {
+      depth--;
+    }
+    if (depth < 1) {
+      break;
+    }
+    k->depth = depth > k->depth ? depth : k->depth;
+  }
+  if (depth != 1) {
+    raise_malformed("program");
+  }
+  return k;
+}
+
+basis basis_arg(SEXP value, ptrdiff_t cols) {
+  const sample pivots = sample_arg(list_field(value, "points"), cols, "points");
+  return (basis){kernel_arg(list_field(value, "program"), cols), pivots,
+                 matrix_arg(list_field(value, "upper"), pivots.rows, pivots.rows, "upper")};
+}

@@ -1,0 +1,79 @@
+/* Bindings to the regularised solves and the eigenproblems. */
+#include "dense.h"
+#include "edmd.h"
+#include "linalg.h"
+#include "loo.h"
+#include "r_entries.h"
+#include "r_kernel.h"
+#include "spectral.h"
+
+SEXP r_dense_factor(SEXP program, SEXP x, SEXP ridge) {
+  const sample rows = sample_arg(x, ANY_SIZE, "x");
+  const kernel *k = kernel_arg(program, rows.cols);
+  const double *diagonal = doubles_arg(ridge, rows.rows, "ridge");
+  matrix upper;
+  SEXP out = PROTECT(new_matrix(rows.rows, rows.rows, &upper));
+  raise_unless_ok(dense_factor(k, rows, diagonal, upper));
+  UNPROTECT(1);
+  return out;
+}
+
+SEXP r_dense_solve(SEXP upper, SEXP b) {
+  const const_matrix right = matrix_arg(b, ANY_SIZE, ANY_SIZE, "b");
+  const const_matrix factor = matrix_arg(upper, right.rows, right.rows, "upper");
+  matrix solution;
+  SEXP out = PROTECT(matrix_copy(right, &solution));
+  dense_solve(factor, solution);
+  UNPROTECT(1);
+  return out;
+}
+
+/* `rotation` is U^-1 vectors: it takes kernel values at the pivots straight to the axes. */
+SEXP r_covariance_axes(SEXP upper, SEXP square, SEXP mean) {
+  const const_matrix centre = matrix_arg(mean, ANY_SIZE, 1, "mean");
+  const const_matrix factor = matrix_arg(upper, centre.rows, centre.rows, "upper");
+  principal_axes axes;
+  raise_unless_ok(
+      covariance_axes(matrix_arg(square, centre.rows, centre.rows, "square"), centre, &axes));
+
+  SEXP out = PROTECT(Rf_mkNamed(VECSXP, (const char *[]){"values", "vectors", "rotation", ""}));
+  double *values = set_doubles(out, 0, axes.vectors.cols);
+  for (ptrdiff_t a = 0; a < axes.vectors.cols; a++) {
+    values[a] = axes.values[a];
+  }
+  matrix copy;
+  SET_VECTOR_ELT(out, 1, matrix_copy(axes.vectors, &copy));
+  SET_VECTOR_ELT(out, 2, matrix_copy(axes.vectors, &copy));
+  solve_left(factor, AS_IS, copy);
+  UNPROTECT(1);
+  return out;
+}
+
+SEXP r_loo_risks(SEXP rows, SEXP gains) {
+  const const_matrix scores = matrix_arg(list_field(rows, "scores"), ANY_SIZE, ANY_SIZE, "scores");
+  const const_matrix cross = matrix_arg(list_field(rows, "cross"), scores.cols, ANY_SIZE, "cross");
+  const loo_rows held_out = {
+      .scores = scores,
+      .targets = matrix_arg(list_field(rows, "targets"), scores.rows, cross.cols, "targets"),
+      .cross = cross,
+      .weights = doubles_arg(list_field(rows, "weights"), scores.rows, "weights"),
+      .left_out = doubles_arg(list_field(rows, "left_out"), scores.rows, "left_out"),
+      .centred = flag_arg(list_field(rows, "center"), "center")};
+  const const_matrix filters = matrix_arg(gains, scores.cols, ANY_SIZE, "gains");
+  SEXP out = PROTECT(Rf_allocVector(REALSXP, filters.cols));
+  loo_risks(&held_out, filters, REAL(out));
+  UNPROTECT(1);
+  return out;
+}
+
+SEXP r_koopman_eigen(SEXP axes, SEXP gain, SEXP cross) {
+  const const_matrix vectors = matrix_arg(axes, ANY_SIZE, ANY_SIZE, "axes");
+  const const_matrix covariance = matrix_arg(cross, vectors.rows, vectors.rows, "cross");
+  const double *filter = doubles_arg(gain, vectors.cols, "gain");
+  SEXP out = PROTECT(Rf_mkNamed(VECSXP, (const char *[]){"real", "imaginary", "vectors", ""}));
+  double *real = set_doubles(out, 0, vectors.cols), *imaginary = set_doubles(out, 1, vectors.cols);
+  raise_unless_ok(koopman_eigen(vectors, filter, covariance, real, imaginary,
+                                set_matrix(out, 2, vectors.cols, vectors.cols)));
+  UNPROTECT(1);
+  return out;
+}

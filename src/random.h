@@ -1,0 +1,21 @@
+/* A counter-based generator: each draw is a pure function of its stream and position, so results
+ * depend neither on threads nor on R's own generator. */
+#ifndef KEMBED_RANDOM_H
+#define KEMBED_RANDOM_H
+
+#include <stdint.h>
+
+/* The SplitMix64 output function (Steele, Lea and Flood, 2014). */
+static inline uint64_t random_bits(uint64_t key, uint64_t counter) {
+  uint64_t z = key + (counter + 1) * 0x9e3779b97f4a7c15U;
+  z = (z ^ (z >> 30)) * 0xbf58476d1ce4e5b9U;
+  z = (z ^ (z >> 27)) * 0x94d049bb133111ebU;
+  return z ^ (z >> 31);
+}
+
+/* Strictly between 0 and 1. */
+static inline double random_uniform(uint64_t stream, uint64_t counter) {
+  return ((double)(random_bits(random_bits(0, stream), counter) >> 12) + 0.5) * 0x1p-52;
+}
+
+#endif

@@ -1,0 +1,26 @@
+/* The one place that decides how many threads a parallel region gets. */
+#ifndef KEMBED_THREADS_H
+#define KEMBED_THREADS_H
+
+/* PARALLEL_FOR shares out the loop that follows; SIMD_LOOP vectorises it, which -O2 would not. */
+#ifdef _OPENMP
+#define PRAGMA(text) _Pragma(#text)
+#define PARALLEL_FOR(threads) PRAGMA(omp parallel for num_threads(threads) schedule(dynamic))
+#define SIMD_LOOP PRAGMA(omp simd)
+#else
+#define SIMD_LOOP
+#define PARALLEL_FOR(threads) (void)(threads);
+#endif
+
+void threads_init(void);
+
+int threads_allowed(void);
+void threads_request(int count);
+
+/* `work` counts arithmetic operations on single numbers. */
+int threads_for(double work);
+
+/* The caller's position in its region, from 0. */
+int thread_index(void);
+
+#endif

@@ -1,0 +1,33 @@
+/* Evaluates any kernel on one tile of a Gram matrix. */
+#ifndef KEMBED_TILE_H
+#define KEMBED_TILE_H
+
+#include "tile_ops.h"
+
+/* Rows of x by rows of y. `row` and `col` are multiples of ROW_UNIT. */
+typedef struct {
+  ptrdiff_t row, col, rows, cols;
+} region;
+
+/* A kernel bound to two samples. */
+typedef struct {
+  const kernel *kernel;
+  const tile_ops *ops;
+  sample x, y;
+  leaf_tile *packed; /* [kernel->length], set at built-in leaves */
+  double **custom;   /* [kernel->length], set at custom leaves: their values on `slab` */
+  region slab;
+  ptrdiff_t slab_limit;  /* the most entries that a slab may have */
+  double cost_per_entry; /* in arithmetic operations */
+} tile_plan;
+
+tile_plan plan_tiles(const kernel *k, sample x, sample y);
+
+/* Readies the tiles within `slab`. It calls the host, so it runs outside parallel regions. */
+void enter_slab(tile_plan *plan, region slab);
+
+/* `where` is at most TILE by TILE and lies in the current slab. The result lives in `stack`, which
+ * holds kernel->depth * TILE_AREA doubles; its stride is a multiple of ROW_UNIT. */
+matrix evaluate_tile(const tile_plan *plan, region where, double *stack);
+
+#endif

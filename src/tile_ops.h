@@ -1,0 +1,60 @@
+/* The vector operations on one tile, and the choice among their instruction sets. */
+#ifndef KEMBED_TILE_OPS_H
+#define KEMBED_TILE_OPS_H
+
+#include "kernel.h"
+#include "views.h"
+
+/* MinGW does not align the stack for AVX. */
+#if defined(__x86_64__) && !defined(_WIN32)
+#define KEMBED_HAS_AVX 1
+#endif
+
+enum {
+  PANEL = 8,     /* rows interleaved in packed coordinates: one cache line */
+  ROW_UNIT = 16, /* packed rows and a tile's rows are padded to a multiple of this */
+  TILE = 64,     /* the side of a full tile, which fits the first-level cache */
+  TILE_AREA = TILE * TILE
+};
+
+/* Coordinate c of row i is values[i / PANEL * PANEL * width + c * PANEL + i % PANEL]. */
+typedef struct {
+  const double *values;
+  const double *squared_norms; /* [rows] */
+  const double *lengths;       /* [rows], for PROFILE_ENERGY */
+} panels;
+
+/* A leaf's view of one tile. `rows` is a multiple of ROW_UNIT and `cols` of PANEL. */
+typedef struct {
+  const leaf *leaf;
+  panels x, y;
+  const double *weights; /* [leaf->width] */
+  bool by_norms;         /* take squared distances as |x|^2 + |y|^2 - 2 x'y where that is safe */
+  ptrdiff_t rows, cols;
+} leaf_tile;
+
+/* Tiles are column-major and contiguous. */
+typedef struct {
+  const char *name;
+  void (*measure)(const leaf_tile *in, double *tile);
+  void (*apply_profile)(const leaf_tile *in, double *tile);
+  /* a += b, a *= b or a *= step->scale */
+  void (*combine)(const kernel_step *step, double *a, const double *b, ptrdiff_t count);
+  /* out += tile v; the tile's stride is its padded height */
+  void (*multiply)(const_matrix tile, const_matrix v, matrix out);
+} tile_ops;
+
+extern const tile_ops TILE_OPS_128;
+#ifdef KEMBED_HAS_AVX
+extern const tile_ops TILE_OPS_AVX2;
+extern const tile_ops TILE_OPS_AVX512;
+#endif
+
+/* The paths that this processor can run, narrowest first. */
+int vector_path_count(void);
+const tile_ops *vector_path(int position);
+
+void select_vector_path(int position);
+const tile_ops *active_tile_ops(void);
+
+#endif

@@ -1,0 +1,177 @@
+/* Sums over coordinates, a register block at a time, for one path; see vector_path.h. */
+#ifndef KEMBED_VECTOR_BLOCKS_H
+#define KEMBED_VECTOR_BLOCKS_H
+
+#include "tile_ops.h"
+#include "vector_math.h"
+
+enum { BLOCK_ROWS = 2 * LANES };
+
+/* |x|^2 + |y|^2 - 2 x'y is trusted down to this share of |x|^2 + |y|^2: it loses six bits. */
+#define TRUSTED_SHARE (1.0 / 64)
+
+/* Term c pairs the vectors at a[0] and a[1] + c * a_step with b[c * b_step + j * b_col_step]. */
+typedef struct {
+  const double *a[2], *b, *weights;
+  ptrdiff_t a_step, b_step, b_col_step, terms;
+} block_operands;
+
+VEC_INLINE vec add_term(metric kind, vec sum, vec a, double b, double weight) {
+  if (kind == METRIC_DOT) {
+    return sum + a * b;
+  }
+  /* Subtracting before scaling keeps close points exact far from the origin. */
+  const vec difference = a - b;
+  if (kind == METRIC_MANHATTAN) {
+    return sum + vec_abs(difference) * weight;
+  }
+  const vec scaled = difference * weight;
+  return sum + scaled * scaled;
+}
+
+VEC_INLINE void sum_block(metric kind, int cols, block_operands in, vec sums[][2]) {
+  UNROLL
+  for (int j = 0; j < cols; j++) {
+    sums[j][0] = sums[j][1] = vec_fill(0);
+  }
+  for (ptrdiff_t c = 0; c < in.terms; c++) {
+    const vec upper = vec_load(in.a[0] + c * in.a_step);
+    const vec lower = vec_load(in.a[1] + c * in.a_step);
+    const double weight = kind == METRIC_DOT ? 1 : in.weights[c];
+    UNROLL
+    for (int j = 0; j < cols; j++) {
+      const double b = in.b[c * in.b_step + j * in.b_col_step];
+      sums[j][0] = add_term(kind, sums[j][0], upper, b, weight);
+      sums[j][1] = add_term(kind, sums[j][1], lower, b, weight);
+    }
+  }
+}
+
+VEC_INLINE const double *packed_row(panels packed, ptrdiff_t width, ptrdiff_t row) {
+  const ptrdiff_t lane = row & (PANEL - 1);
+  return packed.values + (row - lane) * width + lane;
+}
+
+VEC_INLINE block_operands panel_operands(const leaf_tile *in, ptrdiff_t row, ptrdiff_t col) {
+  const ptrdiff_t width = in->leaf->width;
+  return (block_operands){
+      .a = {packed_row(in->x, width, row), packed_row(in->x, width, row + LANES)},
+      .b = packed_row(in->y, width, col),
+      .weights = in->weights,
+      .a_step = PANEL,
+      .b_step = PANEL,
+      .b_col_step = 1,
+      .terms = width};
+}
+
+VEC_INLINE vec norm_sums(const leaf_tile *in, ptrdiff_t row, ptrdiff_t col) {
+  return vec_load(in->x.squared_norms + row) + in->y.squared_norms[col];
+}
+
+/* Entry by entry, so that a pair's distance does not depend on its neighbours in the block. */
+static PATH_TARGET void redo_untrusted(const leaf_tile *in, ptrdiff_t row, ptrdiff_t col,
+                                       double *tile) {
+  vec direct[BLOCK_COLS][2];
+  sum_block(METRIC_SQUARED, BLOCK_COLS, panel_operands(in, row, col), direct);
+  UNROLL
+  for (ptrdiff_t j = 0; j < BLOCK_COLS; j++) {
+    UNROLL
+    for (ptrdiff_t half = 0; half < 2; half++) {
+      const ptrdiff_t i = row + half * LANES;
+      double *at = tile + i + (col + j) * in->rows;
+      const vec quick = vec_load(at);
+      const vec_bits redo = (vec_bits)(quick < TRUSTED_SHARE * norm_sums(in, i, col + j));
+      vec_store(at, vec_keep(redo, direct[j][half]) + vec_keep(~redo, quick));
+    }
+  }
+}
+
+VEC_INLINE void measure_block(metric kind, bool by_norms, const leaf_tile *in, ptrdiff_t row,
+                              ptrdiff_t col, double *tile) {
+  const leaf_tile local = *in; /* the stores below may alias *in */
+  vec sums[BLOCK_COLS][2];
+  vec margin[2] = {vec_fill(0), vec_fill(0)};
+  sum_block(kind, BLOCK_COLS, panel_operands(&local, row, col), sums);
+  UNROLL
+  for (ptrdiff_t j = 0; j < BLOCK_COLS; j++) {
+    UNROLL
+    for (ptrdiff_t half = 0; half < 2; half++) {
+      const ptrdiff_t i = row + half * LANES;
+      vec value = sums[j][half];
+      if (by_norms) {
+        const vec norms = norm_sums(&local, i, col + j);
+        value = norms - 2.0 * value;
+        margin[half] = VEC_MIN(margin[half], value - TRUSTED_SHARE * norms);
+      }
+      vec_store(tile + i + (col + j) * local.rows, value);
+    }
+  }
+  if (by_norms && vec_any_negative(VEC_MIN(margin[0], margin[1]))) {
+    redo_untrusted(in, row, col, tile);
+  }
+}
+
+VEC_INLINE void measure_blocks(metric kind, bool by_norms, const leaf_tile *in, double *tile) {
+  for (ptrdiff_t col = 0; col < in->cols; col += BLOCK_COLS) {
+    for (ptrdiff_t row = 0; row < in->rows; row += BLOCK_ROWS) {
+      measure_block(kind, by_norms, in, row, col, tile);
+    }
+  }
+}
+
+static PATH_TARGET void measure(const leaf_tile *in, double *tile) {
+  if (in->by_norms) {
+    measure_blocks(METRIC_DOT, true, in, tile);
+  } else if (in->leaf->metric == METRIC_SQUARED) {
+    measure_blocks(METRIC_SQUARED, false, in, tile);
+  } else if (in->leaf->metric == METRIC_MANHATTAN) {
+    measure_blocks(METRIC_MANHATTAN, false, in, tile);
+  } else {
+    measure_blocks(METRIC_DOT, false, in, tile);
+  }
+}
+
+/* Adds the first `count` lanes of `a`, if any, to the doubles from column[row] on. */
+VEC_INLINE void add_lanes(double *column, ptrdiff_t row, vec a, ptrdiff_t count) {
+  if (count >= LANES) {
+    vec_store(column + row, vec_load(column + row) + a);
+    return;
+  }
+  double lanes[LANES];
+  vec_store(lanes, a);
+  for (ptrdiff_t lane = 0; lane < count; lane++) {
+    column[row + lane] += lanes[lane];
+  }
+}
+
+/* Takes the columns of v from `col` on, `cols` at a time; returns the first that is left. */
+VEC_INLINE ptrdiff_t multiply_columns(int cols, ptrdiff_t col, const_matrix tile, const_matrix v,
+                                      matrix out) {
+  for (; col + cols <= v.cols; col += cols) {
+    for (ptrdiff_t row = 0; row < tile.rows; row += BLOCK_ROWS) {
+      const block_operands in = {.a = {tile.values + row, tile.values + row + LANES},
+                                 .b = v.values + col * v.stride,
+                                 .a_step = tile.stride,
+                                 .b_step = 1,
+                                 .b_col_step = v.stride,
+                                 .terms = tile.cols};
+      vec sums[BLOCK_COLS][2];
+      sum_block(METRIC_DOT, cols, in, sums);
+      UNROLL
+      for (int j = 0; j < cols; j++) {
+        double *column = out.values + (col + j) * out.stride;
+        add_lanes(column, row, sums[j][0], tile.rows - row);
+        add_lanes(column, row + LANES, sums[j][1], tile.rows - row - LANES);
+      }
+    }
+  }
+  return col;
+}
+
+static PATH_TARGET void multiply(const_matrix tile, const_matrix v, matrix out) {
+  ptrdiff_t col = multiply_columns(BLOCK_COLS, 0, tile, v, out);
+  col = multiply_columns(3, col, tile, v, out);
+  multiply_columns(1, col, tile, v, out);
+}
+
+#endif

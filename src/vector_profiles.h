@@ -1,0 +1,107 @@
+/* Entrywise work on a tile, for one path; see vector_path.h. */
+#ifndef KEMBED_VECTOR_PROFILES_H
+#define KEMBED_VECTOR_PROFILES_H
+
+#include "tile_ops.h"
+#include "vector_math.h"
+
+VEC_INLINE vec vec_power(vec base, int degree) {
+  vec result = base;
+  for (degree--; degree > 0; degree /= 2) {
+    if (degree % 2) {
+      result *= base;
+    }
+    base *= base;
+  }
+  return result;
+}
+
+/* Capped, so that an infinite distance gives 0 and not infinity times 0. */
+VEC_INLINE vec matern_radius(vec scaled_square) {
+  const vec capped = VEC_MIN(scaled_square, vec_fill(2 * EXP_LIMIT * EXP_LIMIT));
+  return VEC_SQRT(capped);
+}
+
+VEC_INLINE vec profile_value(profile shape, const leaf *part, vec s) {
+  switch (shape) {
+  case PROFILE_ROOT:
+    return VEC_SQRT(s);
+  case PROFILE_GAUSSIAN:
+    return vec_decay(0.5 * s);
+  case PROFILE_DECAY:
+    return vec_decay(s);
+  case PROFILE_MATERN_12:
+    return vec_decay(VEC_SQRT(s));
+  case PROFILE_MATERN_32: {
+    const vec r = matern_radius(3.0 * s);
+    return (1.0 + r) * vec_decay(r);
+  }
+  case PROFILE_MATERN_52: {
+    const vec r = matern_radius(5.0 * s);
+    return (1.0 + r * (1.0 + r * (1.0 / 3))) * vec_decay(r);
+  }
+  case PROFILE_IMQ:
+    return 1.0 / VEC_SQRT(1.0 + s);
+  case PROFILE_POWER:
+    return vec_power(s + part->offset, part->degree);
+  case PROFILE_EQUAL:
+    return vec_keep((vec_bits)(s == 0.0), vec_fill(1));
+  default:
+    return s;
+  }
+}
+
+VEC_INLINE void map_profile(profile shape, const leaf_tile *in, double *tile) {
+  const ptrdiff_t count = in->rows * in->cols;
+  const leaf part = *in->leaf;
+  for (ptrdiff_t i = 0; i < count; i += LANES) {
+    vec_store(tile + i, profile_value(shape, &part, vec_load(tile + i)));
+  }
+}
+
+VEC_INLINE void map_energy(const leaf_tile *in, double *tile) {
+  for (ptrdiff_t j = 0; j < in->cols; j++) {
+    for (ptrdiff_t i = 0; i < in->rows; i += LANES) {
+      double *at = tile + i + j * in->rows;
+      const vec lengths = vec_load(in->x.lengths + i) + in->y.lengths[j];
+      vec_store(at, 0.5 * (lengths - VEC_SQRT(vec_load(at))));
+    }
+  }
+}
+
+#define PROFILE_CASE(shape)                                                                        \
+  case shape:                                                                                      \
+    map_profile(shape, in, tile);                                                                  \
+    break
+
+static PATH_TARGET void apply_profile(const leaf_tile *in, double *tile) {
+  switch (in->leaf->profile) {
+    PROFILE_CASE(PROFILE_ROOT);
+    PROFILE_CASE(PROFILE_GAUSSIAN);
+    PROFILE_CASE(PROFILE_DECAY);
+    PROFILE_CASE(PROFILE_MATERN_12);
+    PROFILE_CASE(PROFILE_MATERN_32);
+    PROFILE_CASE(PROFILE_MATERN_52);
+    PROFILE_CASE(PROFILE_IMQ);
+    PROFILE_CASE(PROFILE_POWER);
+    PROFILE_CASE(PROFILE_EQUAL);
+  case PROFILE_ENERGY:
+    map_energy(in, tile);
+    break;
+  case PROFILE_IDENTITY:
+    break;
+  }
+}
+
+static PATH_TARGET void combine(const kernel_step *step, double *a, const double *b,
+                                ptrdiff_t count) {
+  const step_kind kind = step->kind;
+  const vec scale = vec_fill(step->scale);
+  for (ptrdiff_t i = 0; i < count; i += LANES) {
+    const vec left = vec_load(a + i);
+    const vec right = kind == STEP_SCALE ? scale : vec_load(b + i);
+    vec_store(a + i, kind == STEP_SUM ? left + right : left * right);
+  }
+}
+
+#endif
