@@ -1,50 +1,43 @@
 #include "gram.h"
 
 #include <math.h>
-#include <string.h>
 
 #include "host.h"
 #include "sweep.h"
 
 enum { STORE_COST = 8, DIAGONAL_CHUNK = 1 << 14 };
 
-static void store_tile(matrix tile, region where, const void *context) {
+static void mirror_tile(matrix tile, region where, const void *context) {
   const matrix *out = context;
-  for (ptrdiff_t j = 0; j < tile.cols; j++) {
-    memcpy(column_of(*out, where.col + j) + where.row, column_of(tile, j),
-           sizeof(double) * (size_t)tile.rows);
-  }
-}
-
-static void store_tile_and_mirror(matrix tile, region where, const void *context) {
-  const matrix *out = context;
-  store_tile(tile, where, context);
   for (ptrdiff_t i = 0; i < tile.rows; i++) {
     double *mirror = column_of(*out, where.row + i) + where.col;
-    for (ptrdiff_t j = where.row == where.col ? i + 1 : 0; j < tile.cols; j++) {
+    for (ptrdiff_t j = max_size(where.row + i + 1 - where.col, 0); j < tile.cols; j++) {
       mirror[j] = column_of(tile, j)[i];
     }
   }
 }
 
-static void fill(const kernel *k, sample x, sample y, bool upper, tile_visitor *store, matrix out) {
-  sweep_tiles(k, x, y,
-              (sweep){.column_strips = true,
-                      .to_diagonal = upper,
-                      .visit_cost = STORE_COST,
-                      .visit = store,
-                      .context = &out});
+void gram_cross(const kernel *k, sample x, sample y, matrix out) {
+  sweep_tiles(k, x, y, (sweep){.store = &out, .visit_cost = STORE_COST});
 }
 
-void gram_cross(const kernel *k, sample x, sample y, matrix out) {
-  fill(k, x, y, false, store_tile, out);
+void gram_upper(const kernel *k, sample x, matrix out) {
+  sweep_tiles(k, x, x, (sweep){.store = &out, .to_diagonal = true, .visit_cost = STORE_COST});
 }
 
 void gram_symmetric(const kernel *k, sample x, matrix out) {
-  fill(k, x, x, true, store_tile_and_mirror, out);
+  if (entry_cost(k) <= CHEAP_ENTRY) {
+    /* The arithmetic is symmetric to the bit, and quicker than a mirror's scattered stores. */
+    gram_cross(k, x, x, out);
+    return;
+  }
+  sweep_tiles(k, x, x,
+              (sweep){.store = &out,
+                      .to_diagonal = true,
+                      .visit = mirror_tile,
+                      .visit_cost = 2 * STORE_COST,
+                      .context = &out});
 }
-
-void gram_upper(const kernel *k, sample x, matrix out) { fill(k, x, x, true, store_tile, out); }
 
 static void diagonal_chunk(const kernel *k, sample x, double *out) {
   const void *mark = host_mark();

@@ -17,24 +17,38 @@ static span span_from(ptrdiff_t first, ptrdiff_t size, ptrdiff_t limit) {
 }
 
 static region region_of(const sweep *how, span across, span along) {
-  const span rows = how->column_strips ? along : across;
-  const span cols = how->column_strips ? across : along;
+  const span rows = how->store ? along : across;
+  const span cols = how->store ? across : along;
   return (region){rows.first, cols.first, rows.end - rows.first, cols.end - cols.first};
 }
 
 static ptrdiff_t whole_tiles(ptrdiff_t size) { return max_size(size / TILE, 1) * TILE; }
 
+static void sweep_strip(const tile_plan *plan, const sweep *how, span strip, span along,
+                        double *stack) {
+  /* Storing a cheap kernel is bound by memory, which prefers a few long runs to many short ones. */
+  const bool tall = how->store && plan->cost_per_entry <= CHEAP_ENTRY;
+  const ptrdiff_t breadth = tall ? ROW_UNIT : TILE, length = TILE_AREA / breadth;
+  const ptrdiff_t end = how->to_diagonal ? min_size(along.end, strip.end) : along.end;
+  for (ptrdiff_t first = strip.first; first < strip.end; first += breadth) {
+    const span across = span_from(first, breadth, strip.end);
+    for (ptrdiff_t at = along.first; at < end; at += length) {
+      const region where = region_of(how, across, span_from(at, length, end));
+      const matrix tile = how->store ? store_tile(plan, where, stack, *how->store)
+                                     : evaluate_tile(plan, where, stack);
+      if (how->visit) {
+        how->visit(tile, where, how->context);
+      }
+    }
+  }
+}
+
 static void sweep_slab(const tile_plan *plan, const sweep *how, span across, span along,
                        int threads, matrix stacks) {
   PARALLEL_FOR(threads)
   for (ptrdiff_t first = across.first; first < across.end; first += TILE) {
-    const span strip = span_from(first, TILE, across.end);
-    const ptrdiff_t end = how->to_diagonal ? min_size(along.end, strip.end) : along.end;
-    double *stack = column_of(stacks, thread_index());
-    for (ptrdiff_t at = along.first; at < end; at += TILE) {
-      const region where = region_of(how, strip, span_from(at, TILE, end));
-      how->visit(evaluate_tile(plan, where, stack), where, how->context);
-    }
+    sweep_strip(plan, how, span_from(first, TILE, across.end), along,
+                column_of(stacks, thread_index()));
   }
 }
 
@@ -48,8 +62,8 @@ void sweep_tiles(const kernel *k, sample x, sample y, sweep how) {
   const int threads = threads_for(cost * (double)x.rows * (double)y.rows);
   const matrix stacks = alloc_matrix((ptrdiff_t)k->depth * TILE_AREA, threads);
 
-  const ptrdiff_t breadth = how.column_strips ? y.rows : x.rows;
-  const ptrdiff_t length = how.column_strips ? x.rows : y.rows;
+  const ptrdiff_t breadth = how.store ? y.rows : x.rows;
+  const ptrdiff_t length = how.store ? x.rows : y.rows;
   const ptrdiff_t entries = min_size(plan.slab_limit, (ptrdiff_t)(SLAB_WORK / cost));
   const ptrdiff_t busy = min_size((ptrdiff_t)threads * STRIPS_PER_THREAD * TILE, entries / TILE);
   const ptrdiff_t slab_breadth = whole_tiles(max_size(entries / round_up(length, TILE), busy));

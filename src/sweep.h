@@ -7,13 +7,13 @@
 /* Runs in a parallel region, and may overwrite the tile. */
 typedef void tile_visitor(matrix tile, region where, const void *context);
 
-/* The matrix is cut into strips of TILE rows or columns. One thread at a time has a strip, and its
- * tiles come in order, so sums along a strip do not depend on the thread count. */
+/* The matrix is cut into strips of TILE rows, or of TILE columns if it is stored. One thread at a
+ * time has a strip, and its tiles come in order, so sums along it do not depend on the threads. */
 typedef struct {
-  bool column_strips;
-  bool to_diagonal;  /* end each strip at its diagonal tile */
-  double visit_cost; /* arithmetic operations for each entry */
-  tile_visitor *visit;
+  const matrix *store; /* where the Gram matrix goes, or NULL */
+  bool to_diagonal;    /* end each strip once it has crossed the diagonal */
+  tile_visitor *visit; /* or NULL */
+  double visit_cost;   /* arithmetic operations for each entry */
   const void *context;
 } sweep;
 

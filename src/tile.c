@@ -4,10 +4,24 @@
 #include <string.h>
 
 #include "host.h"
+#include "linalg.h"
 #include "pack.h"
 
 /* A custom kernel sees blocks of at most this many entries. */
-enum { CUSTOM_SLAB = 1 << 20, PROFILE_COST = 20 };
+enum { CUSTOM_SLAB = 1 << 20 };
+
+enum { PROFILE_COST = 20, CUSTOM_COST = 2 * CHEAP_ENTRY };
+
+double entry_cost(const kernel *k) {
+  double cost = k->length;
+  for (int s = 0; s < k->length; s++) {
+    const leaf *part = &k->steps[s].leaf;
+    if (k->steps[s].kind == STEP_LEAF) {
+      cost += part->metric == METRIC_CUSTOM ? CUSTOM_COST : part->width + PROFILE_COST;
+    }
+  }
+  return cost;
+}
 
 tile_plan plan_tiles(const kernel *k, sample x, sample y) {
   tile_plan plan = {.kernel = k,
@@ -16,20 +30,16 @@ tile_plan plan_tiles(const kernel *k, sample x, sample y) {
                     .y = y,
                     .packed = host_alloc(k->length, sizeof(leaf_tile)),
                     .custom = host_alloc(k->length, sizeof(double *)),
-                    .slab_limit = PTRDIFF_MAX};
+                    .slab_limit = PTRDIFF_MAX,
+                    .cost_per_entry = entry_cost(k)};
   for (int s = 0; s < k->length; s++) {
     const kernel_step *step = &k->steps[s];
     plan.custom[s] = NULL;
-    plan.cost_per_entry += 1;
-    if (step->kind != STEP_LEAF) {
-      continue;
-    }
-    if (step->leaf.metric == METRIC_CUSTOM) {
+    if (step->kind == STEP_LEAF && step->leaf.metric == METRIC_CUSTOM) {
       plan.slab_limit = CUSTOM_SLAB;
       plan.custom[s] = alloc_doubles(min_size(CUSTOM_SLAB, x.rows * y.rows));
-    } else {
+    } else if (step->kind == STEP_LEAF) {
       plan.packed[s] = pack_leaf(&step->leaf, x, y);
-      plan.cost_per_entry += step->leaf.width + PROFILE_COST;
     }
   }
   return plan;
@@ -46,7 +56,7 @@ void enter_slab(tile_plan *plan, region slab) {
   }
 }
 
-static void evaluate_leaf(const tile_plan *plan, int s, region where, matrix padded) {
+static void evaluate_leaf(const tile_plan *plan, int s, region where, matrix padded, matrix out) {
   if (plan->custom[s]) {
     const region slab = plan->slab;
     const double *from = plan->custom[s] + (where.row - slab.row);
@@ -61,7 +71,7 @@ static void evaluate_leaf(const tile_plan *plan, int s, region where, matrix pad
   in.rows = padded.rows;
   in.cols = padded.cols;
   plan->ops->measure(&in, padded.values);
-  plan->ops->apply_profile(&in, padded.values);
+  plan->ops->apply_profile(&in, padded.values, out);
 }
 
 matrix evaluate_tile(const tile_plan *plan, region where, double *stack) {
@@ -70,7 +80,8 @@ matrix evaluate_tile(const tile_plan *plan, region where, double *stack) {
   for (int s = 0; s < plan->kernel->length; s++) {
     const kernel_step *step = &plan->kernel->steps[s];
     if (step->kind == STEP_LEAF) {
-      evaluate_leaf(plan, s, where, (matrix){next, rows, cols, rows});
+      const matrix padded = {next, rows, cols, rows};
+      evaluate_leaf(plan, s, where, padded, padded);
       next += TILE_AREA;
       continue;
     }
@@ -80,4 +91,16 @@ matrix evaluate_tile(const tile_plan *plan, region where, double *stack) {
     plan->ops->combine(step, next - TILE_AREA, next, rows * cols);
   }
   return (matrix){stack, where.rows, where.cols, rows};
+}
+
+matrix store_tile(const tile_plan *plan, region where, double *stack, matrix whole) {
+  const matrix out = submatrix(whole, where.row, where.col, where.rows, where.cols);
+  const bool unpadded = where.rows % ROW_UNIT == 0 && where.cols % PANEL == 0;
+  if (unpadded && plan->kernel->length == 1 && !plan->custom[0]) {
+    /* Written in place, the stores' cache misses hide behind the arithmetic. */
+    evaluate_leaf(plan, 0, where, (matrix){stack, out.rows, out.cols, out.rows}, out);
+  } else {
+    copy_matrix(read_only(evaluate_tile(plan, where, stack)), out);
+  }
+  return out;
 }

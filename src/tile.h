@@ -9,6 +9,10 @@ typedef struct {
   ptrdiff_t row, col, rows, cols;
 } region;
 
+/* Arithmetic operations for one entry. Up to CHEAP_ENTRY they take less time than storing it. */
+double entry_cost(const kernel *k);
+enum { CHEAP_ENTRY = 56 };
+
 /* A kernel bound to two samples. */
 typedef struct {
   const kernel *kernel;
@@ -26,8 +30,12 @@ tile_plan plan_tiles(const kernel *k, sample x, sample y);
 /* Readies the tiles within `slab`. It calls the host, so it runs outside parallel regions. */
 void enter_slab(tile_plan *plan, region slab);
 
-/* `where` is at most TILE by TILE and lies in the current slab. The result lives in `stack`, which
- * holds kernel->depth * TILE_AREA doubles; its stride is a multiple of ROW_UNIT. */
+/* `where` has at most TILE_AREA entries once padded, and lies in the current slab. The result lives
+ * in `stack`, which holds kernel->depth * TILE_AREA doubles; its stride is a multiple of ROW_UNIT.
+ */
 matrix evaluate_tile(const tile_plan *plan, region where, double *stack);
+
+/* The same, into that region of the whole Gram matrix, which it returns. */
+matrix store_tile(const tile_plan *plan, region where, double *stack, matrix whole);
 
 #endif

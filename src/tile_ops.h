@@ -37,7 +37,8 @@ typedef struct {
 typedef struct {
   const char *name;
   void (*measure)(const leaf_tile *in, double *tile);
-  void (*apply_profile)(const leaf_tile *in, double *tile);
+  /* `out` has the tile's shape, and may be the tile itself */
+  void (*apply_profile)(const leaf_tile *in, const double *tile, matrix out);
   /* a += b, a *= b or a *= step->scale */
   void (*combine)(const kernel_step *step, double *a, const double *b, ptrdiff_t count);
   /* out += tile v; the tile's stride is its padded height */

@@ -25,6 +25,7 @@ VEC_INLINE vec matern_radius(vec scaled_square) {
 VEC_INLINE vec profile_value(profile shape, const leaf *part, vec s) {
   switch (shape) {
   case PROFILE_ROOT:
+  case PROFILE_ENERGY:
     return VEC_SQRT(s);
   case PROFILE_GAUSSIAN:
     return vec_decay(0.5 * s);
@@ -51,30 +52,26 @@ VEC_INLINE vec profile_value(profile shape, const leaf *part, vec s) {
   }
 }
 
-VEC_INLINE void map_profile(profile shape, const leaf_tile *in, double *tile) {
-  const ptrdiff_t count = in->rows * in->cols;
-  const leaf part = *in->leaf;
-  for (ptrdiff_t i = 0; i < count; i += LANES) {
-    vec_store(tile + i, profile_value(shape, &part, vec_load(tile + i)));
-  }
-}
-
-VEC_INLINE void map_energy(const leaf_tile *in, double *tile) {
-  for (ptrdiff_t j = 0; j < in->cols; j++) {
-    for (ptrdiff_t i = 0; i < in->rows; i += LANES) {
-      double *at = tile + i + j * in->rows;
-      const vec lengths = vec_load(in->x.lengths + i) + in->y.lengths[j];
-      vec_store(at, 0.5 * (lengths - VEC_SQRT(vec_load(at))));
+VEC_INLINE void map_profile(profile shape, const leaf_tile *in, const double *tile, matrix out) {
+  const leaf part = *in->leaf; /* the stores below may alias *in */
+  const panels x = in->x, y = in->y;
+  for (ptrdiff_t j = 0; j < out.cols; j++) {
+    for (ptrdiff_t i = 0; i < out.rows; i += LANES) {
+      vec value = profile_value(shape, &part, vec_load(tile + i + j * out.rows));
+      if (shape == PROFILE_ENERGY) {
+        value = 0.5 * ((vec_load(x.lengths + i) + y.lengths[j]) - value);
+      }
+      vec_store(out.values + i + j * out.stride, value);
     }
   }
 }
 
 #define PROFILE_CASE(shape)                                                                        \
   case shape:                                                                                      \
-    map_profile(shape, in, tile);                                                                  \
+    map_profile(shape, in, tile, out);                                                             \
     break
 
-static PATH_TARGET void apply_profile(const leaf_tile *in, double *tile) {
+static PATH_TARGET void apply_profile(const leaf_tile *in, const double *tile, matrix out) {
   switch (in->leaf->profile) {
     PROFILE_CASE(PROFILE_ROOT);
     PROFILE_CASE(PROFILE_GAUSSIAN);
@@ -85,11 +82,8 @@ static PATH_TARGET void apply_profile(const leaf_tile *in, double *tile) {
     PROFILE_CASE(PROFILE_IMQ);
     PROFILE_CASE(PROFILE_POWER);
     PROFILE_CASE(PROFILE_EQUAL);
-  case PROFILE_ENERGY:
-    map_energy(in, tile);
-    break;
-  case PROFILE_IDENTITY:
-    break;
+    PROFILE_CASE(PROFILE_ENERGY);
+    PROFILE_CASE(PROFILE_IDENTITY);
   }
 }
 

@@ -1,0 +1,112 @@
+# Times the package beside its peers, under each BLAS that is installed. From the repository's root:
+#
+#   Rscript bench/run.R [--blas=openblas|reference] [--python=PATH] [--slow] [JOB ...]
+#
+# JOB is a name in bench/jobs.R, or "small". Python peers that cannot be imported are skipped.
+source("tools/setup.R")
+source("bench/jobs.R")
+
+arguments <- commandArgs(trailingOnly = TRUE)
+option <- function(name, default) {
+  given <- grep(paste0("^--", name, "="), arguments, value = TRUE)
+  if (length(given) > 0L) sub("^[^=]*=", "", given) else default
+}
+python <- option("python", "python3")
+slow <- "--slow" %in% arguments
+chosen <- grep("^--", arguments, value = TRUE, invert = TRUE)
+if (length(chosen) == 0L) chosen <- c(names(jobs), "small")
+stopifnot("unknown job" = chosen %in% c(names(jobs), "small"))
+rounds <- 3L
+
+# Debian keeps each BLAS in a folder of its own. Elsewhere R's own is the only one.
+blas_folders <- function() {
+  folders <- list(
+    openblas = Sys.glob("/usr/lib/*/openblas-pthread"),
+    reference = dirname(Sys.glob(c("/usr/lib/*/blas/libblas.so.3", "/usr/lib/*/lapack/liblapack.so.3")))
+  )
+  folders <- Filter(length, folders[option("blas", names(folders))])
+  if (length(folders) > 0L) folders else list(default = character())
+}
+
+in_r <- function(folders, ...) {
+  files <- tempfile(c("request", "result"))
+  on.exit(unlink(files))
+  saveRDS(list(...), files[1L], compress = FALSE)
+  libraries <- paste(c(folders, R.home("lib")), collapse = ":")
+  status <- system2(file.path(R.home("bin"), "Rscript"), c("bench/measure.R", shQuote(files)),
+                    env = if (length(folders) > 0L) paste0("R_LD_LIBRARY_PATH=", shQuote(libraries)))
+  stopifnot("a measurement failed" = status == 0L)
+  readRDS(files[2L])
+}
+
+in_python <- function(peer, data, repeats) {
+  file <- tempfile()
+  on.exit(unlink(file))
+  writeBin(as.vector(t(data)), file)
+  lines <- suppressWarnings(system2(python, c("bench/peers.py", peer, shQuote(file), ncol(data), repeats),
+                                    stdout = TRUE))
+  if (is.null(attr(lines, "status"))) {
+    structure(c(seconds = as.double(lines[1L]), megabytes = as.double(lines[2L])), blas = lines[3L])
+  }
+}
+
+# Contenders take turns, so that a noisy spell falls on all of them. One that takes long runs once.
+compare <- function(name, folders, data) {
+  job <- jobs[[name]]
+  python_peers <- if (nzchar(Sys.which(python))) setdiff(names(job$python), if (!slow) job$slow)
+  contenders <- c("kembed", names(job$peers), python_peers)
+  results <- stats::setNames(vector("list", length(contenders)), contenders)
+  for (round in seq_len(rounds)) {
+    for (contender in contenders) {
+      first <- results[[contender]][[1L]][["seconds"]]
+      if (round > 1L && !isTRUE(first < 5)) next
+      repeats <- if (round > 1L && first < 1) 7L else 1L
+      result <- if (contender %in% python_peers) {
+        in_python(job$python[[contender]], data, repeats)
+      } else {
+        in_r(folders, task = "time", job = name, data = data, contender = contender, repeats = repeats)
+      }
+      if (!is.null(result)) results[[contender]][[round]] <- result
+    }
+  }
+  results
+}
+
+report <- function(job, results) {
+  cat("\n", job$title, "\n", sep = "")
+  absent <- lengths(results) == 0L
+  table <- vapply(results[!absent], function(runs) apply(do.call(rbind, runs), 2L, stats::median),
+                  numeric(2L))
+  ratios <- table["seconds", ] / table["seconds", "kembed"]
+  blas <- vapply(results[!absent], function(runs) toString(attr(runs[[1L]], "blas")), "")
+  cat(sprintf("  %-20s %8.3f s %7.2fx %6.0f MB  %s\n", colnames(table), table["seconds", ], ratios,
+              table["megabytes", ], blas), sep = "")
+  cat(sprintf("  %-20s not installed\n", names(results)[absent]), sep = "")
+  if (length(ratios) > 1L) {
+    cat(sprintf("  fastest peer %.2fx, target %.2fx: %s\n", min(ratios[-1L]), job$target,
+                if (min(ratios[-1L]) >= job$target) "met" else "MISSED"))
+  }
+}
+
+install_kembed()
+Sys.setenv(OMP_NUM_THREADS = 2L, OPENBLAS_NUM_THREADS = 2L)
+available <- blas_folders()
+for (blas in names(available)) {
+  folders <- available[[blas]]
+  cat("\n== ", in_r(folders, task = "setup"), "\n", sep = "")
+  for (name in intersect(chosen, names(jobs))) {
+    job <- jobs[[name]]
+    if (blas %in% job$slow && !slow) next
+    set.seed(1L)
+    data <- job$data()
+    report(job, compare(name, folders, data))
+    if (!is.null(job$check) && blas == names(available)[1L]) {
+      cat("  ", in_r(folders, task = "check", job = name, data = data), "\n", sep = "")
+    }
+  }
+  if ("small" %in% chosen) {
+    times <- in_r(folders, task = "small")
+    cat("\nWhole calls on 100 rows, parameters given\n")
+    cat(sprintf("  %-20s %8.2f ms\n", names(times), 1000 * times), sep = "")
+  }
+}
