@@ -54,12 +54,16 @@ plot_against_fitted <- function(fitted, y, label, ...) {
   classes <- y$columns$levels[[1L]]
   labels <- list(xlab = paste("Fitted", label), ylab = paste("Observed", label))
   if (is.null(classes)) {
-    plot_with(c(list(x = fitted[, 1L], y = y$values[, 1L], pch = 20, col = data_colour), labels), ...)
+    points <- list(x = fitted[, 1L], y = y$values[, 1L], pch = 20, col = data_colour)
+    plot_with(c(points, labels), ...)
     graphics::abline(0, 1, col = plot_colours(1L), lwd = 2)
     return(invisible())
   }
   as_class <- function(codes) factor(classes[codes], classes)
-  counts <- table(as_class(max.col(fitted, ties.method = "first")), as_class(y$values[, 1L]))
-  plot_with(c(list(x = counts, color = plot_colours(length(classes)), main = ""), labels), ...,
-            draw = graphics::mosaicplot)
+  counts <- table(as_class(y$values[, 1L]), as_class(max.col(fitted, ties.method = "first")))
+  plot_with(list(
+    height = counts, col = plot_colours(length(classes)), xlab = labels$xlab,
+    ylab = paste("Rows, by observed", label), ylim = c(0, 1.15 * max(colSums(counts))),
+    legend.text = TRUE, args.legend = list(x = "top", horiz = TRUE, bty = "n")
+  ), ..., draw = graphics::barplot)
 }

@@ -16,14 +16,15 @@
 #' operator. The error has a closed form, so the whole path costs one decomposition. It uses up to
 #' 64 features of the output kernel, and is averaged over up to 20,000 rows.
 #'
-#' Copies of an observation, as in stacked or resampled data, are left out together. Equal rows count
-#' as copies if they are at most a tenth of the data and no other row has their numeric input, or
-#' none has their numeric output. A row leaves with its whole weight.
+#' Copies of an observation, as in stacked or resampled data, are left out together. Equal rows
+#' count as copies if they are at most a tenth of the data and no other row has their numeric input,
+#' or none has their numeric output. A row leaves with its whole weight.
 #'
 #' @param x,y [Samples][kembed-package] of inputs and outputs with the same number of rows: vectors,
 #'   matrices, data frames or `ts`.
 #' @param formula A formula such as `y ~ .`, `log(y) ~ poly(x, 2) + z` or `cbind(a, b) ~ x`. The
-#'   kernel already lets inputs interact; a term such as `a:b` adds their product as a further input.
+#'   kernel already lets inputs interact; a term such as `a:b` adds their product as a further
+#'   input.
 #' @param data A data frame, list or matrix that holds the formula's variables, or `NULL` for the
 #'   formula's environment.
 #' @param subset,na.action As in [lm()].
@@ -34,8 +35,8 @@
 #'   operator. 0 gives the pseudo-inverse.
 #' @param regularizer String: `"tikhonov"`.
 #' @param center Logical: use the centred estimator?
-#' @param weights Numeric, or `NULL`: non-negative relative weights of the rows. Zero drops a row. At
-#'   a given kernel and `lambda`, whole numbers are the same as repeated rows.
+#' @param weights Numeric, or `NULL`: non-negative relative weights of the rows. Zero drops a row.
+#'   At a given kernel and `lambda`, whole numbers are the same as repeated rows.
 #' @param control A list from [fit_control()].
 #' @param ... The formula method passes these to the default method, which takes no others.
 #' @return A list of class `kembed_cme`, with fields
@@ -43,8 +44,9 @@
 #'   * `tuning`: data frame of each `lambda` tried and its `risk`, or `NULL` if it was given;
 #'   * `center`: logical;
 #'   * `kernels`: list, as from [kernels()];
-#'   * `solver`: list with its `name`, `"dense"` or `"low_rank"`. The latter adds the `rank`, whether
-#'     it was `capped`, and the largest and mean relative residuals, `error` and `mean_error`;
+#'   * `solver`: list with its `name`, `"dense"` or `"low_rank"`. The latter adds the `rank`,
+#'     whether it was `capped`, and the largest and mean relative residuals, `error` and
+#'     `mean_error`;
 #'   * `na.action`: the rows dropped for missing values, as in [lm()];
 #'   * `call`.
 #'
@@ -123,7 +125,7 @@ fit_cme <- function(x, y, response, weights, settings, arg) {
   compile_kernel(kernels$y, y$columns) # A kernel that does not suit the outputs fails now.
   design <- new_design(kernels$x, x, weights[used], settings$center)
   operator <- fit_operator(design, settings$lambda, settings$control, function() {
-    c(new_space(kernels$y, y, settings$center), list(rows = design$from, groups = copy_groups(x, y)))
+    c(new_space(kernels$y, y, design$center), list(rows = design$from, groups = copy_groups(x, y)))
   })
   new_object("kembed_cme",
     lambda = operator$lambda, tuning = operator$tuning, center = settings$center, kernels = kernels,

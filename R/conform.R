@@ -5,14 +5,25 @@ conform_sample <- function(x, columns, arg, extend = FALSE, ...) {
   if (is.atomic(x) && is.null(dim(x)) && length(x) > 1L && length(x) == length(columns$units)) {
     x <- t(x)
   }
-  # Extra columns go first, so that what they hold does not matter.
-  if (has_usable_names(columns$names) && length(dim(x)) == 2L) {
-    wanted <- colnames(x) %in% columns$names
-    if (!all(wanted) && all(columns$names %in% colnames(x))) {
-      x <- if (is.data.frame(x)) list2DF(as.list(x)[wanted]) else x[, wanted, drop = FALSE]
-    }
+  conform_encoded(as_sample(drop_extra_columns(x, columns$names), arg, ...), columns, arg, extend)
+}
+
+# They go before encoding, so that what they hold does not matter.
+drop_extra_columns <- function(x, names) {
+  if (!has_usable_names(names) || length(dim(x)) != 2L) {
+    return(x)
   }
-  conform_encoded(as_sample(x, arg, ...), columns, arg, extend)
+  # A matrix inside a data frame lends its name to several columns, as a prefix.
+  wanted <- colnames(x) %in% names
+  if (is.data.frame(x)) wanted <- wanted | lengths(lapply(x, dim)) == 2L
+  if (all(wanted) || !any(wanted)) {
+    return(x)
+  }
+  if (!is.data.frame(x)) {
+    return(x[, wanted, drop = FALSE])
+  }
+  # Subsetting the frame itself would rename repeated columns, and hide that they are ambiguous.
+  structure(as.list(x)[wanted], class = "data.frame", row.names = c(NA, -nrow(x)))
 }
 
 conform_encoded <- function(sample, columns, arg, extend = FALSE) {
@@ -27,7 +38,7 @@ conform_encoded <- function(sample, columns, arg, extend = FALSE) {
       sample$values[, j] <- convert_time(values, own$units[j], columns$units[j], phrase())
       next
     }
-    unseen <- setdiff(own$levels[[j]], columns$levels[[j]])
+    unseen <- setdiff(own$levels[[j]][sort(unique(values))], columns$levels[[j]])
     if (length(unseen) > 0L && !extend) {
       abort("{phrase()} has a level that the training data lack: {first_few(unseen)}.")
     }
@@ -64,9 +75,13 @@ check_has_columns <- function(names, wanted, arg) {
 
 check_same_type <- function(own_levels, wanted_levels, phrase) {
   if (is.null(own_levels) != is.null(wanted_levels)) {
-    type <- function(levels) if (is.null(levels)) "numeric" else "a factor or text"
-    abort("{phrase} is {type(own_levels)}, but in the earlier data it is {type(wanted_levels)}.")
+    abort("{phrase} is {type_name(own_levels)}, but in the earlier data it is",
+          "{type_name(wanted_levels)}.")
   }
+}
+
+type_name <- function(levels) {
+  if (is.null(levels)) "numeric" else "a factor or text"
 }
 
 convert_time <- function(values, from, to, phrase) {

@@ -4,7 +4,7 @@ training_reach <- function(sample, kernel) {
   leaves <- Filter(function(leaf) leaf$family != "periodic", kernel_leaves(kernel))
   seen <- unlist(lapply(leaves, function(leaf) {
     positions <- leaf_positions(leaf, sample$columns)
-    columns <- lapply(sample$columns, `[`, positions)
+    columns <- columns_at(sample$columns, positions)
     positions[is.finite(per_column(leaf[["bandwidth"]] %||% 1, columns, "bandwidth"))]
   }))
   watched <- setdiff(seen, which(is_factor_column(sample$columns)))

@@ -40,11 +40,11 @@ eigenfunctions <- function(object, newdata = NULL, k = 10) {
     both[, modes, drop = FALSE] + 1i * both[, length(modes) + modes, drop = FALSE]
   }
 
-  training <- evaluate(design_points(design, seq_along(design$from)))
-  sizes <- Mod(training)
-  largest <- training[cbind(max.col(t(sizes), ties.method = "first"), modes)]
+  values <- evaluate(design_points(design, seq_along(design$from)))
+  sizes <- Mod(values)
+  largest <- values[cbind(max.col(t(sizes), ties.method = "first"), modes)]
   scale <- Conj(largest) / Mod(largest) / sqrt(colSums(design$weights * sizes^2))
-  values <- if (is.null(newdata)) training else on_complete_rows(new_states(object, newdata), evaluate)
+  if (!is.null(newdata)) values <- on_complete_rows(new_states(object, newdata), evaluate)
   values * rep(scale, each = nrow(values))
 }
 
@@ -54,24 +54,22 @@ leading_modes <- function(object, k) {
 }
 
 new_states <- function(fit, newdata) {
-  width <- length(fit$state_columns$units)
-  is_states <- NCOL(newdata) == width && !(is.data.frame(newdata) && has_series_columns(fit, newdata))
-  if (fit$delays > 1L && is_states) {
+  if (fit$delays > 1L && holds_states(fit, newdata)) {
     return(as_newdata(newdata, fit$state_columns))
   }
   values <- as_newdata(newdata, fit$columns)
   states <- list(values = delay_states(values, nrow(values), fit$delays, fit$differences),
                  columns = delay_columns(fit$columns, fit$delays))
-  for (j in which(is_factor_column(states$columns))) {
-    # A level seen only in dropped pairs has no code among the states.
-    states$values[, j] <- match(states$columns$levels[[j]], fit$state_columns$levels[[j]])[states$values[, j]]
-  }
-  states$values
+  conform_encoded(states, fit$state_columns, "newdata")$values
 }
 
-has_series_columns <- function(fit, newdata) {
-  !is.null(fit$columns$names) && all(fit$columns$names %in% names(newdata)) &&
-    !all(fit$state_columns$names %in% names(newdata))
+# A series with extra columns may happen to be as wide as a state, so names decide if there are any.
+holds_states <- function(fit, newdata) {
+  names <- fit$state_columns$names
+  if (is.null(names) || is.null(colnames(newdata))) {
+    return(NCOL(newdata) == length(fit$state_columns$units))
+  }
+  all(names %in% colnames(newdata))
 }
 
 # Eigenfunction j is scores(x) %*% vectors[, j] + constants[j].

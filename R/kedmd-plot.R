@@ -22,7 +22,8 @@ plot.kembed_kedmd <- function(x, k = 50, ...) {
   if (length(cycle) == 1L) {
     graphics::points(c(cycle, Conj(cycle)), pch = 19, col = colours[2L])
     period <- format_number(cycle_periods(cycle, x$lag * x$dt))
-    graphics::legend("topleft", paste("period", period), pch = 19, col = colours[2L], bty = "n")
+    graphics::mtext(paste("period", period), line = 0.2, adj = 1, col = colours[2L],
+                    cex = graphics::par("cex"))
   }
   invisible(x)
 }

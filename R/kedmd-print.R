@@ -15,7 +15,7 @@ print.kembed_kedmd <- function(x, ...) {
   writeLines(c("", "Leading eigenvalues:"))
   print(eigenvalue_table(values, x$lag * x$dt), right = TRUE)
   if (any(Mod(values) > 1 + 1e-8)) {
-    writeLines(c("", "An eigenvalue lies outside the unit circle: the fitted dynamics are unstable."))
+    writeLines(c("", "An eigenvalue lies outside the unit circle: the fit is unstable."))
   }
   invisible(x)
 }

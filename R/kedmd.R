@@ -4,11 +4,11 @@
 #' time series, and its spectrum. This is the estimator of [cme()] with the next state as output and
 #' one kernel on both sides. Its eigenvalues are those of the matrix \eqn{T_{ij} = w_j(y_i)}.
 #'
-#' An eigenvalue \eqn{\mu} belongs to a pattern with period \eqn{2 \pi \tau / |\arg \mu|} that decays
-#' on the timescale \eqn{-\tau / \log |\mu|}, where \eqn{\tau} is `lag * dt`. `print()` lists both
-#' for the leading eigenvalues. The centred estimator has the stationary eigenvalue 1 exactly, and
-#' the uncentred one approximately. Timescales move with `lambda` far more than periods do, and noise
-#' alone gives eigenvalues of moderate size.
+#' An eigenvalue \eqn{\mu} belongs to a pattern with period \eqn{2 \pi \tau / |\arg \mu|} that
+#' decays on the timescale \eqn{-\tau / \log |\mu|}, where \eqn{\tau} is `lag * dt`. `print()` lists
+#' both for the leading eigenvalues. The centred estimator has the stationary eigenvalue 1 exactly,
+#' and the uncentred one approximately. Timescales move with `lambda` far more than periods do, and
+#' noise alone gives eigenvalues of moderate size.
 #'
 #' @section Defaults:
 #' For a univariate `ts`, `delays = NULL` makes the state a window of one dominant cycle: the period
@@ -29,6 +29,7 @@
 #'   kernel on factors. Columns and bandwidths given for the series apply to each of its delays.
 #' @param weights Numeric, or `NULL`: non-negative relative weights, one for each pair, or one for
 #'   each observation, which the pair that starts there takes.
+#' @param ... Unused; must be empty.
 #' @inheritParams cme
 #' @return A list of class `kembed_kedmd`, with fields
 #'   * `lag`, `delays`, `differences`, `dt`: numbers, as given or chosen;
@@ -44,7 +45,8 @@
 #' @export
 kedmd <- function(x, y = NULL, lag = 1, delays = NULL, differences = NULL, dt = NULL, kernel = NULL,
                   lambda = NULL, regularizer = "tikhonov", center = TRUE, weights = NULL,
-                  control = fit_control()) {
+                  control = fit_control(), ...) {
+  check_no_dots(...)
   label <- short_label(substitute(x), "x")
   settings <- operator_settings(lambda, regularizer, center, control)
   kernel <- optional(kernel_argument, kernel)
@@ -57,10 +59,11 @@ kedmd <- function(x, y = NULL, lag = 1, delays = NULL, differences = NULL, dt = 
   kernel <- delay_kernel(kernel %||% kernel_for_type(states$columns), data$columns, data$delays)
   kernel <- resolve_on(kernel, states)
   design <- new_design(kernel, states, data$weights, center, data$from, data$to)
-  operator <- fit_operator(design, settings$lambda, control, max_pivots = max_edmd_pivots, function() {
-    side <- function(rows) list(values = states$values[rows, , drop = FALSE], columns = states$columns)
+  outputs <- function() {
+    side <- function(rows) replace(states, "values", list(states$values[rows, , drop = FALSE]))
     c(design, list(rows = design$to, groups = copy_groups(side(design$from), side(design$to))))
-  })
+  }
+  operator <- fit_operator(design, settings$lambda, control, outputs, max_edmd_pivots)
   koopman <- koopman_spectrum(operator, center)
   operator$transition <- NULL
 

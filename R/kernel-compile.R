@@ -30,7 +30,7 @@ has_origin <- function(leaf) {
 
 compile_leaf <- function(leaf, columns, origin = NULL) {
   positions <- leaf_positions(leaf, columns)
-  columns <- lapply(columns, `[`, positions)
+  columns <- columns_at(columns, positions)
   if (leaf$family == "custom") {
     return(list(step = "leaf", metric = "custom", fun = leaf$fun, positions = positions,
                 columns = columns))
@@ -59,7 +59,7 @@ leaf_formula <- function(leaf) {
     energy = squared("energy"),
     delta = list(metric = "manhattan", profile = "equal"),
     linear = list(metric = "dot", profile = "identity"),
-    polynomial = list(metric = "dot", profile = "power", degree = leaf$degree, offset = leaf$offset),
+    polynomial = c(list(metric = "dot", profile = "power"), leaf[c("degree", "offset")]),
     abort_malformed("family")
   )
 }
@@ -78,7 +78,8 @@ leaf_coordinates <- function(leaf, columns, origin) {
     # On a circle of circumference p, the chord between two points is (p / pi) sin(pi d / p).
     period <- rep(per_column(leaf$period, columns, "period"), each = 2L)
     return(list(source = rep(seq_len(count), each = 2L), parameter = period,
-                kind = rep(coordinate_kinds[c("cosine", "sine")], count), radius = period / (2 * pi)))
+                kind = rep(coordinate_kinds[c("cosine", "sine")], count),
+                radius = period / (2 * pi)))
   }
   # Equality can be read off the codes.
   expand <- is_factor & leaf$family != "delta"

@@ -19,7 +19,8 @@
 #' | `kernel_custom()` | `fun(x, y)` |
 #'
 #' A factor is one-hot encoded, so two different levels are \eqn{\sqrt{2}} apart (2 in the Manhattan
-#' distance) before its bandwidth divides that. Kernels combine as `k1 + k2`, `k1 * k2` and `2 * k1`.
+#' distance) before its bandwidth divides that. Kernels combine as `k1 + k2`, `k1 * k2` and
+#' `2 * k1`.
 #'
 #' @param bandwidth Numeric, or `NULL`: a length in the data's own units, either one number or one
 #'   for each column, matched by name if it has names. `Inf` ignores a column. `NULL` is chosen from

@@ -4,7 +4,8 @@
 #' numeric columns. Other columns are held at their median, or their most common level.
 #'
 #' @param x An embedding from [kme()].
-#' @param columns Names or positions of one or two columns, or `NULL` for the first two numeric ones.
+#' @param columns Names or positions of one or two columns, or `NULL` for the first two numeric
+#'   ones.
 #' @param ... Graphical parameters, such as `main` or `xlab`.
 #' @return `x`, invisibly.
 #' @examples
@@ -33,8 +34,8 @@ plot.kembed_kme <- function(x, columns = NULL, ...) {
       xlim = range(grids[[1L]]), ylim = range(grids[[2L]]), pch = 20, col = data_colour
     )), ...)
     if (diff(range(heights)) > 0) {
-      graphics::contour(grids[[1L]], grids[[2L]], matrix(heights, length(grids[[1L]])), col = colour,
-                        add = TRUE)
+      graphics::contour(grids[[1L]], grids[[2L]], matrix(heights, length(grids[[1L]])),
+                        col = colour, add = TRUE)
     }
   } else if (is_factor[shown]) {
     plot_with(c(labels, list(height = heights, names.arg = sample$columns$levels[[shown]],
@@ -42,7 +43,8 @@ plot.kembed_kme <- function(x, columns = NULL, ...) {
   } else {
     plot_with(c(labels, list(x = along(grids[[1L]], 1L), y = heights, type = "l", lwd = 2,
                              col = colour, ylim = range(0, heights))), ...)
-    graphics::rug(sample$values[spread_rows(nobs(x), 2000L), shown], col = data_colour, quiet = TRUE)
+    ticks <- sample$values[spread_rows(nobs(x), 2000L), shown]
+    graphics::rug(ticks, col = data_colour, quiet = TRUE)
   }
   invisible(x)
 }

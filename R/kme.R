@@ -12,7 +12,8 @@
 #' @param newdata A sample with the columns of `x`, or `NULL` for the rows of `x` that were used.
 #' @param ... Unused; must be empty.
 #' @return `kme()`: a list of class `kembed_kme`, with fields `weights` (numeric, summing to one),
-#'   `data` (the rows used, as they were given) and `kernels` (see [kernels()]); others are internal.
+#'   `data` (the rows used, as they were given) and `kernels` (see [kernels()]); others are
+#'   internal.
 #'
 #'   `predict()`: a numeric vector with one element for each row of `newdata`.
 #' @seealso [plot.kembed_kme()]

@@ -5,8 +5,8 @@
 #' itself and may be negative:
 #' \deqn{\frac{1}{n(n-1)} \sum_{i \ne j} k(x_i, x_j) + \frac{1}{m(m-1)} \sum_{i \ne j} k(y_i, y_j)
 #'   - \frac{2}{nm} \sum_{i, j} k(x_i, y_j).}
-#' With weights \eqn{p_i}, the mean over \eqn{i \ne j} is weighted by \eqn{p_i p_j}. Neither function
-#' stores a Gram matrix.
+#' With weights \eqn{p_i}, the mean over \eqn{i \ne j} is weighted by \eqn{p_i p_j}. Neither
+#' function stores a Gram matrix.
 #'
 #' With [kernel_energy()], `mmd()^2` is half of the energy distance.
 #'
@@ -47,7 +47,8 @@ mmd_squared <- function(x, y, kernel, unbiased) {
   x_weights <- weights(x, first, "x")
   y_weights <- weights(y, second, "y")
 
-  kernel <- kernel %||% shared_kernel(Filter(is_kme, list(x, y))) %||% kernel_for_type(first$columns)
+  kernel <- kernel %||% shared_kernel(Filter(is_kme, list(x, y))) %||%
+    kernel_for_type(first$columns)
   kernel <- resolve_on(kernel_argument(kernel), pool_samples(list(first, second)))
   program <- compile_kernel(kernel, second$columns, origin_in(kernel, first$values))
   .Call(C_mmd_squared, program, first$values, x_weights, second$values, y_weights, unbiased)

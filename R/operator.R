@@ -29,7 +29,8 @@ fit_operator <- function(design, lambda, control, outputs, max_pivots = default_
   use_dual <- dual && dense
   if (!use_dual && !serves(basis, factor_tolerance(design, lambda, control))) {
     # With the dual form to fall back on, a factor is only worth a tenth of that form's time.
-    basis <- factorise(lambda, if (dual) min(max_pivots, nrow(design$points) %/% 8L) else max_pivots)
+    if (dual) max_pivots <- min(max_pivots, nrow(design$points) %/% 8L)
+    basis <- factorise(lambda, max_pivots)
     spectrum <- NULL
   }
   operator <- if (use_dual || (dual && basis$capped)) {

@@ -76,7 +76,7 @@ encode_column <- function(column, arg, name) {
   unit <- time_unit(column)
   if (!is.numeric(column) && !is.logical(column) && !nzchar(unit)) {
     abort("{column_phrase(arg, name)} must hold numbers, dates, factors or text, not",
-          "{.cls {class(column)}} values.")
+          "{.cls {typeof(column)}} values.")
   }
   list(values = as.double(column), levels = NULL, unit = unit)
 }
@@ -123,13 +123,17 @@ column_labels <- function(columns, stem) {
   replace(labels, named, columns$names[named])
 }
 
+columns_at <- function(columns, positions) {
+  lapply(columns, `[`, positions)
+}
+
 select_columns <- function(sample, positions) {
   if (identical(positions, seq_len(ncol(sample$values)))) {
     return(sample)
   }
   list(
     values = sample$values[, positions, drop = FALSE],
-    columns = lapply(sample$columns, `[`, positions)
+    columns = columns_at(sample$columns, positions)
   )
 }
 

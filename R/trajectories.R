@@ -68,7 +68,8 @@ delay_kernel <- function(kernel, columns, delays) {
     positions <- leaf_positions(leaf, columns)
     for (field in c("bandwidth", "period")) {
       if (length(leaf[[field]]) == length(positions) && length(positions) > 1L) {
-        leaf[[field]] <- rep(per_column(leaf[[field]], lapply(columns, `[`, positions), field), delays)
+        values <- per_column(leaf[[field]], columns_at(columns, positions), field)
+        leaf[[field]] <- rep(values, delays)
       } else if (length(leaf[[field]]) == 1L) {
         leaf[[field]] <- unname(leaf[[field]])
       }

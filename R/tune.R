@@ -35,5 +35,8 @@ tune_lambda <- function(spectrum, design, outputs, control) {
 }
 
 group_totals <- function(weights, groups) {
-  if (is.null(groups)) weights else rowsum(weights, groups, reorder = FALSE)[match(groups, unique(groups))]
+  if (is.null(groups)) {
+    return(weights)
+  }
+  rowsum(weights, groups, reorder = FALSE)[match(groups, unique(groups))]
 }

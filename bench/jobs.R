@@ -149,6 +149,8 @@ small_calls <- function() {
   frame <- data.frame(x, y)
   kernel <- kembed::kernel_gaussian(1)
   fit <- kembed::cme(y ~ ., frame, kernel_x = kernel, lambda = 1e-3)
+  gram <- plain_gram(x, x, 1)
+  transition <- solve(gram[-100L, -100L] + diag(0.099, 99L), gram[-100L, -1L])
   list(
     `gram()` = function() kembed::gram(x, kernel = kernel),
     `gram_product()` = function() kembed::gram_product(x, v = y, kernel = kernel),
@@ -159,6 +161,7 @@ small_calls <- function() {
     `cme(formula)` = function() kembed::cme(y ~ ., frame, kernel_x = kernel, lambda = 1e-3),
     `predict()` = function() stats::predict(fit, frame),
     `kedmd(), 1 column` = function() kembed::kedmd(y, kernel = kernel, lambda = 1e-3),
-    `kedmd(), 3 columns` = function() kembed::kedmd(x, kernel = kernel, lambda = 1e-3)
+    `kedmd(), 3 columns` = function() kembed::kedmd(x, kernel = kernel, lambda = 1e-3),
+    `  its two eigenproblems` = function() list(eigen(gram, TRUE), eigen(transition, FALSE))
   )
 }

@@ -22,7 +22,7 @@ rounds <- 3L
 blas_folders <- function() {
   folders <- list(
     openblas = Sys.glob("/usr/lib/*/openblas-pthread"),
-    reference = dirname(Sys.glob(c("/usr/lib/*/blas/libblas.so.3", "/usr/lib/*/lapack/liblapack.so.3")))
+    reference = dirname(Sys.glob(c("/usr/lib/*/blas/*.so.3", "/usr/lib/*/lapack/*.so.3")))
   )
   folders <- Filter(length, folders[option("blas", names(folders))])
   if (length(folders) > 0L) folders else list(default = character())
@@ -32,9 +32,9 @@ in_r <- function(folders, ...) {
   files <- tempfile(c("request", "result"))
   on.exit(unlink(files))
   saveRDS(list(...), files[1L], compress = FALSE)
-  libraries <- paste(c(folders, R.home("lib")), collapse = ":")
+  libraries <- shQuote(paste(c(folders, R.home("lib")), collapse = ":"))
   status <- system2(file.path(R.home("bin"), "Rscript"), c("bench/measure.R", shQuote(files)),
-                    env = if (length(folders) > 0L) paste0("R_LD_LIBRARY_PATH=", shQuote(libraries)))
+                    env = if (length(folders) > 0L) paste0("R_LD_LIBRARY_PATH=", libraries))
   stopifnot("a measurement failed" = status == 0L)
   readRDS(files[2L])
 }
@@ -43,30 +43,37 @@ in_python <- function(peer, data, repeats) {
   file <- tempfile()
   on.exit(unlink(file))
   writeBin(as.vector(t(data)), file)
-  lines <- suppressWarnings(system2(python, c("bench/peers.py", peer, shQuote(file), ncol(data), repeats),
-                                    stdout = TRUE))
+  command <- c("bench/peers.py", peer, shQuote(file), ncol(data), repeats)
+  lines <- suppressWarnings(system2(python, command, stdout = TRUE))
   if (is.null(attr(lines, "status"))) {
     structure(c(seconds = as.double(lines[1L]), megabytes = as.double(lines[2L])), blas = lines[3L])
   }
 }
 
-# Contenders take turns, so that a noisy spell falls on all of them. One that takes long runs once.
+# A contender that takes long runs once, and one that is quick several times a round.
+repeats_after <- function(runs, round) {
+  if (round == 1L) {
+    return(1L)
+  }
+  first <- if (length(runs) > 0L) runs[[1L]][["seconds"]] else Inf
+  c(7L, 1L, 0L)[findInterval(first, c(0, 1, 5))]
+}
+
+# Contenders take turns, so that a noisy spell falls on all of them.
 compare <- function(name, folders, data) {
   job <- jobs[[name]]
   python_peers <- if (nzchar(Sys.which(python))) setdiff(names(job$python), if (!slow) job$slow)
-  contenders <- c("kembed", names(job$peers), python_peers)
-  results <- stats::setNames(vector("list", length(contenders)), contenders)
+  measure <- function(contender, repeats) {
+    if (contender %in% python_peers) {
+      return(in_python(job$python[[contender]], data, repeats))
+    }
+    in_r(folders, task = "time", job = name, data = data, contender = contender, repeats = repeats)
+  }
+  results <- sapply(c("kembed", names(job$peers), python_peers), function(contender) list())
   for (round in seq_len(rounds)) {
-    for (contender in contenders) {
-      first <- results[[contender]][[1L]][["seconds"]]
-      if (round > 1L && !isTRUE(first < 5)) next
-      repeats <- if (round > 1L && first < 1) 7L else 1L
-      result <- if (contender %in% python_peers) {
-        in_python(job$python[[contender]], data, repeats)
-      } else {
-        in_r(folders, task = "time", job = name, data = data, contender = contender, repeats = repeats)
-      }
-      if (!is.null(result)) results[[contender]][[round]] <- result
+    for (contender in names(results)) {
+      repeats <- repeats_after(results[[contender]], round)
+      if (repeats > 0L) results[[contender]][[round]] <- measure(contender, repeats)
     }
   }
   results
@@ -88,6 +95,22 @@ report <- function(job, results) {
   }
 }
 
+run_job <- function(name, folders, check) {
+  job <- jobs[[name]]
+  set.seed(1L)
+  data <- job$data()
+  report(job, compare(name, folders, data))
+  if (check && !is.null(job$check)) {
+    cat("  ", in_r(folders, task = "check", job = name, data = data), "\n", sep = "")
+  }
+}
+
+run_small <- function(folders) {
+  times <- in_r(folders, task = "small")
+  cat("\nWhole calls on 100 rows, parameters given\n")
+  cat(sprintf("  %-28s %6.2f ms\n", names(times), 1000 * times), sep = "")
+}
+
 install_kembed()
 Sys.setenv(OMP_NUM_THREADS = 2L, OPENBLAS_NUM_THREADS = 2L)
 available <- blas_folders()
@@ -95,18 +118,7 @@ for (blas in names(available)) {
   folders <- available[[blas]]
   cat("\n== ", in_r(folders, task = "setup"), "\n", sep = "")
   for (name in intersect(chosen, names(jobs))) {
-    job <- jobs[[name]]
-    if (blas %in% job$slow && !slow) next
-    set.seed(1L)
-    data <- job$data()
-    report(job, compare(name, folders, data))
-    if (!is.null(job$check) && blas == names(available)[1L]) {
-      cat("  ", in_r(folders, task = "check", job = name, data = data), "\n", sep = "")
-    }
+    if (slow || !blas %in% jobs[[name]]$slow) run_job(name, folders, check = blas != "reference")
   }
-  if ("small" %in% chosen) {
-    times <- in_r(folders, task = "small")
-    cat("\nWhole calls on 100 rows, parameters given\n")
-    cat(sprintf("  %-20s %8.2f ms\n", names(times), 1000 * times), sep = "")
-  }
+  if ("small" %in% chosen) run_small(folders)
 }

@@ -30,15 +30,16 @@ matrices, data frames or \code{ts}.}
 \item{...}{The formula method passes these to the default method, which takes no others.}
 
 \item{formula}{A formula such as \code{y ~ .}, \code{log(y) ~ poly(x, 2) + z} or \code{cbind(a, b) ~ x}. The
-kernel already lets inputs interact; a term such as \code{a:b} adds their product as a further input.}
+kernel already lets inputs interact; a term such as \code{a:b} adds their product as a further
+input.}
 
 \item{data}{A data frame, list or matrix that holds the formula's variables, or \code{NULL} for the
 formula's environment.}
 
 \item{subset, na.action}{As in \code{\link[=lm]{lm()}}.}
 
-\item{weights}{Numeric, or \code{NULL}: non-negative relative weights of the rows. Zero drops a row. At
-a given kernel and \code{lambda}, whole numbers are the same as repeated rows.}
+\item{weights}{Numeric, or \code{NULL}: non-negative relative weights of the rows. Zero drops a row.
+At a given kernel and \code{lambda}, whole numbers are the same as repeated rows.}
 
 \item{kernel_x}{A \link[=kembed_kernel]{kernel} on the inputs, or \code{NULL} for Matern 3/2.}
 
@@ -61,8 +62,9 @@ A list of class \code{kembed_cme}, with fields
 \item \code{tuning}: data frame of each \code{lambda} tried and its \code{risk}, or \code{NULL} if it was given;
 \item \code{center}: logical;
 \item \code{kernels}: list, as from \code{\link[=kernels]{kernels()}};
-\item \code{solver}: list with its \code{name}, \code{"dense"} or \code{"low_rank"}. The latter adds the \code{rank}, whether
-it was \code{capped}, and the largest and mean relative residuals, \code{error} and \code{mean_error};
+\item \code{solver}: list with its \code{name}, \code{"dense"} or \code{"low_rank"}. The latter adds the \code{rank},
+whether it was \code{capped}, and the largest and mean relative residuals, \code{error} and
+\code{mean_error};
 \item \code{na.action}: the rows dropped for missing values, as in \code{\link[=lm]{lm()}};
 \item \code{call}.
 }
@@ -88,9 +90,9 @@ over a grid with four values a decade from 1e-10 to 100 times the trace of the c
 operator. The error has a closed form, so the whole path costs one decomposition. It uses up to
 64 features of the output kernel, and is averaged over up to 20,000 rows.
 
-Copies of an observation, as in stacked or resampled data, are left out together. Equal rows count
-as copies if they are at most a tenth of the data and no other row has their numeric input, or
-none has their numeric output. A row leaves with its whole weight.
+Copies of an observation, as in stacked or resampled data, are left out together. Equal rows
+count as copies if they are at most a tenth of the data and no other row has their numeric input,
+or none has their numeric output. A row leaves with its whole weight.
 }
 
 \examples{

@@ -16,7 +16,8 @@ kedmd(
   regularizer = "tikhonov",
   center = TRUE,
   weights = NULL,
-  control = fit_control()
+  control = fit_control(),
+  ...
 )
 }
 \arguments{
@@ -48,6 +49,8 @@ operator. 0 gives the pseudo-inverse.}
 each observation, which the pair that starts there takes.}
 
 \item{control}{A list from \code{\link[=fit_control]{fit_control()}}.}
+
+\item{...}{Unused; must be empty.}
 }
 \value{
 A list of class \code{kembed_kedmd}, with fields
@@ -65,11 +68,11 @@ time series, and its spectrum. This is the estimator of \code{\link[=cme]{cme()}
 one kernel on both sides. Its eigenvalues are those of the matrix \eqn{T_{ij} = w_j(y_i)}.
 }
 \details{
-An eigenvalue \eqn{\mu} belongs to a pattern with period \eqn{2 \pi \tau / |\arg \mu|} that decays
-on the timescale \eqn{-\tau / \log |\mu|}, where \eqn{\tau} is \code{lag * dt}. \code{print()} lists both
-for the leading eigenvalues. The centred estimator has the stationary eigenvalue 1 exactly, and
-the uncentred one approximately. Timescales move with \code{lambda} far more than periods do, and noise
-alone gives eigenvalues of moderate size.
+An eigenvalue \eqn{\mu} belongs to a pattern with period \eqn{2 \pi \tau / |\arg \mu|} that
+decays on the timescale \eqn{-\tau / \log |\mu|}, where \eqn{\tau} is \code{lag * dt}. \code{print()} lists
+both for the leading eigenvalues. The centred estimator has the stationary eigenvalue 1 exactly,
+and the uncentred one approximately. Timescales move with \code{lambda} far more than periods do, and
+noise alone gives eigenvalues of moderate size.
 }
 \section{Defaults}{
 

@@ -87,7 +87,8 @@ two rows after dividing each column by its bandwidth:
 
 
 A factor is one-hot encoded, so two different levels are \eqn{\sqrt{2}} apart (2 in the Manhattan
-distance) before its bandwidth divides that. Kernels combine as \code{k1 + k2}, \code{k1 * k2} and \code{2 * k1}.
+distance) before its bandwidth divides that. Kernels combine as \code{k1 + k2}, \code{k1 * k2} and
+\code{2 * k1}.
 }
 \examples{
 gram(c(0, 1, 3), kernel = kernel_matern(2))

@@ -25,7 +25,8 @@ factors.}
 }
 \value{
 \code{kme()}: a list of class \code{kembed_kme}, with fields \code{weights} (numeric, summing to one),
-\code{data} (the rows used, as they were given) and \code{kernels} (see \code{\link[=kernels]{kernels()}}); others are internal.
+\code{data} (the rows used, as they were given) and \code{kernels} (see \code{\link[=kernels]{kernels()}}); others are
+internal.
 
 \code{predict()}: a numeric vector with one element for each row of \code{newdata}.
 }

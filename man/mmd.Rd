@@ -26,8 +26,8 @@ estimate of the squared distance between their laws, which leaves out each row's
 itself and may be negative:
 \deqn{\frac{1}{n(n-1)} \sum_{i \ne j} k(x_i, x_j) + \frac{1}{m(m-1)} \sum_{i \ne j} k(y_i, y_j)
   - \frac{2}{nm} \sum_{i, j} k(x_i, y_j).}
-With weights \eqn{p_i}, the mean over \eqn{i \ne j} is weighted by \eqn{p_i p_j}. Neither function
-stores a Gram matrix.
+With weights \eqn{p_i}, the mean over \eqn{i \ne j} is weighted by \eqn{p_i p_j}. Neither
+function stores a Gram matrix.
 }
 \details{
 With \code{\link[=kernel_energy]{kernel_energy()}}, \code{mmd()^2} is half of the energy distance.

@@ -9,7 +9,8 @@
 \arguments{
 \item{x}{An embedding from \code{\link[=kme]{kme()}}.}
 
-\item{columns}{Names or positions of one or two columns, or \code{NULL} for the first two numeric ones.}
+\item{columns}{Names or positions of one or two columns, or \code{NULL} for the first two numeric
+ones.}
 
 \item{...}{Graphical parameters, such as \code{main} or \code{xlab}.}
 }

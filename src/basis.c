@@ -11,7 +11,7 @@ ptrdiff_t basis_batch(const basis *map) {
 }
 
 void basis_features(const basis *map, sample x, matrix features) {
-  gram_cross(map->kernel, x, map->pivots, features);
+  gram_between_blas(map->kernel, x, map->pivots, features);
   const ptrdiff_t batch = basis_batch(map);
   for (ptrdiff_t first = 0; first < x.rows; first += batch) {
     const ptrdiff_t rows = min_size(batch, x.rows - first);

@@ -21,6 +21,10 @@ void gram_cross(const kernel *k, sample x, sample y, matrix out) {
   sweep_tiles(k, x, y, (sweep){.store = &out, .visit_cost = STORE_COST});
 }
 
+void gram_between_blas(const kernel *k, sample x, sample y, matrix out) {
+  sweep_tiles(k, x, y, (sweep){.store = &out, .between_blas = true, .visit_cost = STORE_COST});
+}
+
 void gram_upper(const kernel *k, sample x, matrix out) {
   sweep_tiles(k, x, x, (sweep){.store = &out, .to_diagonal = true, .visit_cost = STORE_COST});
 }
@@ -41,7 +45,7 @@ void gram_symmetric(const kernel *k, sample x, matrix out) {
 
 static void diagonal_chunk(const kernel *k, sample x, double *out) {
   const void *mark = host_mark();
-  tile_plan plan = plan_tiles(k, x, x);
+  tile_plan plan = plan_tiles(k, x, x, 1);
   double *stack = alloc_doubles((ptrdiff_t)k->depth * TILE_AREA);
   for (ptrdiff_t first = 0; first < x.rows; first += ROW_UNIT) {
     const ptrdiff_t rows = min_size(ROW_UNIT, x.rows - first);

@@ -23,9 +23,6 @@ static double weighted_sum(weighted_sample x, const double *values) {
 }
 
 static double mean_between(const kernel *k, weighted_sample x, weighted_sample y) {
-  if (x.points.rows < y.points.rows) {
-    return mean_between(k, y, x); /* rows are what threads and lanes share out */
-  }
   const matrix row_means = alloc_matrix(x.points.rows, 1);
   gram_product(k, x.points, y.points, weight_column(y), row_means);
   return weighted_sum(x, row_means.values);
@@ -50,7 +47,9 @@ static double mean_within(const kernel *k, weighted_sample x, bool unbiased) {
 status mmd_squared(const kernel *k, weighted_sample x, weighted_sample y, bool unbiased,
                    double *out) {
   const double within_x = mean_within(k, x, unbiased), within_y = mean_within(k, y, unbiased);
-  const double between = mean_between(k, x, y);
+  /* The longer sample gives the rows, which are what threads and lanes share out. */
+  const double between =
+      x.points.rows < y.points.rows ? mean_between(k, y, x) : mean_between(k, x, y);
   *out = (within_x - between) + (within_y - between);
   if (!isfinite(*out)) {
     return STATUS_NOT_FINITE;

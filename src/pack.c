@@ -73,11 +73,10 @@ static void pack_rows(const leaf *part, const double *centre, sample x, ptrdiff_
   }
 }
 
-static panels pack_sample(const leaf *part, const double *centre, sample x) {
+static panels pack_sample(const leaf *part, const double *centre, sample x, int threads) {
   const ptrdiff_t padded = round_up(x.rows, ROW_UNIT);
   const writable_panels out = {alloc_doubles(padded * part->width), alloc_doubles(padded),
                                alloc_doubles(padded)};
-  const int threads = threads_for(32.0 * (double)x.rows * part->width);
   PARALLEL_FOR(threads)
   for (ptrdiff_t first = 0; first < x.rows; first += TILE) {
     pack_rows(part, centre, x, first, out);
@@ -85,11 +84,12 @@ static panels pack_sample(const leaf *part, const double *centre, sample x) {
   return (panels){out.values, out.squared_norms, out.lengths};
 }
 
-static leaf_tile pack_both(const leaf *part, const double *centre, sample x, sample y) {
+static leaf_tile pack_both(const leaf *part, const double *centre, sample x, sample y,
+                           int threads) {
   const bool same = x.values == y.values && x.index == y.index && x.rows == y.rows;
   leaf_tile whole = {.leaf = part, .weights = part->weights, .rows = x.rows, .cols = y.rows};
-  whole.x = pack_sample(part, centre, x);
-  whole.y = same ? whole.x : pack_sample(part, centre, y);
+  whole.x = pack_sample(part, centre, x, threads);
+  whole.y = same ? whole.x : pack_sample(part, centre, y, threads);
   return whole;
 }
 
@@ -102,10 +102,10 @@ static bool near_centre(panels packed, ptrdiff_t rows) {
   return true;
 }
 
-leaf_tile pack_leaf(const leaf *part, sample x, sample y) {
+leaf_tile pack_leaf(const leaf *part, sample x, sample y, int threads) {
   if (part->metric == METRIC_SQUARED && part->width >= MIN_WIDTH_BY_NORMS) {
     const void *mark = host_mark();
-    leaf_tile whole = pack_both(part, rough_centre(part, y), x, y);
+    leaf_tile whole = pack_both(part, rough_centre(part, y), x, y, threads);
     if (near_centre(whole.x, x.rows) && near_centre(whole.y, y.rows)) {
       double *ones = alloc_doubles(part->width);
       for (int c = 0; c < part->width; c++) {
@@ -117,7 +117,7 @@ leaf_tile pack_leaf(const leaf *part, sample x, sample y) {
     }
     host_release(mark);
   }
-  return pack_both(part, NULL, x, y);
+  return pack_both(part, NULL, x, y, threads);
 }
 
 static panels panels_from(panels packed, ptrdiff_t width, ptrdiff_t row) {

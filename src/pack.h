@@ -6,7 +6,7 @@
 
 /* The leaf's view of the whole of x against the whole of y. If they are one sample, it is packed
  * once. The arrays come from host_alloc(). */
-leaf_tile pack_leaf(const leaf *part, sample x, sample y);
+leaf_tile pack_leaf(const leaf *part, sample x, sample y, int threads);
 
 /* The same view from `row` and `col` on, both multiples of ROW_UNIT. */
 leaf_tile leaf_tile_at(const leaf_tile *whole, ptrdiff_t row, ptrdiff_t col);

@@ -1,5 +1,6 @@
 #if defined(__linux__) && !defined(_DEFAULT_SOURCE)
-#define _DEFAULT_SOURCE /* madvise() under a strict C standard */
+/* A strict C standard hides madvise(). */
+#define _DEFAULT_SOURCE /* NOLINT(bugprone-reserved-identifier) */
 #endif
 
 #include "pages.h"

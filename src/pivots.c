@@ -26,8 +26,8 @@ typedef struct {
   double tolerance;
 } pivot_search;
 
-/* Priority sampling among the rows above the tolerance. block: [BLOCK]; returns the count. */
-static int draw_block(const pivot_search *search, uint64_t round, int *block) {
+/* Priority sampling among the rows above the tolerance. block: [size]; returns the count. */
+static int draw_block(const pivot_search *search, uint64_t round, ptrdiff_t size, int *block) {
   const ptrdiff_t rows = search->candidates.rows;
   ptrdiff_t open = 0;
   for (ptrdiff_t i = 0; i < rows; i++) {
@@ -37,9 +37,9 @@ static int draw_block(const pivot_search *search, uint64_t round, int *block) {
       search->work[open++] = search->keys[i] = residual / random_uniform(round, (uint64_t)i);
     }
   }
-  const double cut = open > BLOCK ? select_position(search->work, open, open - BLOCK) : 0;
+  const double cut = open > size ? select_position(search->work, open, open - size) : 0;
   int count = 0;
-  for (ptrdiff_t i = 0; i < rows && count < BLOCK; i++) {
+  for (ptrdiff_t i = 0; i < rows && count < size; i++) {
     if (search->keys[i] > 0 && search->keys[i] >= cut) {
       block[count++] = (int)i;
     }
@@ -90,8 +90,8 @@ static void append_pivots(pivot_search *search, const int *rows, const_matrix co
   copy_matrix(corner, submatrix(out->upper, rank, rank, count, count));
 
   const matrix fresh = submatrix(search->features, 0, rank, search->features.rows, count);
-  gram_cross(search->kernel, search->candidates, sample_subset(search->candidates, rows, count),
-             fresh);
+  gram_between_blas(search->kernel, search->candidates,
+                    sample_subset(search->candidates, rows, count), fresh);
   multiply_add(-1, read_only(search->features), AS_IS, read_only(above), AS_IS, 1, fresh);
   solve_right(corner, fresh);
   subtract_squares(read_only(fresh), search->residuals);
@@ -123,14 +123,14 @@ status extend_pivots(const basis *start, sample candidates, double tolerance, in
 
   for (uint64_t round = 0; result == STATUS_OK && search.features.cols < room; round++) {
     int block[BLOCK], kept[BLOCK];
-    const int count = draw_block(&search, round, block);
+    const int count =
+        draw_block(&search, round, min_size(BLOCK, room - search.features.cols), block);
     if (count == 0) {
       break;
     }
     const void *mark = host_mark();
     matrix corner;
     result = pivot_block(&search, block, count, kept, &corner);
-    corner.rows = corner.cols = min_size(corner.cols, room - search.features.cols);
     append_pivots(&search, kept, read_only(corner), out);
     host_release(mark);
     host_poll_interrupt();

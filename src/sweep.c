@@ -57,9 +57,9 @@ void sweep_tiles(const kernel *k, sample x, sample y, sweep how) {
     return;
   }
   const void *mark = host_mark();
-  tile_plan plan = plan_tiles(k, x, y);
-  const double cost = plan.cost_per_entry + how.visit_cost;
-  const int threads = threads_for(cost * (double)x.rows * (double)y.rows);
+  const double cost = entry_cost(k) + how.visit_cost, work = cost * (double)x.rows * (double)y.rows;
+  const int threads = how.between_blas ? threads_between_blas(work) : threads_for(work);
+  tile_plan plan = plan_tiles(k, x, y, threads);
   const matrix stacks = alloc_matrix((ptrdiff_t)k->depth * TILE_AREA, threads);
 
   const ptrdiff_t breadth = how.store ? y.rows : x.rows;

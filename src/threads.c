@@ -2,6 +2,7 @@
 
 #ifdef _OPENMP
 #include <omp.h>
+#include <sys/types.h>
 #include <unistd.h>
 
 /* Less than this is done before a sleeping thread has woken. */
@@ -49,3 +50,6 @@ int threads_for(double work) {
 }
 
 #endif
+
+/* After a region our idle threads spin for milliseconds on the cores that BLAS then wants. */
+int threads_between_blas(double work) { return threads_for(work / 64); }

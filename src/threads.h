@@ -20,6 +20,9 @@ void threads_request(int count);
 /* `work` counts arithmetic operations on single numbers. */
 int threads_for(double work);
 
+/* For work that alternates with BLAS calls. */
+int threads_between_blas(double work);
+
 /* The caller's position in its region, from 0. */
 int thread_index(void);
 

@@ -23,7 +23,7 @@ double entry_cost(const kernel *k) {
   return cost;
 }
 
-tile_plan plan_tiles(const kernel *k, sample x, sample y) {
+tile_plan plan_tiles(const kernel *k, sample x, sample y, int threads) {
   tile_plan plan = {.kernel = k,
                     .ops = active_tile_ops(),
                     .x = x,
@@ -39,7 +39,7 @@ tile_plan plan_tiles(const kernel *k, sample x, sample y) {
       plan.slab_limit = CUSTOM_SLAB;
       plan.custom[s] = alloc_doubles(min_size(CUSTOM_SLAB, x.rows * y.rows));
     } else if (step->kind == STEP_LEAF) {
-      plan.packed[s] = pack_leaf(&step->leaf, x, y);
+      plan.packed[s] = pack_leaf(&step->leaf, x, y, threads);
     }
   }
   return plan;

@@ -25,7 +25,7 @@ typedef struct {
   double cost_per_entry; /* in arithmetic operations */
 } tile_plan;
 
-tile_plan plan_tiles(const kernel *k, sample x, sample y);
+tile_plan plan_tiles(const kernel *k, sample x, sample y, int threads);
 
 /* Readies the tiles within `slab`. It calls the host, so it runs outside parallel regions. */
 void enter_slab(tile_plan *plan, region slab);

@@ -1,0 +1,17 @@
+# Lints every R file. The linter finds the package's own names in its installed copy.
+source("tools/setup.R")
+install_kembed()
+
+# Test helpers and scripts share names across files, which the linter cannot follow by itself.
+library(testthat)
+library(kembed)
+for (file in c(Sys.glob("tests/testthat/helper-*.R"), "bench/jobs.R")) {
+  source(file)
+}
+
+files <- list.files(c("R", "tests", "tools", "bench", ".ci"), "\\.R$", recursive = TRUE,
+                    full.names = TRUE)
+lints <- Filter(length, lapply(files, lintr::lint))
+invisible(lapply(lints, print))
+cat(sum(lengths(lints)), "lints in", length(files), "files\n")
+quit(status = as.integer(length(lints) > 0L))

@@ -1,0 +1,4 @@
+library(testthat)
+library(kembed)
+
+test_check("kembed")

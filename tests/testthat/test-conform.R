@@ -1,0 +1,56 @@
+test_that("a second sample is matched by name", {
+  shuffled <- data.frame(note = NA, iris[5:1], extra = I(as.list(1:150)))
+  shuffled$Species <- factor(shuffled$Species, rev(levels(iris$Species)))
+  kernel <- resolve_kernel(kernel_gaussian(), iris)
+  fit <- cme(iris, seq_len(150L))
+  expect_identical(gram(iris, shuffled, kernel), gram(iris, iris, kernel))
+  expect_identical(mmd(iris, shuffled), 0)
+  expect_identical(predict(fit, shuffled), predict(fit))
+  expect_identical(predict(kme(iris), shuffled), predict(kme(iris)))
+  expect_close(predict(fit, droplevels(shuffled[120L, ])), predict(fit)[120L], 1e-10)
+
+  expect_refused(gram(iris, iris[-2L], kernel), "`y` lacks the column Sepal.Width")
+  expect_refused(mmd(iris, iris[-2L]), "`y` lacks the column Sepal.Width")
+  expect_refused(predict(fit, iris[-2L]), "`newdata` lacks the column Sepal.Width")
+})
+
+test_that("without names columns go by position, and ambiguous names are an error", {
+  x <- as.matrix(cars)
+  fit <- kme(x)
+  expect_identical(predict(fit, unname(x)), predict(fit))
+  expect_identical(predict(fit, x[3L, 2:1]), predict(fit)[3L])
+  expect_refused(predict(fit, 1:3), "has 1 column, and must have 2")
+  expect_refused(predict(fit, cbind(x, speed = 0)), "blank or repeated")
+  twins <- cbind(a = cars$speed, a = cars$dist)
+  expect_identical(predict(kme(twins), twins), predict(fit))
+  expect_refused(predict(kme(twins), x), "blank or repeated")
+})
+
+test_that("samples take the union of their levels, and new data may not add one", {
+  expect_identical(gram(c("a", "b"), factor(c("c", "b")), kernel_delta()), rbind(0, c(0, 1)))
+  expect_close(gram("a", "c", kernel_gaussian(1)), matrix(exp(-1)), 1e-15)
+  fit <- cme(len ~ supp, ToothGrowth)
+  expect_refused(predict(fit, data.frame(supp = "{milk}")), "level .* lack: \\{milk\\}")
+  expect_refused(predict(fit, data.frame(supp = 1)), "numeric, but in the earlier data it is a fac")
+  expect_refused(mmd(1:3, letters), "a factor or text, but")
+})
+
+test_that("durations are converted, and dates are not mixed with date-times", {
+  hours <- as.difftime(1:5, units = "hours")
+  expect_identical(mmd(hours, as.difftime(60 * 1:5, units = "mins")), 0)
+  expect_refused(mmd(.Date(1:5), .POSIXct(1:5)), "counts time as POSIXct")
+})
+
+test_that("NA in new data gives NA in that row, never fewer rows", {
+  fit <- cme(len ~ ., ToothGrowth)
+  new <- data.frame(supp = c("OJ", NA, "VC", "VC"), dose = c(1, 1, NA, 2))
+  holes <- c(FALSE, TRUE, TRUE, FALSE)
+  expect_identical(predict(fit, new)[!holes], predict(fit, new[!holes, ]))
+  expect_identical(is.na(predict(fit, new)), holes)
+  expect_identical(is.na(expected_value(fit, sqrt, new)), holes)
+  expect_identical(is.na(rowSums(predict(fit, new, "weights"))), holes)
+  expect_identical(is.na(predict(kme(ToothGrowth[-1L]), new)), holes)
+  expect_identical(predict(fit, data.frame(supp = NA, dose = NA)), NA_real_)
+  expect_identical(predict(fit, new[0L, ]), numeric())
+  expect_refused(predict(fit, data.frame(supp = "OJ", dose = Inf)), "infinite")
+})

@@ -1,0 +1,28 @@
+test_that("stacked or resampled data do not make tuning interpolate", {
+  withr::local_seed(1)
+  x <- normal_matrix(150L, 2L)
+  y <- x[, 1L] + rnorm(150L)
+  single <- cme(x, y, kernel_gaussian(1), kernel_gaussian(1))
+  stacked <- cme(rbind(x, x), c(y, y), kernel_gaussian(1), kernel_gaussian(1))
+  expect_equal(stacked$tuning[1:30, ], single$tuning[1:30, ], tolerance = 1e-7)
+
+  error <- function(fit) mean((predict(fit, x) - x[, 1L])^2)
+  rows <- sample(150L, replace = TRUE)
+  expect_lt(error(cme(x[rows, ], y[rows])), 0.25)
+  expect_gt(error(cme(x[rows, ], y[rows], lambda = 1e-9)), 0.5)
+})
+
+test_that("rounded data stacked on themselves keep about the same lambda", {
+  ratio <- cme(eruptions ~ waiting, rbind(faithful, faithful))$lambda /
+    cme(eruptions ~ waiting, faithful)$lambda
+  expect_lt(abs(log10(ratio)), 0.6)
+})
+
+test_that("rows of discrete data that are equal by chance are not copies", {
+  withr::local_seed(1)
+  x <- sample(30L, 3000L, replace = TRUE)
+  chance <- ifelse(x %% 2L == 0L, 0.8, 0.2)
+  y <- runif(3000L) < chance
+  fit <- cme(x, y, control = fit_control("low_rank"))
+  expect_lt(sqrt(mean((predict(fit) - chance)^2)), 0.06)
+})

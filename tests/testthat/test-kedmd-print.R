@@ -1,0 +1,12 @@
+test_that("periods and timescales are in the series' own time", {
+  spiral <- ts(0.9^(1:60) * cos(2 * pi * 1:60 / 8), deltat = 0.25)
+  fit <- kedmd(spiral, lag = 2, delays = 2, kernel = kernel_linear(), lambda = 1e-14)
+  expect_output(print(fit), paste0("0.8100i +0.8100 +2 +", format(-0.25 / log(0.9), digits = 4L)))
+})
+
+test_that("timescales are never negative, and instability is reported", {
+  expect_identical(decay_times(c(1 + 4e-16, 1.2, -1, 0), 1), c(Inf, Inf, Inf, 0))
+  report <- function(x) capture_output(print(kedmd(x, kernel = kernel_linear(), lambda = 0)))
+  expect_match(report(1.1^(1:20)), "unstable")
+  expect_no_match(report(rep(c(1, -1), 10L)), "unstable")
+})

@@ -1,0 +1,43 @@
+test_that("a faulty custom kernel is an error everywhere", {
+  x <- seq(0, 3, length.out = 30L)
+  faults <- list(
+    "not positive definite" = function(x, y) plain_distances(x, y),
+    "not symmetric" = function(x, y) plain_gaussian(x, y + 1),
+    "failed: no \\{luck\\}" = function(x, y) stop("no {luck}"),
+    "must return a" = function(x, y) 1,
+    "missing or infinite" = function(x, y) NA * tcrossprod(x, y)
+  )
+  for (message in names(faults)) {
+    k <- kernel_custom(faults[[message]])
+    expect_refused(gram(x, kernel = k), message, "kernel")
+    expect_refused(gram_product(x, x, x, k + kernel_linear()), message, "kernel")
+    expect_refused(gram_factor(x, k), message, "kernel")
+    expect_refused(kme(x, k), message, "kernel")
+    expect_refused(mmd2(x, x, k), message, "kernel")
+    expect_refused(cme(x, x, k), message, "kernel")
+    expect_refused(kedmd(x, kernel = k), message, "kernel")
+  }
+})
+
+test_that("the solvers catch a fault on a row that the first look missed", {
+  x <- seq(0, 1, length.out = 400L)
+  hidden <- x[setdiff(seq_along(x), spread_rows(400L, 100L))[1L]]
+  k <- kernel_custom(function(a, b) plain_gaussian(a, b) - 5 * tcrossprod(a == hidden, b == hidden))
+  for (control in solvers) {
+    expect_refused(cme(x, x, k, lambda = 1e-4, control = control), "not positive def", "kernel")
+    expect_refused(kedmd(x, kernel = k, control = control), "not positive def", "kernel")
+  }
+})
+
+test_that("a custom kernel is called in bounded blocks, and may call the package", {
+  withr::local_seed(1)
+  x <- normal_matrix(1500L, 2L)
+  largest <- 0
+  k <- kernel_custom(function(a, b) {
+    largest <<- max(largest, nrow(a) * nrow(b))
+    gram(a, b, kernel_gaussian(1))
+  })
+  expect_close(gram(x, kernel = k), plain_gaussian(x), 1e-15)
+  expect_close(gram_product(x, v = x, kernel = k), plain_gaussian(x) %*% x, 1e-11)
+  expect_lte(largest, 2^20)
+})

@@ -1,0 +1,42 @@
+test_that("moments are the weighted sums of features, and add over rows", {
+  withr::local_seed(1)
+  states <- as_sample(normal_matrix(9000L, 2L), "x")
+  from <- sort(sample(8990L, 6000L))
+  weights <- as_weights(runif(6000L), 6000L)
+  design <- new_design(kernel_gaussian(2), states, weights, FALSE, from, from + 7L)
+  basis <- low_rank_basis(design, 1e-4, 100L, fit_control())
+  features <- t(backsolve(basis$upper, plain_gaussian(basis$points, states$values, 2),
+                          transpose = TRUE))
+  whole <- feature_moments(basis, design, fit_control())
+  square <- crossprod(features[from, ], weights * features[from, ])
+  expect_close(whole$square, square * upper.tri(square, diag = TRUE), 1e-12)
+  expect_close(whole$cross, crossprod(weights * features[from, ], features[from + 7L, ]), 1e-12)
+  expect_close(whole$sum, crossprod(features[from, ], weights), 1e-12)
+  expect_close(whole$next_sum, crossprod(features[from + 7L, ], weights), 1e-12)
+
+  part <- function(rows) {
+    design[c("from", "to", "weights")] <- lapply(design[c("from", "to", "weights")], `[`, rows)
+    feature_moments(basis, design, fit_control())
+  }
+  expect_equal(add_moments(part(1:1234), part(1235:6000)), whole, tolerance = 1e-12)
+})
+
+test_that("a fit over several chunks is the ridge regression on all rows", {
+  withr::local_seed(1)
+  x <- normal_matrix(2L * chunk_rows + 5L, 2L)
+  y <- drop(x %*% c(1, -2)) + rnorm(nrow(x)) + 3
+  centred <- scale(x, scale = FALSE)
+  slopes <- solve(crossprod(centred) + diag(0.1 * nrow(x), 2L), crossprod(centred, y))
+  fit <- cme(x, y, kernel_linear(), lambda = 0.1)
+  expect_close(predict(fit, x[1:5, ]), drop(mean(y) + centred[1:5, ] %*% slopes), 1e-10)
+  expect_lt(as.double(object.size(fit$operator)), 1e4)
+})
+
+test_that("long passes show progress only on request", {
+  withr::local_options(cli.progress_show_after = 0, cli.progress_handlers_only = "logger")
+  pass <- function(progress) {
+    fold_chunks(2L * chunk_rows, length, `+`, "Counting", fit_control(progress = progress))
+  }
+  expect_output(pass(TRUE), "2/2")
+  expect_silent(pass(FALSE))
+})

@@ -1,0 +1,27 @@
+expect_labels <- function(code, labels) {
+  expect_identical(setdiff(labels, drawn_text(code)), character())
+}
+
+test_that("a cme plot is labelled with the user's names", {
+  expect_labels(plot(cme(dist ~ speed, cars)), c("dist", "speed"))
+  expect_labels(plot(cme(cars$speed, cars$dist), xlab = "mph"), c("cars$dist", "mph"))
+  expect_labels(plot(cme(len ~ supp, ToothGrowth)), c("OJ", "VC", "len"))
+  expect_labels(plot(cme(Species ~ Petal.Width, iris)), c("Share of Species", "setosa"))
+  expect_labels(plot(cme(Species ~ ., iris)), c("Fitted Species", "virginica"))
+  several <- cme(cbind(mpg, hp) ~ wt + disp, mtcars)
+  expect_labels(plot(several, "hp"), c("Fitted hp", "Observed hp"))
+  expect_refused(plot(several, "cyl"), "`response`")
+})
+
+test_that("a kme plot shows one or two columns", {
+  expect_labels(plot(kme(precip)), c("precip", "Mean embedding"))
+  expect_labels(plot(kme(iris)), c("Sepal.Length", "Sepal.Width"))
+  expect_labels(plot(kme(iris), "Species"), c("Species", "versicolor"))
+  expect_labels(plot(kme(as.Date("2020-01-01") + 100 * 0:20)), "2022")
+  expect_refused(plot(kme(iris), 4:5), "both be numeric")
+})
+
+test_that("a kedmd plot marks the leading cycle", {
+  wave <- kedmd(cos(pi * 1:50 / 4), delays = 2, kernel = kernel_linear(), lambda = 1e-12)
+  expect_labels(plot(wave, main = "Wave"), c("Wave", "Real part", "period 8"))
+})
