@@ -28,7 +28,6 @@
 #' kernels(cme(dist ~ speed, cars))
 #' @export
 resolve_kernel <- function(kernel, x) {
-  check_given(missing(kernel), "kernel")
   resolve_on(kernel_argument(kernel), as_sample(x, "x"))
 }
 

@@ -18,8 +18,15 @@ max_candidates <- 10000L
 tolerance_floor <- 1e-13
 
 factor_tolerance <- function(space, lambda, control) {
-  default <- if (is.null(lambda)) 1e-8 * space$size else min(lambda / 100, 1e-6 * space$size)
-  max(if (is.null(control$tol)) default else control$tol * space$size, tolerance_floor * space$size)
+  tolerance <- if (!is.null(control$tol)) {
+    control$tol * space$size
+  } else if (!is.null(lambda)) {
+    min(lambda / 100, 1e-6 * space$size)
+  } else {
+    # An inner product has a finite rank, whose last directions may be small and still matter.
+    if (has_inner_product(space$program)) 0 else 1e-8 * space$size
+  }
+  max(tolerance, tolerance_floor * space$size)
 }
 
 complete_basis <- function(space, control, tolerance = tolerance_floor * space$size) {

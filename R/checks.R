@@ -41,6 +41,7 @@ check_choice <- function(value, arg, choices) {
 }
 
 check_class <- function(value, arg, classes, expected) {
+  check_given(missing(value), arg)
   check_that(inherits(value, classes), value, arg, expected)
 }
 

@@ -14,3 +14,18 @@ fold_chunks <- function(n, compute, combine, task, control) {
   }
   result
 }
+
+# Short enough that a batch of rows by pivots stays small.
+batch_rows <- 4096L
+
+split_batches <- function(rows) {
+  unname(split(rows, (seq_along(rows) - 1L) %/% batch_rows))
+}
+
+# Stacks the matrices that `compute(rows)` gives for the batches of rows 1 to n.
+by_batches <- function(n, compute) {
+  if (n <= batch_rows) {
+    return(compute(seq_len(n)))
+  }
+  do.call(rbind, lapply(split_batches(seq_len(n)), compute))
+}

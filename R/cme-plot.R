@@ -1,69 +1,152 @@
 #' Plot a conditional mean embedding
 #'
-#' With one input, the data and the conditional mean, or for a factor response the mean of each
-#' level's indicator. With several inputs, the observed response against the fitted one.
+#' * `"fan"`: the median and the central 50%, 80% and 95% intervals over the data. With one input,
+#'   or with `along`, they are drawn against that input, the others being held at their median or
+#'   most common level. Otherwise each row's interval is drawn against its fitted median. A factor
+#'   response shows its class probabilities, or the counts of fitted against observed classes.
+#' * `"density"`: the conditional density at a few inputs.
+#' * `"calibration"`: the share of responses at or below each leave-one-out quantile, against its
+#'   level; for a factor, the frequency of each class against its leave-one-out probability.
+#' * `"tuning"`: the leave-one-out risk against `lambda`.
 #'
 #' @param x A fit from [cme()].
+#' @param type String: which plot.
+#' @param along Name or position of the input to vary in `"fan"`, or `NULL`.
+#' @param newdata The inputs for `"density"`, or `NULL` for four training rows that span the fit.
 #' @param response Name or position of the response column to show.
 #' @param ... Graphical parameters, such as `main` or `xlab`.
 #' @return `x`, invisibly.
 #' @examples
-#' plot(cme(eruptions ~ waiting, faithful))
-#' plot(cme(mpg ~ ., mtcars))
+#' fit <- cme(eruptions ~ waiting, faithful)
+#' plot(fit)
+#' plot(fit, "density", newdata = data.frame(waiting = c(50, 68, 85)))
+#' plot(fit, "calibration")
+#' plot(fit, "tuning")
+#'
+#' plot(cme(mpg ~ wt + hp, mtcars), along = "wt")
 #' plot(cme(Species ~ Petal.Length, iris))
 #' @export
-plot.kembed_cme <- function(x, response = 1, ...) {
-  column <- pick_columns(response, x$labels$y, "response", 1L)
-  y <- select_columns(x$y, column)
-  source <- rep(seq_along(x$labels$y), pmax(lengths(x$y$columns$levels), 1L))
-  means <- function(values) evaluate_expansion(x$mean, values)[, source == column, drop = FALSE]
-  if (length(x$labels$x) == 1L) {
-    plot_mean_curve(x, y, x$labels$y[column], means, ...)
-  } else {
-    plot_against_fitted(means(x$design$points), y, x$labels$y[column], ...)
-  }
+plot.kembed_cme <- function(x, type = c("fan", "density", "calibration", "tuning"), along = NULL,
+                            newdata = NULL, response = 1, ...) {
+  type <- check_choice(type, "type", c("fan", "density", "calibration", "tuning"))
+  response <- pick_columns(response, x$labels$y, "response", 1L)
+  if (length(x$labels$x) == 1L) along <- along %||% 1L
+  along <- optional(pick_columns, along, x$labels$x, "along", 1L)
+  is_factor <- !is.null(response_levels(x))
+  switch(type,
+    fan = if (is_factor) plot_classes(x, along, ...) else plot_fan(x, along, response, ...),
+    density = plot_densities(x, newdata, response, ...),
+    calibration = plot_calibration(x, response, ...),
+    tuning = plot_tuning(x, ...)
+  )
   invisible(x)
 }
 
-plot_mean_curve <- function(fit, y, label, means, ...) {
-  inputs <- list(values = fit$design$points, columns = fit$columns)
-  grid <- column_grid(inputs, 1L, 300L)
-  curves <- means(cbind(grid))
-  groups <- fit$columns$levels[[1L]]
-  classes <- y$columns$levels[[1L]]
-  colours <- plot_colours(ncol(curves))
-  heights <- if (is.null(classes)) y$values[, 1L] else rep(0, nobs(fit))
+fan_levels <- c(0.025, 0.1, 0.25, 0.5, 0.75, 0.9, 0.975)
+max_plotted_rows <- 5000L
 
-  plot_with(list(
-    x = axis_values(inputs$values[, 1L], fit$columns, 1L), y = heights,
-    type = if (is.null(classes)) "p" else "n", pch = 20, col = data_colour,
-    ylim = range(heights, curves, if (!is.null(classes)) 1.15),
-    xlim = range(grid) + if (is.null(groups)) 0 else c(-0.5, 0.5),
-    xaxt = if (is.null(groups)) "s" else "n",
-    xlab = fit$labels$x, ylab = if (is.null(classes)) label else paste("Share of", label)
-  ), ...)
-  if (!is.null(groups)) graphics::axis(1L, grid, groups)
-  graphics::matlines(grid, curves, type = if (is.null(groups)) "l" else "p", lty = 1, lwd = 2,
-                     pch = 18, cex = 2, col = colours)
-  if (!is.null(classes)) {
-    graphics::legend("top", classes, col = colours, lwd = 2, horiz = TRUE, bty = "n")
-  }
-}
-
-plot_against_fitted <- function(fitted, y, label, ...) {
-  classes <- y$columns$levels[[1L]]
-  labels <- list(xlab = paste("Fitted", label), ylab = paste("Observed", label))
-  if (is.null(classes)) {
-    points <- list(x = fitted[, 1L], y = y$values[, 1L], pch = 20, col = data_colour)
-    plot_with(c(points, labels), ...)
+plot_fan <- function(fit, along, response, ...) {
+  law <- response_laws(fit)[[response]]
+  quantiles_at <- function(values) state_quantiles(law_state(law, values), fan_levels)
+  rows <- spread_rows(nobs(fit), max_plotted_rows)
+  y <- fit$y$values[rows, response]
+  label <- fit$labels$y[response]
+  if (is.null(along)) {
+    quantiles <- quantiles_at(design_points(fit$design, rows))
+    plot_with(list(x = quantiles[, 4L], y = y, type = "n", ylim = range(y, quantiles),
+                   xlab = paste("Fitted median of", label), ylab = label), ...)
+    draw_fan(quantiles[, 4L], quantiles, bars = 2)
     graphics::abline(0, 1, col = plot_colours(1L), lwd = 2)
+    graphics::points(quantiles[, 4L], y, pch = 20, cex = 0.6, col = "grey25")
     return(invisible())
   }
-  as_class <- function(codes) factor(classes[codes], classes)
-  counts <- table(as_class(y$values[, 1L]), as_class(max.col(fitted, ties.method = "first")))
+  path <- input_path(fit, along)
+  quantiles <- quantiles_at(path$values)
+  plot_path_frame(path, range(y, quantiles), label, ...)
+  draw_fan(path$grid, quantiles, bars = if (!is.null(path$levels)) 18)
+  graphics::points(fit$design$points[rows, along], y, pch = 20, cex = 0.6, col = "grey25")
+  draw_curves(path, quantiles[, 4L], plot_colours(1L))
+}
+
+# Bands, or with `bars` separate bars of that width. Opaque tints work on every device.
+draw_fan <- function(x, quantiles, bars) {
+  tints <- grDevices::colorRampPalette(c("white", plot_colours(1L)))(8L)[2:4]
+  for (i in 1:3) {
+    if (is.null(bars)) {
+      graphics::polygon(c(x, rev(x)), c(quantiles[, i], rev(quantiles[, 8L - i])), col = tints[i],
+                        border = NA)
+    } else {
+      graphics::segments(x, quantiles[, i], x, quantiles[, 8L - i], col = tints[i], lwd = bars,
+                         lend = "butt")
+    }
+  }
+  graphics::mtext("median, 50%, 80%, 95%", line = 0.2, adj = 1, col = plot_colours(1L),
+                  cex = 0.8 * graphics::par("cex"))
+}
+
+# Inputs that run over one column, with the others at typical values.
+input_path <- function(fit, along) {
+  inputs <- list(values = fit$design$points, columns = fit$columns)
+  grid <- column_grid(inputs, along, 300L)
+  values <- matrix(typical_row(inputs), length(grid), ncol(inputs$values), byrow = TRUE)
+  values[, along] <- grid
+  list(grid = grid, values = values, levels = fit$columns$levels[[along]],
+       axis = axis_values(range(grid), fit$columns, along), label = fit$labels$x[along])
+}
+
+plot_path_frame <- function(path, heights, label, ...) {
+  discrete <- !is.null(path$levels)
+  plot_with(list(x = path$axis + discrete * c(-0.5, 0.5), y = heights, type = "n",
+                 xaxt = if (discrete) "n" else "s", xlab = path$label, ylab = label), ...)
+  if (discrete) graphics::axis(1L, path$grid, path$levels)
+}
+
+draw_curves <- function(path, curves, colours) {
+  graphics::matlines(path$grid, curves, type = if (is.null(path$levels)) "l" else "p", lty = 1,
+                     lwd = 2, pch = 18, cex = 2, col = colours)
+}
+
+plot_classes <- function(fit, along, ...) {
+  classes <- response_levels(fit)
+  colours <- plot_colours(length(classes))
+  if (!is.null(along)) {
+    path <- input_path(fit, along)
+    plot_path_frame(path, c(0, 1.15), paste("Probability of", fit$labels$y), ...)
+    draw_curves(path, class_probabilities(fit, path$values), colours)
+    graphics::legend("top", classes, col = colours, lwd = 2, horiz = TRUE, bty = "n")
+    return(invisible())
+  }
+  fitted <- predict_classes(fit, list(values = fit$design$points))
+  counts <- table(as_classes(fit$y$values[, 1L], fit), fitted)
   plot_with(list(
-    height = counts, col = plot_colours(length(classes)), xlab = labels$xlab,
-    ylab = paste("Rows, by observed", label), ylim = c(0, 1.15 * max(colSums(counts))),
+    height = counts, col = colours, xlab = paste("Fitted", fit$labels$y),
+    ylab = paste("Rows, by observed", fit$labels$y), ylim = c(0, 1.15 * max(colSums(counts))),
     legend.text = TRUE, args.legend = list(x = "top", horiz = TRUE, bty = "n")
   ), ..., draw = graphics::barplot)
+}
+
+plot_densities <- function(fit, newdata, response, ...) {
+  law <- response_laws(fit)[[response]]
+  values <- read_inputs(fit, newdata)$values
+  rows <- which(stats::complete.cases(values))
+  check_enough_rows(length(rows), 1L, "newdata")
+  if (is.null(newdata)) {
+    sizes <- if (ncol(values) == 1L) values[, 1L] else predict_means(fit, values)[, response]
+    rows <- rows_by_size(sizes, 4L)
+  }
+  values <- values[rows, , drop = FALSE]
+  y <- select_columns(fit$y, response)
+  at <- column_grid(y, 1L, 600L, margin = 0.1)
+  densities <- t(state_density(law_state(law, values), at))
+  colours <- plot_colours(length(rows))
+  plot_with(list(x = at, y = densities, type = "l", lty = 1, lwd = 2, col = colours,
+                 ylim = c(0, 1.25 * max(densities)), xlab = fit$labels$y[response],
+                 ylab = "Conditional density"), ..., draw = graphics::matplot)
+  names <- if (ncol(values) > 1L) {
+    paste("row", rows)
+  } else {
+    paste(fit$labels$x, "=", fit$columns$levels[[1L]][values] %||%
+            format(axis_values(values[, 1L], fit$columns, 1L), digits = 4L, trim = TRUE))
+  }
+  graphics::legend("top", names, col = colours, lwd = 2, ncol = 2L, bty = "n")
 }

@@ -62,6 +62,10 @@
 #' expected_value(fit, function(y) y > 3, new)
 #' @export
 cme <- function(x, ...) {
+  if ("kernel" %in% ...names()) abort("Name the kernel {.arg kernel_x} or {.arg kernel_y}.")
+  named_formula <- match("formula", ...names())
+  if (!is.na(named_formula)) UseMethod("cme", ...elt(named_formula))
+  check_given(missing(x), "x")
   UseMethod("cme")
 }
 
@@ -72,44 +76,42 @@ cme.formula <- function(formula, data = NULL, subset, weights,
   call <- match.call()
   model <- read_formula(call, formula, data, parent.frame())
   y <- as_sample(model$response, model$response_name)
-  fit <- fit_cme(model$x, y, model$response, model$weights, cme_settings(...), "data")
+  labels <- list(x = column_labels(model$x$columns, "x"), y = column_labels(y$columns, model$response_name))
+  fit <- fit_cme(model$x, y, model$response, model$weights, cme_settings(...), labels, "data")
   fit$recipe <- model$recipe
   fit$na.action <- model$dropped
-  name_fit(fit, call, model$response_name)
+  fit$padding <- row_padding(model$dropped, model$weights)
+  with_call(fit, call)
 }
 
 #' @rdname cme
 #' @export
 cme.default <- function(x, y, kernel_x = NULL, kernel_y = NULL, lambda = NULL,
-                        regularizer = "tikhonov", center = TRUE, weights = NULL,
-                        control = fit_control(), ...) {
-  settings <- cme_settings(kernel_x, kernel_y, lambda, regularizer, center, control, ...)
-  fit <- fit_cme(as_sample(x, "x"), as_sample(y, "y"), y, weights, settings, "x")
-  name_fit(fit, match.call(), short_label(substitute(y), "y"), short_label(substitute(x), "x"))
+                        regularizer = "tikhonov", rank = NULL,
+                        rank_method = c("principal", "reduced"), center = TRUE, weights = NULL,
+                        control = fit_control(), iterations = 2, ...) {
+  settings <- cme_settings(kernel_x, kernel_y, lambda, regularizer, rank, rank_method, center,
+                           control, iterations, ...)
+  inputs <- as_sample(x, "x")
+  outputs <- as_sample(y, "y")
+  labels <- list(x = column_labels(inputs$columns, short_label(substitute(x), "x")),
+                 y = column_labels(outputs$columns, short_label(substitute(y), "y")))
+  with_call(fit_cme(inputs, outputs, y, weights, settings, labels, "x"), match.call())
 }
 
 cme_settings <- function(kernel_x = NULL, kernel_y = NULL, lambda = NULL, regularizer = "tikhonov",
-                         center = TRUE, control = fit_control(), ...) {
+                         rank = NULL, rank_method = "principal", center = TRUE,
+                         control = fit_control(), iterations = 2, ...) {
   check_no_dots(...)
   c(
     list(kernel_x = optional(kernel_argument, kernel_x, "kernel_x"),
          kernel_y = optional(kernel_argument, kernel_y, "kernel_y")),
-    operator_settings(lambda, regularizer, center, control)
-  )
-}
-
-operator_settings <- function(lambda, regularizer, center, control) {
-  check_choice(regularizer, "regularizer", "tikhonov")
-  list(
-    lambda = optional(check_non_negative, lambda, "lambda"),
-    center = check_flag(center, "center"),
-    control = check_control(control),
-    min_rows = if (is.null(lambda)) 3L else 2L
+    operator_settings(lambda, center, control, regularizer, iterations, rank, rank_method)
   )
 }
 
 # `response` is `y` as the user holds it, which is how their functions expect to receive it.
-fit_cme <- function(x, y, response, weights, settings, arg) {
+fit_cme <- function(x, y, response, weights, settings, labels, arg) {
   force(settings)
   check_same_rows(x, y)
   weights <- as_weights(weights, nrow(x$values))
@@ -117,46 +119,79 @@ fit_cme <- function(x, y, response, weights, settings, arg) {
   check_enough_rows(length(used), settings$min_rows, arg)
   x <- select_rows(x, used)
   y <- select_rows(y, used)
+  weights <- weights[used]
 
-  kernels <- list(
-    x = resolve_on(settings$kernel_x %||% kernel_matern(), x),
-    y = resolve_on(settings$kernel_y %||% kernel_for_type(y$columns), y)
+  kernel_y <- resolve_on(settings$kernel_y %||% kernel_for_type(y$columns), y)
+  compile_kernel(kernel_y, y$columns) # A kernel that does not suit the outputs fails now.
+  task <- cme_task(x, y, weights, kernel_y, settings)
+  tuned <- tune_bandwidths(settings$kernel_x %||% kernel_matern(), x, task, settings)
+  task$lambda <- tuned$lambda
+  design <- new_design(tuned$kernel, x, weights, settings$center)
+  solved <- fit_operator(design, settings, task)
+
+  fit <- new_object("kembed_cme",
+    center = settings$center, filter = settings$filter, control = settings$control,
+    kernels = list(x = tuned$kernel, y = kernel_y), columns = x$columns, y = y, weights = weights,
+    response = select_user_rows(response, used), reach = training_reach(x, tuned$kernel),
+    labels = labels, tunes_in_kernel_y = !is.null(settings$kernel_y)
   )
-  compile_kernel(kernels$y, y$columns) # A kernel that does not suit the outputs fails now.
-  design <- new_design(kernels$x, x, weights[used], settings$center)
-  operator <- fit_operator(design, settings$lambda, settings$control, function() {
-    c(new_space(kernels$y, y, design$center), list(rows = design$from, groups = copy_groups(x, y)))
-  })
-  new_object("kembed_cme",
-    lambda = operator$lambda, tuning = operator$tuning, center = settings$center, kernels = kernels,
-    solver = operator$solver, columns = x$columns, design = design, operator = operator, y = y,
-    response = select_user_rows(response, used), control = settings$control,
-    mean = operator_regress(operator, design, one_hot(y), settings$control),
-    reach = training_reach(x, kernels$x)
-  )
+  fit <- set_operator(fit, design, solved$operator)
+  if (is.null(solved$smoother)) fit else add_tuning(fit, solved$smoother, tuned$optimism)
 }
 
-name_fit <- function(fit, call, response_label, input_label = "x") {
-  call[[1L]] <- quote(cme)
+set_operator <- function(fit, design, operator) {
+  fit[c("design", "operator")] <- list(design, operator)
+  fit[c("lambda", "tuning", "solver")] <- list(operator$lambda, operator$tuning, operator$solver)
+  fit$mean <- operator_regress(operator, design, one_hot(fit$y), fit$control)
+  fit
+}
+
+# What comes cheaply once lambda has been tuned: the degrees of freedom, and calibrated laws.
+add_tuning <- function(fit, smoother, optimism) {
+  gain <- smoother$gains[, match(fit$lambda, smoother$lambda)]
+  fit$df <- fit$operator$df %||% (fit$center + sum(gain * smoother$spectrum$values))
+  if (is.null(fit$filter$rank) && has_numeric_response(fit)) {
+    fit$laws <- lapply(seq_len(ncol(fit$y$values)), function(j) {
+      tuned_law(smoother, fit$y$values[, j], optimism)
+    })
+    fit$law_scores <- smoother$spectrum$scores
+    fit$scores <- held_out_scores(fit)
+  } else if (fit$operator$form == "spectral" || nobs(fit) <= always_dense_rows) {
+    fit$scores <- held_out_scores(fit)
+  }
+  fit
+}
+
+has_numeric_response <- function(fit) {
+  !any(is_factor_column(fit$y$columns))
+}
+
+response_laws <- function(fit) {
+  if (!has_numeric_response(fit)) {
+    abort("This needs a numeric response, and {.val {fit$labels$y[is_factor_column(fit$y$columns)]}}",
+          "is a factor. Use {.fn expected_value}, or {.code type = \"prob\"} on one factor.")
+  }
+  fit[["laws"]] %||% lapply(seq_len(ncol(fit$y$values)), function(j) plain_law(fit, fit$y$values[, j]))
+}
+
+# The method's own name is not exported, so update() could not call it.
+with_call <- function(fit, call) {
+  call[[1L]] <- quote(kembed::cme)
   fit$call <- call
-  fit$labels <- list(x = column_labels(fit$columns, input_label),
-                     y = column_labels(fit$y$columns, response_label))
   fit
 }
 
 #' @export
 nobs.kembed_cme <- function(object, ...) {
-  length(object$design$from)
+  length(object$weights)
 }
 
 #' @export
-print.kembed_cme <- function(x, ...) {
-  print_fields(paste("Conditional mean embedding,", format_centring(x$center)), c(
-    Model = paste(first_few(x$labels$y), "given", first_few(x$labels$x)),
-    Rows = format_used(nobs(x), length(x$na.action)),
-    `Input kernel` = format(x$kernels$x),
-    `Output kernel` = format(x$kernels$y),
-    operator_fields(x)
-  ))
-  invisible(x)
+formula.kembed_cme <- function(x, ...) {
+  if (is.null(x$recipe)) abort("This fit was made from {.arg x} and {.arg y}, not from a formula.")
+  stats::formula(x$recipe$terms)
+}
+
+check_cme <- function(object) {
+  check_class(object, "object", "kembed_cme", "a fit from cme()")
 }

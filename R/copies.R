@@ -16,7 +16,18 @@ copy_groups <- function(x, y) {
   is_own <- function(labels, sample) {
     !all(is_factor_column(sample$columns)) & tabulate(labels, n)[labels] == sizes
   }
-  ifelse(sizes <= n / 10 & (is_own(x_labels, x) | is_own(y_labels, y)), pairs, seq_len(n))
+  copies <- sizes <= n / 10 & (is_own(x_labels, x) | is_own(y_labels, y))
+  ifelse(copies, pairs, stack_labels(pairs, sizes))
+}
+
+# If many distinct pairs all occur a multiple of k times, the data are k stacked copies, and each k
+# equal rows are one observation.
+stack_labels <- function(pairs, sizes) {
+  counts <- unique(sizes)
+  divisors <- if (sum(!duplicated(pairs)) >= 20L) seq_len(min(counts)) else 1L
+  k <- max(Filter(function(divisor) all(counts %% divisor == 0L), divisors))
+  sorted <- order(pairs)
+  replace(pairs, sorted, rep(sorted[seq(1L, length(sorted), by = k)], each = k))
 }
 
 # For each row, the position of the first one equal to it.

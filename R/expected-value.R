@@ -30,7 +30,7 @@ expected_value.kembed_cme <- function(object, f, newdata = NULL, ...) {
   check_no_dots(...)
   values <- function_values(f, object$response)
   expansion <- operator_regress(object$operator, object$design, values, object$control)
-  shape_columns(at_inputs(object, newdata, function(x) evaluate_expansion(expansion, x)),
+  shape_columns(at_inputs(read_inputs(object, newdata), evaluate_expansion, expansion),
                 colnames(values))
 }
 

@@ -15,8 +15,9 @@ read_formula <- function(call, formula, data, env) {
   uses <- attr(terms, "factors") > 0L
   inputs <- which(rowSums(uses) > 0L)
   recipe <- list(
-    terms = stats::delete.response(terms),
-    variables = row_variables(terms, data),
+    terms = terms,
+    variables = row_variables(attr(stats::delete.response(terms), "variables"), terms, data),
+    response_variables = row_variables(terms[[2L]], terms, data),
     inputs = names(frame)[inputs],
     uses = unname(uses[inputs, , drop = FALSE])
   )
@@ -33,15 +34,12 @@ read_formula <- function(call, formula, data, env) {
   )
 }
 
-# The variables on the right that vary by row. New data must hold them: model.frame() would
+# The variables of an expression that vary by row. New data must hold them: model.frame() would
 # silently take one of the same name from the formula's environment.
-row_variables <- function(terms, data) {
+row_variables <- function(expression, terms, data) {
   env <- environment(terms)
   rows <- NROW(suppressWarnings(eval(terms[[2L]], data, env)))
-  Filter(
-    function(name) name %in% names(data) || NROW(get0(name, env)) == rows,
-    all.vars(attr(stats::delete.response(terms), "variables"))
-  )
+  Filter(function(name) name %in% names(data) || NROW(get0(name, env)) == rows, all.vars(expression))
 }
 
 # The variables themselves for main effects, and products of their encodings for interactions.
@@ -80,9 +78,25 @@ formula_newdata <- function(newdata, recipe) {
   check_that(is.list(newdata), newdata, "newdata", "a data frame")
   check_has_columns(names(newdata), recipe$variables, "newdata")
   frame <- with_context(
-    stats::model.frame(recipe$terms, newdata, na.action = stats::na.pass),
+    stats::model.frame(stats::delete.response(recipe$terms), newdata, na.action = stats::na.pass),
     "Cannot evaluate the formula in `newdata`"
   )
   values <- as_newdata(frame[recipe$inputs], recipe$columns)
   term_sample(list(values = values, columns = recipe$columns), recipe)
+}
+
+formula_response <- function(newdata, recipe) {
+  if (is.matrix(newdata)) newdata <- as.data.frame(newdata)
+  response <- attr(recipe$terms, "predvars")[[2L]]
+  check_has_columns(names(newdata), recipe$response_variables, "newdata")
+  with_context(eval(response, newdata, environment(recipe$terms)),
+               "Cannot evaluate the response in `newdata`")
+}
+
+# Under na.exclude, the rows that results must be padded for: those of zero weight too.
+row_padding <- function(dropped, weights) {
+  if (inherits(dropped, "exclude")) {
+    kept <- seq_len(length(dropped) + length(weights))[-dropped]
+    structure(sort(c(unname(unclass(dropped)), kept[weights == 0])), class = "exclude")
+  }
 }

@@ -57,10 +57,10 @@ gram_sides <- function(x, y, kernel) {
   list(x = x$values, y = y$values, program = compile_kernel(kernel, y$columns))
 }
 
-kernel_product <- function(program, x, y, v) {
+kernel_product <- function(program, x, y, v, intercept = numeric(NCOL(v))) {
   check_memory(as.double(nrow(x)) * NCOL(v), "The result", "Work on fewer rows at a time")
-  product <- .Call(C_gram_product, program, x, y, v)
-  if (!is.finite(sum(product))) abort_numerical("overflow")
+  product <- .Call(C_gram_product, program, x, y, v, intercept)
+  if (is_unbounded(program) && !is.finite(sum(product))) abort_numerical("overflow")
   product
 }
 

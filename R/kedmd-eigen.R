@@ -32,9 +32,9 @@ eigenfunctions <- function(object, newdata = NULL, k = 10) {
   modes <- leading_modes(object, k)
   design <- object$design
   vectors <- object$koopman$vectors[, modes, drop = FALSE]
-  parts <- mix_expansion(object$operator$scores, cbind(Re(vectors), Im(vectors)))
   constants <- object$koopman$constants[modes]
-  parts$intercept <- parts$intercept + c(Re(constants), Im(constants))
+  parts <- mix_expansion(object$operator$scores, cbind(Re(vectors), Im(vectors)),
+                         c(Re(constants), Im(constants)))
   evaluate <- function(states) {
     both <- evaluate_expansion(parts, states)
     both[, modes, drop = FALSE] + 1i * both[, length(modes) + modes, drop = FALSE]

@@ -34,7 +34,7 @@
 #' @return A list of class `kembed_kedmd`, with fields
 #'   * `lag`, `delays`, `differences`, `dt`: numbers, as given or chosen;
 #'   * `dropped`: integer, the pairs lost to `NA`;
-#'   * `lambda`, `tuning`, `center`, `kernels`, `solver`, `call`: as in [cme()].
+#'   * `lambda`, `tuning`, `center`, `filter`, `kernels`, `solver`, `call`: as in [cme()].
 #'
 #'   Other fields are internal. [nobs()] gives the number of pairs used.
 #' @seealso [eigenvalues()], [eigenfunctions()], [plot.kembed_kedmd()]
@@ -44,11 +44,12 @@
 #' plot(fit)
 #' @export
 kedmd <- function(x, y = NULL, lag = 1, delays = NULL, differences = NULL, dt = NULL, kernel = NULL,
-                  lambda = NULL, regularizer = "tikhonov", center = TRUE, weights = NULL,
-                  control = fit_control(), ...) {
+                  lambda = NULL, regularizer = "tikhonov", rank = NULL,
+                  rank_method = c("principal", "reduced"), center = TRUE, weights = NULL,
+                  control = fit_control(), iterations = 2, ...) {
   check_no_dots(...)
   label <- short_label(substitute(x), "x")
-  settings <- operator_settings(lambda, regularizer, center, control)
+  settings <- operator_settings(lambda, center, control, regularizer, iterations, rank, rank_method)
   kernel <- optional(kernel_argument, kernel)
   data <- read_dynamics(x, y, check_count(lag, "lag"), optional(check_count, delays, "delays"),
                         optional(check_count, differences, "differences", min = 0L), weights)
@@ -59,17 +60,20 @@ kedmd <- function(x, y = NULL, lag = 1, delays = NULL, differences = NULL, dt = 
   kernel <- delay_kernel(kernel %||% kernel_for_type(states$columns), data$columns, data$delays)
   kernel <- resolve_on(kernel, states)
   design <- new_design(kernel, states, data$weights, center, data$from, data$to)
-  outputs <- function() {
-    side <- function(rows) replace(states, "values", list(states$values[rows, , drop = FALSE]))
-    c(design, list(rows = design$to, groups = copy_groups(side(design$from), side(design$to))))
-  }
-  operator <- fit_operator(design, settings$lambda, control, outputs, max_edmd_pivots)
+  side <- function(rows) replace(states, "values", list(states$values[rows, , drop = FALSE]))
+  operator <- fit_operator(design, settings, list(
+    groups = function() copy_groups(side(design$from), side(design$to)),
+    targets = function() output_features(design, design$to, max_tuning_features, control),
+    features = function() output_features(design, design$to, max_edmd_pivots, control),
+    max_pivots = max_edmd_pivots
+  ))$operator
   koopman <- koopman_spectrum(operator, center)
   operator$transition <- NULL
 
   new_object("kembed_kedmd",
     lag = as.integer(lag), delays = data$delays, differences = data$differences, dt = dt,
     dropped = data$dropped, lambda = operator$lambda, tuning = operator$tuning, center = center,
+    filter = settings$filter,
     kernels = list(x = kernel, y = kernel), solver = operator$solver, call = match.call(),
     columns = data$columns, state_columns = states$columns, design = design, operator = operator,
     koopman = koopman, labels = column_labels(data$columns, label)

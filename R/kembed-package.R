@@ -25,7 +25,7 @@
 #' embeddings*. Talk at WIAS, Berlin.
 #' @seealso [cme()], [mmd()], [kedmd()], [gram()], [kernel_gaussian()]
 #' @useDynLib kembed, .registration = TRUE, .fixes = "C_"
-#' @importFrom stats nobs predict
+#' @importFrom stats fitted formula nobs predict residuals simulate
 "_PACKAGE"
 
 # The layout of the objects that users may save.

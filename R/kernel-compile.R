@@ -104,11 +104,10 @@ leaf_positions <- function(leaf, columns) {
   positions
 }
 
-# One value for each column. The name of a single value, such as quantile()'s "50%", means nothing
-# unless it is a column's.
+# One value for each column, matched by name where both have names.
 per_column <- function(values, columns, arg) {
   count <- length(columns$units)
-  if (length(values) == 1L && !any(names(values) %in% columns$names)) {
+  if (length(values) == 1L && (is.null(names(values)) || !has_usable_names(columns$names))) {
     return(rep(unname(values), count))
   }
   if (length(values) != count) {
@@ -122,9 +121,16 @@ per_column <- function(values, columns, arg) {
   unname(values[columns$names])
 }
 
+inner_product_steps <- function(program) {
+  Filter(function(step) identical(step$metric, "dot"), program)
+}
+
+has_inner_product <- function(program) {
+  length(inner_product_steps(program)) > 0L
+}
+
 # Can the program's values overflow on finite data?
 is_unbounded <- function(program) {
-  any(vapply(program, function(step) {
-    identical(step$metric, "dot") || identical(step$profile, "energy") || step$step == "scale"
-  }, NA))
+  has_inner_product(program) ||
+    any(vapply(program, function(step) identical(step$profile, "energy") || step$step == "scale", NA))
 }

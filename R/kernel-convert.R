@@ -14,6 +14,7 @@ as_kernel <- function(x) {
 }
 
 kernel_argument <- function(kernel, arg = "kernel") {
+  check_given(missing(kernel), arg)
   if (inherits(kernel, "kembed_kernel")) {
     return(kernel)
   }

@@ -19,7 +19,10 @@ custom_block <- function(step, x, y) {
 
 # A Gram matrix or an unbiased sum would never reveal an invalid kernel, so we look beforehand.
 check_custom_leaf <- function(leaf, sample) {
-  rows <- sample$values[spread_rows(nrow(sample$values), 100L), , drop = FALSE]
+  values <- sample$values
+  # Rows from all over show faults at long range, and neighbours those at short range.
+  neighbours <- utils::head(order(values[, leaf_positions(leaf, sample$columns)[1L]]), 30L)
+  rows <- values[union(spread_rows(nrow(values), 70L), neighbours), , drop = FALSE]
   block <- custom_block(compile_leaf(leaf, sample$columns), rows, rows)
   slack <- 1e-6 * sum(abs(diag(block)))
   if (max(abs(block - t(block))) > slack) {

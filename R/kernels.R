@@ -132,7 +132,8 @@ new_radial_kernel <- function(family, bandwidth, columns, ...) {
 check_lengths <- function(value, arg) {
   check_that(is.numeric(value) && length(value) > 0L && all(value > 0 & is.finite(1 / value)),
              value, arg, "one positive number, or one for each column")
-  stats::setNames(as.double(value), names(value))
+  # A name from quantile(), such as "50%", is not a column's.
+  stats::setNames(as.double(value), if (!all(grepl("%$", names(value)))) names(value))
 }
 
 # The default on a response or a state.

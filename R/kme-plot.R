@@ -48,11 +48,3 @@ plot.kembed_kme <- function(x, columns = NULL, ...) {
   }
   invisible(x)
 }
-
-typical_row <- function(sample) {
-  is_factor <- is_factor_column(sample$columns)
-  vapply(seq_along(is_factor), function(j) {
-    values <- sample$values[, j]
-    if (is_factor[j]) which.max(tabulate(values)) else stats::median(values)
-  }, 0)
-}

@@ -30,11 +30,14 @@ kme <- function(x, kernel = NULL, weights = NULL) {
   used <- which(weights > 0)
   sample <- select_rows(sample, used)
   requested <- kernel_argument(kernel %||% kernel_for_type(sample$columns))
-  kernel <- resolve_on(requested, sample)
+  new_kme(sample, select_user_rows(x, used), weights[used], resolve_on(requested, sample), requested,
+          column_labels(sample$columns, label))
+}
+
+new_kme <- function(sample, data, weights, kernel, requested_kernel, labels) {
   new_object("kembed_kme",
-    weights = weights[used], data = select_user_rows(x, used), kernels = list(x = kernel),
-    requested_kernel = requested, program = compile_kernel(kernel, sample$columns), sample = sample,
-    labels = column_labels(sample$columns, label)
+    weights = weights, data = data, kernels = list(x = kernel), requested_kernel = requested_kernel,
+    program = compile_kernel(kernel, sample$columns), sample = sample, labels = labels
   )
 }
 

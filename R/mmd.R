@@ -34,24 +34,34 @@ mmd2 <- function(x, y, kernel = NULL) {
 mmd_squared <- function(x, y, kernel, unbiased) {
   check_given(missing(x), "x")
   check_given(missing(y), "y")
-  first <- if (is_kme(x)) x$sample else as_sample(x, "x")
-  second <- if (is_kme(y)) {
-    conform_encoded(y$sample, first$columns, "y", extend = TRUE)
-  } else {
-    conform_sample(y, first$columns, "y", extend = TRUE)
-  }
-  weights <- function(side, sample, arg) {
-    check_enough_rows(nrow(sample$values), 1L + unbiased, arg)
-    if (is_kme(side)) side$weights else as_weights(NULL, nrow(sample$values))
-  }
-  x_weights <- weights(x, first, "x")
-  y_weights <- weights(y, second, "y")
+  sides <- list(x = x, y = y)
+  # A kernel that comes from an embedding is in that embedding's columns and units.
+  if (is.null(kernel) && is_kme(y) && !is_kme(x)) sides <- rev(sides)
+  first <- read_side(sides[[1L]], names(sides)[1L], NULL, unbiased)
+  second <- read_side(sides[[2L]], names(sides)[2L], first$columns, unbiased)
 
-  kernel <- kernel %||% shared_kernel(Filter(is_kme, list(x, y))) %||%
-    kernel_for_type(first$columns)
+  kernel <- kernel %||% shared_kernel(Filter(is_kme, sides)) %||% kernel_for_type(first$columns)
   kernel <- resolve_on(kernel_argument(kernel), pool_samples(list(first, second)))
-  program <- compile_kernel(kernel, second$columns, origin_in(kernel, first$values))
-  .Call(C_mmd_squared, program, first$values, x_weights, second$values, y_weights, unbiased)
+  same_mass <- abs(sum(first$weights) - sum(second$weights)) < 1e-9
+  program <- compile_kernel(kernel, second$columns, if (same_mass) origin_in(kernel, first$values))
+  .Call(C_mmd_squared, program, first$values, first$weights, second$values, second$weights, unbiased)
+}
+
+# A sample with its `weights`, in the `columns` of an earlier one if there is any.
+read_side <- function(side, arg, columns, unbiased = FALSE, extend = TRUE) {
+  sample <- if (is_kme(side)) {
+    conform_encoded(side$sample, columns %||% side$sample$columns, arg, extend)
+  } else if (is.null(columns)) {
+    as_sample(side, arg)
+  } else {
+    conform_sample(side, columns, arg, extend)
+  }
+  check_enough_rows(nrow(sample$values), 1L + unbiased, arg)
+  sample$weights <- if (is_kme(side)) side$weights else as_weights(NULL, nrow(sample$values))
+  if (unbiased && (any(sample$weights < 0) || abs(sum(sample$weights) - 1) > 1e-9)) {
+    abort("{.arg {arg}} has signed weights, so it is not a sample. Use {.fn mmd}.")
+  }
+  sample
 }
 
 is_kme <- function(x) {
@@ -62,11 +72,22 @@ is_kme <- function(x) {
 shared_kernel <- function(embeddings) {
   resolved <- unique(lapply(embeddings, function(embedding) embedding$kernels$x))
   requested <- unique(lapply(embeddings, `[[`, "requested_kernel"))
+  layouts <- unique(lapply(embeddings, function(embedding) {
+    lapply(embedding$sample$columns[c("names", "units")], function(values) values[nzchar(values)])
+  }))
+  same_layout <- length(layouts) == 1L || any(vapply(layouts, function(l) sum(lengths(l)) == 0L, NA))
   # A column that is constant within each sample may still differ between them.
-  if (length(resolved) == 1L && !ignores_a_column(resolved[[1L]])) {
+  if (length(resolved) == 1L && same_layout && !ignores_a_column(resolved[[1L]])) {
     return(resolved[[1L]])
   }
-  if (length(requested) == 1L) requested[[1L]]
+  if (length(requested) != 1L) {
+    return(NULL)
+  }
+  if (!same_layout && is_resolved(requested[[1L]])) {
+    abort("The embeddings' columns differ in order or unit, so their kernel means something else for",
+          "each. Give {.arg kernel}, for the columns of {.arg x}.", kind = "kernel")
+  }
+  requested[[1L]]
 }
 
 ignores_a_column <- function(kernel) {

@@ -2,6 +2,7 @@
 #   values   its eigenvalues
 #   scores   the expansion of x -> its centred features on the principal axes
 #   axes     those axes, in the basis's features
+#   mean     the expansion of x -> the inner product of its features with their mean
 #   moments  as from feature_moments()
 covariance_spectrum <- function(basis, design, control) {
   moments <- feature_moments(basis, design, control)
@@ -13,35 +14,56 @@ covariance_spectrum <- function(basis, design, control) {
     scores = new_expansion(basis$program, basis$points, axes$rotation,
                            -crossprod(axes$vectors, mean)),
     axes = axes$vectors,
+    mean = new_expansion(basis$program, basis$points,
+                         if (length(mean) > 0L) backsolve(basis$upper, mean) else mean, 0),
     moments = moments,
-    accuracy = list(
-      rank = nrow(basis$points),
-      capped = basis$capped,
-      error = relative_error(moments$residual_range[2L], design),
-      mean_error = relative_error(moments$residual_sum, design)
-    )
+    accuracy = basis_accuracy(basis, moments, design)
   )
 }
 
-# g(t) for each eigenvalue (row) and lambda (column). Eigenvalues of zero are never kept, so
-# lambda = 0 gives the pseudo-inverse.
-filter_gains <- function(values, lambda) {
-  1 / outer(values, lambda, `+`)
-}
-
-spectral_operator <- function(spectrum, lambda, dense) {
-  gain <- drop(filter_gains(spectrum$values, lambda))
+basis_accuracy <- function(basis, moments, design) {
   list(
-    form = "spectral", scores = spectrum$scores, gain = gain,
-    transition = transition_moments(spectrum),
-    solver = if (dense) list(name = "dense") else c(list(name = "low_rank"), spectrum$accuracy)
+    rank = nrow(basis$points),
+    capped = basis$capped,
+    error = relative_error(moments$residual_range[2L], design),
+    mean_error = relative_error(moments$residual_sum, design)
   )
 }
 
-transition_moments <- function(spectrum) {
-  if (length(spectrum$moments$next_sum) > 0L) {
-    c(spectrum$moments[c("sum", "next_sum", "cross")], list(axes = spectrum$axes))
+describe_solver <- function(dense, accuracy) {
+  if (dense) list(name = "dense") else c(list(name = "low_rank"), accuracy)
+}
+
+spectral_operator <- function(spectrum, design, lambda, settings, features, dense) {
+  gain <- drop(filter_gains(settings$filter, spectrum$values, lambda))
+  kept <- which(gain > 0)
+  part <- list(scores = expansion_columns(spectrum$scores, kept), gain = gain[kept],
+               axes = spectrum$axes[, kept, drop = FALSE], variances = spectrum$values[kept])
+  if (is_reduced_rank(settings$filter)) {
+    part <- reduce_rank(part, design, features(), settings$filter$rank, settings$control)
   }
+  list(
+    form = "spectral", scores = part$scores, gain = part$gain,
+    df = design$center + sum(part$gain * part$variances),
+    transition = if (!is.null(design$to)) {
+      c(spectrum$moments[c("sum", "next_sum", "cross")], part["axes"])
+    },
+    solver = describe_solver(dense, spectrum$accuracy)
+  )
+}
+
+# Keeps the directions of the whitened scores that covary most with the output's features.
+reduce_rank <- function(part, design, features, rank, control) {
+  whitened <- sqrt(part$gain) * score_covariance(part$scores, design, features, control)$cross
+  rank <- min(rank, dim(whitened))
+  leading <- if (rank > 0L) svd(whitened, nu = rank, nv = 0L)$u else whitened[, 0L, drop = FALSE]
+  mixing <- sqrt(part$gain) * leading
+  list(scores = mix_expansion(part$scores, mixing), gain = rep(1, rank), axes = part$axes %*% mixing,
+       variances = colSums(part$variances * mixing^2))
+}
+
+score_influence <- function(scores, gain, design) {
+  design$center + scores^2 %*% gain
 }
 
 # The covariance of the scores with `targets(rows)`, and the targets' mean if the fit is centred.
@@ -56,15 +78,13 @@ score_covariance <- function(scores, design, targets, control) {
 spectral_regress <- function(operator, design, values, control) {
   targets <- function(rows) values[rows, , drop = FALSE]
   covariance <- score_covariance(operator$scores, design, targets, control)
-  expansion <- mix_expansion(operator$scores, operator$gain * covariance$cross)
-  expansion$intercept <- expansion$intercept + covariance$mean
-  expansion
+  mix_expansion(operator$scores, operator$gain * covariance$cross, covariance$mean)
 }
 
 # Training rows by new rows.
-spectral_weights <- function(operator, design, values) {
-  filtered <- operator$gain * t(evaluate_expansion(operator$scores, values))
-  similarity <- mix_expansion(operator$scores, filtered)
-  design$weights *
-    (design$center + evaluate_expansion(similarity, design_points(design, seq_along(design$from))))
+spectral_weights <- function(operator, design, kernel_values, total) {
+  scores <- operator$scores
+  new_scores <- crossprod(scores$coefficients, kernel_values) + outer(scores$intercept, total)
+  similarity <- mix_expansion(scores, operator$gain * new_scores, design$center * total)
+  design$weights * evaluate_expansion(similarity, design_points(design, seq_along(design$from)))
 }

@@ -1,44 +1,82 @@
-# The estimated conditional expectation operator, behind one interface. Callers use
-# fit_operator(), operator_regress(), operator_weights() and evaluate_expansion(), and do not know
-# whether the form is dual (operator-dual.R) or spectral (operator-spectral.R).
+# The estimated conditional expectation operator, behind one interface. Callers use the functions
+# here, and do not know whether the form is dual (operator-dual.R) or spectral
+# (operator-spectral.R).
 
 always_dense_rows <- 1000L
 max_dense_rows <- 10000L
 
-# `outputs()` gives what lambda is chosen to predict (see tune_lambda()). Beside its form's own
-# fields, the result has `lambda`, `tuning` and `solver`.
-fit_operator <- function(design, lambda, control, outputs, max_pivots = default_max_pivots) {
-  max_pivots <- control$max_pivots %||% max_pivots
-  dense <- starts_dense(design, control)
-  factorise <- function(lambda, max_pivots) {
-    if (dense) {
-      return(complete_basis(design, control))
-    }
-    low_rank_basis(design, factor_tolerance(design, lambda, control), max_pivots, control)
-  }
+operator_settings <- function(lambda, center, control, ...) {
+  list(
+    lambda = optional(check_non_negative, lambda, "lambda"),
+    filter = new_filter(...),
+    center = check_flag(center, "center"),
+    control = check_control(control),
+    min_rows = if (is.null(lambda)) 3L else 2L
+  )
+}
 
-  basis <- spectrum <- tuning <- NULL
+# `task` says what the operator is for:
+#   groups()    as from copy_groups()
+#   targets()   a function of rows, whose leave-one-out error chooses lambda
+#   features()  the output kernel's features, in the same form, for a reduced rank
+#   max_pivots  the default for the control's
+#   lambda      a guess at it, or NULL
+# Returns the `operator`, which has `lambda`, `tuning` and `solver` beside its form's own fields,
+# and the `smoother` that chose lambda, if one did.
+fit_operator <- function(design, settings, task) {
+  control <- settings$control
+  lambda <- settings$lambda
+  max_pivots <- control$max_pivots %||% task$max_pivots
+  dense <- starts_dense(design, control)
+
+  basis <- spectrum <- smoother <- tuning <- NULL
   if (is.null(lambda)) {
-    basis <- factorise(NULL, max_pivots)
+    basis <- choose_basis(design, dense, task[["lambda"]], max_pivots, control)
     spectrum <- covariance_spectrum(basis, design, control)
-    tuning <- tune_lambda(spectrum, design, outputs(), control)
+    smoother <- new_smoother(spectrum, design, settings, task$groups())
+    tuning <- loo_path(smoother, task$targets())$tuning
     lambda <- tuning$lambda[which.min(tuning$risk)]
   }
 
-  dual <- allows_dual(design, lambda, control)
+  dual <- is_plain_tikhonov(settings$filter) && allows_dual(design, lambda, control)
   use_dual <- dual && dense
-  if (!use_dual && !serves(basis, factor_tolerance(design, lambda, control))) {
-    # With the dual form to fall back on, a factor is only worth a tenth of that form's time.
-    if (dual) max_pivots <- min(max_pivots, nrow(design$points) %/% 8L)
-    basis <- factorise(lambda, max_pivots)
+  if (!use_dual && !serves(basis, design, lambda, control)) {
+    # With the dual form to fall back on, a factor is only worth a twentieth of that form's time.
+    if (dual) max_pivots <- min(max_pivots, nrow(design$points) %/% 10L)
+    basis <- choose_basis(design, dense, lambda, max_pivots, control)
     spectrum <- NULL
   }
   operator <- if (use_dual || (dual && basis$capped)) {
     dual_operator(design, lambda, control)
   } else {
-    spectral_operator(spectrum %||% covariance_spectrum(basis, design, control), lambda, dense)
+    spectrum <- spectrum %||% covariance_spectrum(basis, design, control)
+    spectral_operator(spectrum, design, lambda, settings, task$features, dense)
   }
-  c(operator, list(lambda = lambda, tuning = tuning))
+  list(operator = c(operator, list(lambda = lambda, tuning = tuning)), smoother = smoother)
+}
+
+choose_basis <- function(design, dense, lambda, max_pivots, control) {
+  check_comparable_scales(design, lambda)
+  if (dense) {
+    return(complete_basis(design, control))
+  }
+  low_rank_basis(design, factor_tolerance(design, lambda, control), max_pivots, control)
+}
+
+# An inner product adds the columns up, and rounding then hides one that is far smaller than the
+# rest.
+check_comparable_scales <- function(design, lambda) {
+  floor <- 10 * tolerance_floor * design$size
+  if (!is.null(lambda) && lambda > floor) {
+    return(invisible())
+  }
+  for (column in unique(unlist(lapply(inner_product_steps(design$program), `[[`, "column")))) {
+    extent <- diff(range(design$points[, column]))
+    if (extent > 0 && extent^2 < floor) {
+      abort("Input column {column} varies too little beside the size of the {.arg kernel}, and would",
+            "be lost in rounding. Standardise the columns, as with {.fn scale}.", kind = "numerical")
+    }
+  }
 }
 
 starts_dense <- function(design, control) {
@@ -50,9 +88,11 @@ starts_dense <- function(design, control) {
   )
 }
 
-# Is this factor as good as one built for the tolerance would be?
-serves <- function(basis, tolerance) {
-  !is.null(basis) && (basis$capped || basis$residual <= tolerance)
+# A factor that tuning has validated is kept, unless lambda is too near its error.
+serves <- function(basis, design, lambda, control) {
+  !is.null(basis) &&
+    (basis$capped || basis$residual <= factor_tolerance(design, lambda, control) ||
+       (is.null(control$tol) && basis$residual <= lambda / 3))
 }
 
 # A transition operator needs the spectral form, and so does a lambda lost in rounding.
@@ -83,29 +123,38 @@ weighted_means <- function(values, weights) {
   values[1L, ] + colSums(weights * (values - rep(values[1L, ], each = nrow(values))))
 }
 
-# The weights w(x) of the training rows, one row for each row of `values`.
-operator_weights <- function(operator, design, values) {
-  check_memory(3 * nrow(values) * length(design$from), "The matrix of weights",
+# The weights w(x) of the training rows, one row for each row of `values`; or with `mass`, one for
+# each of those rows, the single row of their weighted sum.
+operator_weights <- function(operator, design, values, mass = NULL) {
+  total <- rep(1, nrow(values))
+  if (!is.null(mass)) total <- sum(mass)
+  check_memory(3 * length(total) * length(design$from), "The matrix of weights",
                "Use expected_value() or fewer rows at a time")
+  # Weights are affine in the kernel's values at some points.
+  kernel_at <- function(points) {
+    if (is.null(mass)) {
+      return(.Call(C_gram, design$program, points, values))
+    }
+    kernel_product(design$program, points, values, mass)
+  }
   t(switch(operator$form,
-    dual = dual_weights(operator, design, values),
-    spectral = spectral_weights(operator, design, values)
+    dual = dual_weights(operator, design, kernel_at(design$points), total),
+    spectral = spectral_weights(operator, design, kernel_at(operator$scores$points), total)
   ))
 }
 
-# An expansion is the function x -> k(x, points) coefficients + intercept.
-new_expansion <- function(program, points, coefficients, intercept) {
-  list(program = program, points = points, coefficients = coefficients,
-       intercept = as.vector(intercept))
+# w_i(x_i) / p_i for these training rows: times the weight left out, it is their leverage.
+operator_influence <- function(operator, design, rows) {
+  switch(operator$form,
+    dual = dual_influence(operator, design)[rows],
+    spectral = as.vector(by_batches(length(rows), function(batch) {
+      scores <- evaluate_expansion(operator$scores, design_points(design, rows[batch]))
+      score_influence(scores, operator$gain, design)
+    }))
+  )
 }
 
-evaluate_expansion <- function(expansion, values) {
-  kernel_product(expansion$program, values, expansion$points, expansion$coefficients) +
-    rep(expansion$intercept, each = nrow(values))
-}
-
-# The expansion of x -> expansion(x) %*% mixing.
-mix_expansion <- function(expansion, mixing) {
-  new_expansion(expansion$program, expansion$points, expansion$coefficients %*% mixing,
-                expansion$intercept %*% mixing)
+# The effective degrees of freedom: the sum of the leverages.
+operator_df <- function(operator, design) {
+  operator$df %||% sum(design$weights * operator_influence(operator, design, seq_along(design$from)))
 }

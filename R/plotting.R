@@ -35,3 +35,12 @@ pick_columns <- function(wanted, labels, arg, most) {
                                 "of", first_few(labels)))
   positions
 }
+
+# Each column's median, or its most common level.
+typical_row <- function(sample) {
+  is_factor <- is_factor_column(sample$columns)
+  vapply(seq_along(is_factor), function(j) {
+    values <- sample$values[, j]
+    if (is_factor[j]) which.max(tabulate(values)) else stats::median(values)
+  }, 0)
+}

@@ -28,6 +28,7 @@ format_rank <- function(rank, error, capped) {
 operator_fields <- function(fit) {
   solver <- fit$solver
   c(
+    Filter = format_filter(fit$filter),
     Lambda = paste0(format_number(fit$lambda), if (!is.null(fit$tuning)) " (by leave-one-out)"),
     Solver = switch(solver$name,
       dense = "dense",

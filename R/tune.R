@@ -1,37 +1,22 @@
-max_output_features <- 64L
-max_loo_rows <- 20000L
+max_tuning_features <- 64L
+max_loo_rows <- 10000L
 
-# Leave-one-out risk in the output kernel's norm, along a path of lambdas. `outputs` is a space with
-# `rows`, the output of each row of the design, and `groups`, as from copy_groups().
-tune_lambda <- function(spectrum, design, outputs, control) {
+# One decomposition, ready to regress any targets on the inputs at any lambda. It holds the scores
+# of the rows over which leave-one-out errors are averaged.
+new_smoother <- function(spectrum, design, settings, groups, max_rows = max_loo_rows, by = 0.25) {
   total <- sum(spectrum$values)
-  lambda <- (if (total > 0) total else 1) * 10^seq(2, -10, by = -0.25)
-  gains <- filter_gains(spectrum$values, lambda)
-
-  basis <- low_rank_basis(outputs, 1e-10 * outputs$size, max_output_features, control)
-  targets <- function(rows) {
-    basis_features(basis, outputs$points[outputs$rows[rows], , drop = FALSE])
-  }
-  covariance <- score_covariance(spectrum$scores, design, targets, control)
-  left_out <- group_totals(design$weights, outputs$groups)
-
-  scored <- spread_rows(length(design$from), max_loo_rows)
-  risks <- lapply(split(scored, (seq_along(scored) - 1L) %/% 2048L), function(rows) {
-    .Call(C_loo_risks, list(
-      scores = evaluate_expansion(spectrum$scores, design_points(design, rows)),
-      targets = targets(rows) - rep(covariance$mean, each = length(rows)),
-      cross = covariance$cross,
-      weights = design$weights[rows],
-      left_out = left_out[rows],
-      center = design$center
-    ), gains)
+  decades <- if (has_inner_product(design$program)) 16 else 10
+  lambda <- settings$lambda %||% ((if (total > 0) total else 1) * 10^seq(2, -decades, by = -by))
+  rows <- spread_rows(length(design$from), max_rows)
+  gains <- filter_gains(settings$filter, spectrum$values, lambda)
+  batches <- lapply(split_batches(rows), function(batch) {
+    scores <- evaluate_expansion(spectrum$scores, design_points(design, batch))
+    list(rows = batch, scores = scores, influence = score_influence(scores, gains, design))
   })
-  risk <- Reduce(`+`, risks) / sum(design$weights[scored])
-  if (!any(is.finite(risk))) {
-    abort("One row has nearly all the {.arg weights}, so leaving it out cannot choose",
-          "{.arg lambda}. Give {.arg lambda}.")
-  }
-  list2DF(list(lambda = lambda, risk = risk))
+  list(
+    spectrum = spectrum, design = design, control = settings$control, lambda = lambda, gains = gains,
+    rows = rows, batches = batches, left_out = group_totals(design$weights, groups)
+  )
 }
 
 group_totals <- function(weights, groups) {
@@ -39,4 +24,35 @@ group_totals <- function(weights, groups) {
     return(weights)
   }
   rowsum(weights, groups, reorder = FALSE)[match(groups, unique(groups))]
+}
+
+# The leave-one-out squared error of `targets(rows)` at each lambda, and their `covariance` with the
+# scores.
+loo_path <- function(smoother, targets) {
+  design <- smoother$design
+  covariance <- score_covariance(smoother$spectrum$scores, design, targets, smoother$control)
+  risks <- lapply(smoother$batches, function(batch) {
+    rows <- batch$rows
+    .Call(C_loo_risks, list(
+      scores = batch$scores,
+      targets = targets(rows) - rep(covariance$mean, each = length(rows)),
+      cross = covariance$cross,
+      weights = design$weights[rows],
+      leverages = smoother$left_out[rows] * batch$influence
+    ), smoother$gains)
+  })
+  risk <- Reduce(`+`, risks) / sum(design$weights[smoother$rows])
+  if (!any(is.finite(risk))) {
+    abort("One row has nearly all the {.arg weights}, so leaving it out cannot choose",
+          "{.arg lambda}. Give {.arg lambda}.")
+  }
+  list(tuning = list2DF(list(lambda = smoother$lambda, risk = risk)), covariance = covariance)
+}
+
+# The function from rows of a design to the features of their outputs, which are `rows` of `space`.
+output_features <- function(space, rows, max_features, control) {
+  basis <- low_rank_basis(space, 1e-11 * space$size, max_features, control)
+  function(wanted) {
+    basis_features(basis, space$points[rows[wanted], , drop = FALSE], control$max_memory)
+  }
 }

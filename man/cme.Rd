@@ -17,9 +17,12 @@ cme(x, ...)
   kernel_y = NULL,
   lambda = NULL,
   regularizer = "tikhonov",
+  rank = NULL,
+  rank_method = c("principal", "reduced"),
   center = TRUE,
   weights = NULL,
   control = fit_control(),
+  iterations = 2,
   ...
 )
 }

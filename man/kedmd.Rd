@@ -14,9 +14,12 @@ kedmd(
   kernel = NULL,
   lambda = NULL,
   regularizer = "tikhonov",
+  rank = NULL,
+  rank_method = c("principal", "reduced"),
   center = TRUE,
   weights = NULL,
   control = fit_control(),
+  iterations = 2,
   ...
 )
 }
@@ -57,7 +60,7 @@ A list of class \code{kembed_kedmd}, with fields
 \itemize{
 \item \code{lag}, \code{delays}, \code{differences}, \code{dt}: numbers, as given or chosen;
 \item \code{dropped}: integer, the pairs lost to \code{NA};
-\item \code{lambda}, \code{tuning}, \code{center}, \code{kernels}, \code{solver}, \code{call}: as in \code{\link[=cme]{cme()}}.
+\item \code{lambda}, \code{tuning}, \code{center}, \code{filter}, \code{kernels}, \code{solver}, \code{call}: as in \code{\link[=cme]{cme()}}.
 }
 
 Other fields are internal. \code{\link[=nobs]{nobs()}} gives the number of pairs used.

@@ -4,10 +4,23 @@
 \alias{plot.kembed_cme}
 \title{Plot a conditional mean embedding}
 \usage{
-\method{plot}{kembed_cme}(x, response = 1, ...)
+\method{plot}{kembed_cme}(
+  x,
+  type = c("fan", "density", "calibration", "tuning"),
+  along = NULL,
+  newdata = NULL,
+  response = 1,
+  ...
+)
 }
 \arguments{
 \item{x}{A fit from \code{\link[=cme]{cme()}}.}
+
+\item{type}{String: which plot.}
+
+\item{along}{Name or position of the input to vary in \code{"fan"}, or \code{NULL}.}
+
+\item{newdata}{The inputs for \code{"density"}, or \code{NULL} for four training rows that span the fit.}
 
 \item{response}{Name or position of the response column to show.}
 
@@ -17,11 +30,24 @@
 \code{x}, invisibly.
 }
 \description{
-With one input, the data and the conditional mean, or for a factor response the mean of each
-level's indicator. With several inputs, the observed response against the fitted one.
+\itemize{
+\item \code{"fan"}: the median and the central 50\%, 80\% and 95\% intervals over the data. With one input,
+or with \code{along}, they are drawn against that input, the others being held at their median or
+most common level. Otherwise each row's interval is drawn against its fitted median. A factor
+response shows its class probabilities, or the counts of fitted against observed classes.
+\item \code{"density"}: the conditional density at a few inputs.
+\item \code{"calibration"}: the share of responses at or below each leave-one-out quantile, against its
+level; for a factor, the frequency of each class against its leave-one-out probability.
+\item \code{"tuning"}: the leave-one-out risk against \code{lambda}.
+}
 }
 \examples{
-plot(cme(eruptions ~ waiting, faithful))
-plot(cme(mpg ~ ., mtcars))
+fit <- cme(eruptions ~ waiting, faithful)
+plot(fit)
+plot(fit, "density", newdata = data.frame(waiting = c(50, 68, 85)))
+plot(fit, "calibration")
+plot(fit, "tuning")
+
+plot(cme(mpg ~ wt + hp, mtcars), along = "wt")
 plot(cme(Species ~ Petal.Length, iris))
 }

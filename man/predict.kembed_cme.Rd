@@ -4,33 +4,69 @@
 \alias{predict.kembed_cme}
 \title{Predict from a conditional mean embedding}
 \usage{
-\method{predict}{kembed_cme}(object, newdata = NULL, type = NULL, ...)
+\method{predict}{kembed_cme}(
+  object,
+  newdata = NULL,
+  type = c("mean", "variance", "quantile", "cdf", "density", "prob", "class", "weights"),
+  probs = c(0.05, 0.25, 0.5, 0.75, 0.95),
+  at = NULL,
+  interval = c("none", "prediction"),
+  level = 0.95,
+  ...
+)
 }
 \arguments{
 \item{object}{A fit from \code{\link[=cme]{cme()}}.}
 
 \item{newdata}{A \link[=kembed-package]{sample} with the fit's inputs, or \code{NULL} for the training rows.}
 
-\item{type}{String: \code{"mean"}, \code{"class"} or \code{"weights"}. \code{NULL} is \code{"class"} for a factor response
-and otherwise \code{"mean"}. The mean of a factor is that of its indicators.}
+\item{type}{String. The default is \code{"class"} for a factor response and otherwise \code{"mean"}. The
+mean of a factor is that of its indicators. \code{"prob"} gives a factor's class probabilities, or
+the point masses of a numeric response.}
+
+\item{probs}{Numeric, from 0 to 1: the levels of \code{"quantile"}.}
+
+\item{at}{Numeric, or \code{NULL}: the values of the response for \code{"cdf"}, \code{"density"} and \code{"prob"}.
+\code{NULL} is a grid over its range, or for \code{"prob"} its distinct values.}
+
+\item{interval}{String: \code{"prediction"} adds the law's central interval to the mean.}
+
+\item{level}{Number between 0 and 1: the probability of that interval.}
 
 \item{...}{Unused; must be empty.}
 }
 \value{
-One element or row for each row of \code{newdata}, \code{NA} where that has an \code{NA}. \code{"mean"}: a
-numeric vector, or a matrix if the response has several columns or levels. \code{"class"}: a factor.
-\code{"weights"}: a numeric matrix with one column for each training row used.
+One element or row for each row of \code{newdata}, \code{NA} where that has an \code{NA}:
+\itemize{
+\item \code{"mean"}, \code{"variance"}: a numeric vector;
+\item \code{"quantile"}, \code{"cdf"}, \code{"density"}, \code{"prob"}: a numeric matrix with a named column for each
+value. If \code{at} was left to its default, the values are in the attribute \code{"at"};
+\item an interval: a numeric matrix with columns \code{fit}, \code{lwr} and \code{upr};
+\item \code{"class"}: a factor;
+\item \code{"weights"}: a numeric matrix with one column for each training row used.
+}
+
+A response with several columns adds a last dimension, of their marginal laws.
 }
 \description{
-The conditional mean of the response, its most likely class, or the weights \eqn{w(x)} behind
-every estimate. These are the raw linear estimator of \code{\link[=cme]{cme()}}, so weights can be negative.
+Summaries of the law of the response at new inputs.
 }
 \details{
+\code{"mean"} and \code{"weights"}, like \code{\link[=expected_value]{expected_value()}} and \code{\link[=embedding]{embedding()}}, are the raw linear
+estimator, whose weights can be negative. \code{"variance"}, \code{"quantile"}, \code{"cdf"}, \code{"prob"},
+intervals and \code{\link[=simulate]{simulate()}} describe one repaired probability law, so they agree with each other:
+quantiles never cross, and they stay in the response's support. \code{"density"} is that law smoothed,
+with a width that follows its spread at each input. See "From weights to a law" in \code{\link[=cme]{cme()}}.
+
 A row that lies beyond a numeric input's training range by more than half of that range draws a
 warning of class \code{kembed_warning_extrapolation}.
 }
 \examples{
-fit <- cme(Species ~ ., iris)
-predict(fit, iris[c(1, 51, 101), ])
-rowSums(predict(fit, iris[c(1, 51, 101), ], type = "weights"))
+fit <- cme(eruptions ~ waiting, faithful)
+new <- data.frame(waiting = c(50, 68, 80))
+predict(fit, new, type = "quantile", probs = c(0.1, 0.5, 0.9))
+predict(fit, new, interval = "prediction", level = 0.9)
+predict(fit, new, type = "cdf", at = 3)
+
+predict(cme(Species ~ ., iris), iris[c(1, 71, 101), ], type = "prob")
 }

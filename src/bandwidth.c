@@ -12,6 +12,9 @@
  * five standard deviations of a normal sample. */
 static const double REACH_QUANTILE = 0.9, REACH_MULTIPLE = 3;
 
+/* Rows closer than this many spreads are tied but for rounding. */
+static const double TIED_DISTANCE = 1e-10;
+
 enum { VALUES_BETWEEN_POLLS = 1 << 23, SELECTION_COST = 200 };
 
 typedef struct {
@@ -24,18 +27,31 @@ static inline double clipped(column_summary column, double value) {
   return capped > -1 ? capped : -1;
 }
 
+/* Arithmetic splits ties, as in a difference of sums. What it leaves is within a few hundred
+ * roundings of the value, or else both negligible in its column and only a few bits long. */
+static inline bool is_rounding(double deviation, double median, double largest) {
+  if (deviation <= 1024 * DBL_EPSILON * fabs(median)) {
+    return true;
+  }
+  int exponent = 0;
+  return deviation < 1e-10 * largest && fmod(frexp(deviation, &exponent), 0x1p-24) == 0;
+}
+
 /* work: [x.rows] */
 static column_summary summarise_column(sample x, int j, double *work) {
   for (ptrdiff_t i = 0; i < x.rows; i++) {
     work[i] = sample_value(x, i, j);
   }
   column_summary column = {.median = select_median(work, x.rows)};
-  const double rounding = 4 * DBL_EPSILON * fabs(column.median);
+  double largest = 0;
+  for (ptrdiff_t i = 0; i < x.rows; i++) {
+    work[i] = fabs(work[i] - column.median);
+    largest = work[i] > largest ? work[i] : largest;
+  }
   ptrdiff_t varying = 0;
   for (ptrdiff_t i = 0; i < x.rows; i++) {
-    const double deviation = fabs(work[i] - column.median);
-    work[varying] = deviation;
-    varying += deviation > rounding;
+    work[varying] = work[i];
+    varying += !is_rounding(work[i], column.median, largest);
   }
   if (varying == 0) {
     return column;
@@ -95,7 +111,7 @@ double median_positive_entry(const kernel *k, sample x) {
     for (ptrdiff_t i = 0; i < j; i++) {
       const double value = column_of(entries, j)[i];
       entries.values[count] = value;
-      count += value > 0;
+      count += value > TIED_DISTANCE;
     }
   }
   return count > 0 ? select_median(entries.values, count) : 0;

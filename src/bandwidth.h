@@ -11,7 +11,7 @@
  * depend on the order, units or origins of the columns. */
 void column_spreads(sample x, const int *columns, int count, double *spreads, double *sizes);
 
-/* The median of a kernel's positive values over distinct pairs of rows, or 0 if there are none. */
+/* The median of a distance over the pairs of rows that are not tied, or 0 if there are none. */
 double median_positive_entry(const kernel *k, sample x);
 
 #endif

@@ -22,11 +22,8 @@ status koopman_eigen(const_matrix axes, const double *gain, const_matrix cross, 
   }
   /* The similar matrix with sqrt(gain) on both sides has entries of order 1, whatever lambda. */
   const matrix whitening = alloc_matrix(axes.rows, size);
-  for (ptrdiff_t a = 0; a < size; a++) {
-    for (ptrdiff_t i = 0; i < axes.rows; i++) {
-      column_of(whitening, a)[i] = axes.values[i + a * axes.stride] * roots[a];
-    }
-  }
+  copy_matrix(axes, whitening);
+  scale_columns(whitening, roots);
   const matrix half = alloc_matrix(axes.rows, size), koopman = alloc_matrix(size, size);
   multiply_add(1, cross, AS_IS, read_only(whitening), AS_IS, 0, half);
   host_poll_interrupt();

@@ -10,13 +10,14 @@
   { #name, (DL_FUNC)(void (*)(void))r_##name, arguments }
 
 static const R_CallMethodDef ENTRIES[] = {
-    ENTRY(threads, 1),      ENTRY(vector_paths, 0),  ENTRY(vector_path, 1),
-    ENTRY(uniforms, 2),     ENTRY(gram, 3),          ENTRY(gram_diagonal, 2),
-    ENTRY(gram_product, 4), ENTRY(mmd_squared, 6),   ENTRY(column_spreads, 2),
-    ENTRY(median_entry, 2), ENTRY(extend_pivots, 4), ENTRY(complete_pivots, 3),
-    ENTRY(features, 2),     ENTRY(residuals, 3),     ENTRY(moments, 5),
-    ENTRY(dense_factor, 3), ENTRY(dense_solve, 2),   ENTRY(covariance_axes, 3),
-    ENTRY(loo_risks, 2),    ENTRY(koopman_eigen, 3), {NULL, NULL, 0},
+    ENTRY(threads, 1),       ENTRY(vector_paths, 0),  ENTRY(vector_path, 1),
+    ENTRY(uniforms, 2),      ENTRY(gram, 3),          ENTRY(gram_diagonal, 2),
+    ENTRY(gram_product, 5),  ENTRY(mmd_squared, 6),   ENTRY(column_spreads, 2),
+    ENTRY(median_entry, 2),  ENTRY(extend_pivots, 4), ENTRY(complete_pivots, 3),
+    ENTRY(features, 2),      ENTRY(residuals, 3),     ENTRY(moments, 5),
+    ENTRY(dense_factor, 3),  ENTRY(dense_solve, 2),   ENTRY(covariance_axes, 3),
+    ENTRY(loo_risks, 2),     ENTRY(loo_gradient, 3),  ENTRY(koopman_eigen, 3),
+    ENTRY(evaluate_laws, 4), {NULL, NULL, 0},
 };
 
 attribute_visible void R_init_kembed(DllInfo *library);

@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "host.h"
+#include "threads.h"
 
 /* Fortran takes every size by address. The bindings keep each dimension within an int. */
 #define SIZE(value) (&(const int){(int)(value)})
@@ -26,6 +27,15 @@ void fill_zero(matrix a) {
 void zero_below_diagonal(matrix a) {
   for (ptrdiff_t j = 0; j + 1 < a.rows && j < a.cols; j++) {
     fill_zero(submatrix(a, j + 1, j, a.rows - j - 1, 1));
+  }
+}
+
+void scale_columns(matrix a, const double *scales) {
+  for (ptrdiff_t j = 0; j < a.cols; j++) {
+    SIMD_LOOP
+    for (ptrdiff_t i = 0; i < a.rows; i++) {
+      column_of(a, j)[i] *= scales[j];
+    }
   }
 }
 
@@ -69,6 +79,21 @@ status cholesky(matrix a) {
   int info = 0;
   F77_CALL(dpotrf)("U", SIZE(a.rows), a.values, STRIDE(a), &info FCONE);
   return info > 0 ? STATUS_NOT_POSITIVE_DEFINITE : lapack_status(info);
+}
+
+status invert_positive_definite(matrix a) {
+  const status result = cholesky(a);
+  if (result != STATUS_OK) {
+    return result;
+  }
+  int info = 0;
+  F77_CALL(dpotri)("U", SIZE(a.rows), a.values, STRIDE(a), &info FCONE);
+  for (ptrdiff_t j = 0; j < a.cols; j++) {
+    for (ptrdiff_t i = j + 1; i < a.rows; i++) {
+      column_of(a, j)[i] = column_of(a, i)[j];
+    }
+  }
+  return lapack_status(info);
 }
 
 status pivoted_cholesky(matrix a, double floor, int *order, int *rank) {

@@ -8,6 +8,7 @@ typedef enum { AS_IS, TRANSPOSED } orientation;
 
 void fill_zero(matrix a);
 void zero_below_diagonal(matrix a);
+void scale_columns(matrix a, const double *scales);
 void copy_matrix(const_matrix from, matrix to);
 
 /* How many rows or columns to give BLAS at once if each costs `work` multiplications: enough to
@@ -27,6 +28,9 @@ void solve_right(const_matrix upper, matrix b);
 
 /* a = U'U, in place. */
 status cholesky(matrix a);
+
+/* In place; it fills both triangles. */
+status invert_positive_definite(matrix a);
 
 /* a[order, order] = U'U in the leading `rank` rows, stopping at pivots of `floor` or less.
  * order: [a.rows], from 0. */

@@ -8,24 +8,10 @@
 /* Closer to 1 than this, a leverage is mostly rounding. */
 static const double MIN_SLACK = 1e-9;
 
-/* m by filters: sum over axes of score^2 g(t). */
-static matrix unit_leverages(const_matrix scores, const_matrix gains) {
-  const matrix squares = alloc_matrix(scores.rows, scores.cols);
-  const matrix leverages = alloc_matrix(scores.rows, gains.cols);
-  for (ptrdiff_t a = 0; a < scores.cols; a++) {
-    const double *score = scores.values + a * scores.stride;
-    for (ptrdiff_t i = 0; i < scores.rows; i++) {
-      column_of(squares, a)[i] = score[i] * score[i];
-    }
-  }
-  multiply_add(1, read_only(squares), AS_IS, gains, AS_IS, 0, leverages);
-  return leverages;
-}
-
 static double inflated_risk(const loo_rows *rows, matrix residuals, const double *leverages) {
   double risk = 0;
   for (ptrdiff_t i = 0; i < residuals.rows; i++) {
-    const double slack = 1 - rows->left_out[i] * (rows->centred + leverages[i]);
+    const double slack = 1 - leverages[i];
     if (slack < MIN_SLACK) {
       return INFINITY;
     }
@@ -40,7 +26,6 @@ static double inflated_risk(const loo_rows *rows, matrix residuals, const double
 
 void loo_risks(const loo_rows *rows, const_matrix gains, double *risks) {
   const const_matrix cross = rows->cross;
-  const matrix leverages = unit_leverages(rows->scores, gains);
   const matrix slopes = alloc_matrix(cross.rows, cross.cols);
   const matrix residuals = alloc_matrix(rows->targets.rows, cross.cols);
   for (ptrdiff_t f = 0; f < gains.cols; f++) {
@@ -52,7 +37,7 @@ void loo_risks(const loo_rows *rows, const_matrix gains, double *risks) {
     }
     copy_matrix(rows->targets, residuals);
     multiply_add(-1, rows->scores, AS_IS, read_only(slopes), AS_IS, 1, residuals);
-    risks[f] = inflated_risk(rows, residuals, column_of(leverages, f));
+    risks[f] = inflated_risk(rows, residuals, rows->leverages.values + f * rows->leverages.stride);
     host_poll_interrupt();
   }
 }

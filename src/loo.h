@@ -10,8 +10,7 @@ typedef struct {
   const_matrix targets;   /* m by s */
   const_matrix cross;     /* q by s: the covariance of scores and targets over the whole fit */
   const double *weights;  /* [m] */
-  const double *left_out; /* [m]: the weight that leaves the fit with each row */
-  bool centred;
+  const_matrix leverages; /* m by the number of filters */
 } loo_rows;
 
 /* gains: q by the number of filters, g(t) on each axis. risks[f] becomes the weighted sum of

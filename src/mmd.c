@@ -5,6 +5,7 @@
 
 #include "gram.h"
 #include "host.h"
+#include "linalg.h"
 #include "product.h"
 
 static const_matrix weight_column(weighted_sample x) {
@@ -12,28 +13,44 @@ static const_matrix weight_column(weighted_sample x) {
 }
 
 /* Compensated: the three means nearly cancel, so their own rounding is what is left. */
+typedef struct {
+  double sum, lost;
+} running_sum;
+
+static void add_to(running_sum *total, double value) {
+  const double term = value - total->lost, next = total->sum + term;
+  total->lost = (next - total->sum) - term;
+  total->sum = next;
+}
+
 static double weighted_sum(weighted_sample x, const double *values) {
-  double sum = 0, lost = 0;
+  running_sum total = {0, 0};
   for (ptrdiff_t i = 0; i < x.points.rows; i++) {
-    const double term = x.weights[i] * values[i] - lost, next = sum + term;
-    lost = (next - sum) - term;
-    sum = next;
+    add_to(&total, x.weights[i] * values[i]);
   }
-  return sum;
+  return total.sum;
 }
 
 static double mean_between(const kernel *k, weighted_sample x, weighted_sample y) {
   const matrix row_means = alloc_matrix(x.points.rows, 1);
+  fill_zero(row_means);
   gram_product(k, x.points, y.points, weight_column(y), row_means);
   return weighted_sum(x, row_means.values);
 }
 
 static double mean_within(const kernel *k, weighted_sample x, bool unbiased) {
   const matrix terms = alloc_matrix(x.points.rows, 1);
+  fill_zero(terms);
   gram_product_below_diagonal(k, x.points, weight_column(x), terms);
   const double off_diagonal = 2 * weighted_sum(x, terms.values);
   if (unbiased) {
-    return off_diagonal / (1 - weighted_sum(x, x.weights));
+    /* The weight off the diagonal, summed without the cancellation of 1 - sum(w^2). */
+    running_sum before = {0, 0};
+    for (ptrdiff_t i = 0; i < x.points.rows; i++) {
+      terms.values[i] = before.sum;
+      add_to(&before, x.weights[i]);
+    }
+    return off_diagonal / (2 * weighted_sum(x, terms.values));
   }
   if (gram_diagonal(k, x.points, terms.values) != STATUS_OK) {
     return NAN;

@@ -7,7 +7,7 @@
 
 typedef struct {
   sample points;
-  const double *weights; /* [points.rows], summing to 1 */
+  const double *weights; /* [points.rows], positive and summing to 1 for the unbiased estimate */
 } weighted_sample;
 
 /* The squared distance between two mean embeddings. The unbiased estimate leaves out each row's

@@ -26,6 +26,12 @@ static inline double coordinate_value(coordinate source, double x) {
   return source.kind == COORDINATE_COSINE ? cos(angle) : sin(angle);
 }
 
+void coordinate_values(coordinate source, sample x, double *out) {
+  for (ptrdiff_t i = 0; i < x.rows; i++) {
+    out[i] = coordinate_value(source, sample_value(x, i, source.column));
+  }
+}
+
 /* Any point in the bulk will do, so a few evenly spaced rows are enough. */
 static const double *rough_centre(const leaf *part, sample x) {
   double *centre = alloc_doubles(part->width);

@@ -4,6 +4,9 @@
 
 #include "tile_ops.h"
 
+/* out: [x.rows], unweighted */
+void coordinate_values(coordinate source, sample x, double *out);
+
 /* The leaf's view of the whole of x against the whole of y. If they are one sample, it is packed
  * once. The arrays come from host_alloc(). */
 leaf_tile pack_leaf(const leaf *part, sample x, sample y, int threads);

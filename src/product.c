@@ -25,7 +25,6 @@ static void add_tile_product(matrix tile, region where, const void *context) {
 }
 
 static void multiply_in_pieces(const kernel *k, sample x, sample y, product whole) {
-  fill_zero(whole.out);
   for (ptrdiff_t row = 0; row < x.rows; row += PACKED_ROWS) {
     const sample x_piece = sample_slice(x, row, min_size(PACKED_ROWS, x.rows - row));
     const ptrdiff_t end = whole.below_diagonal ? row + x_piece.rows : y.rows;

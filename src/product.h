@@ -5,7 +5,7 @@
 #include "kernel.h"
 #include "views.h"
 
-/* out (x.rows by v.cols) = K(x, y) v, where v has y.rows rows. */
+/* out (x.rows by v.cols) += K(x, y) v, where v has y.rows rows. */
 void gram_product(const kernel *k, sample x, sample y, const_matrix v, matrix out);
 
 /* The same with y = x and only the entries strictly below the diagonal. */

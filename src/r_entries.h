@@ -13,7 +13,7 @@ SEXP r_uniforms(SEXP count, SEXP stream);
 /* r_gram.c */
 SEXP r_gram(SEXP program, SEXP x, SEXP y);
 SEXP r_gram_diagonal(SEXP program, SEXP x);
-SEXP r_gram_product(SEXP program, SEXP x, SEXP y, SEXP v);
+SEXP r_gram_product(SEXP program, SEXP x, SEXP y, SEXP v, SEXP intercept);
 SEXP r_mmd_squared(SEXP program, SEXP x, SEXP x_weights, SEXP y, SEXP y_weights, SEXP unbiased);
 SEXP r_column_spreads(SEXP x, SEXP columns);
 SEXP r_median_entry(SEXP program, SEXP x);
@@ -30,6 +30,10 @@ SEXP r_dense_factor(SEXP program, SEXP x, SEXP ridge);
 SEXP r_dense_solve(SEXP upper, SEXP b);
 SEXP r_covariance_axes(SEXP upper, SEXP square, SEXP mean);
 SEXP r_loo_risks(SEXP rows, SEXP gains);
+SEXP r_loo_gradient(SEXP program, SEXP steps, SEXP problem);
 SEXP r_koopman_eigen(SEXP axes, SEXP gain, SEXP cross);
+
+/* r_law.c */
+SEXP r_evaluate_laws(SEXP state, SEXP question, SEXP at, SEXP widths);
 
 #endif

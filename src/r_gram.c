@@ -30,12 +30,18 @@ SEXP r_gram_diagonal(SEXP program, SEXP x) {
   return out;
 }
 
-SEXP r_gram_product(SEXP program, SEXP x, SEXP y, SEXP v) {
+SEXP r_gram_product(SEXP program, SEXP x, SEXP y, SEXP v, SEXP intercept) {
   const sample rows = sample_arg(x, ANY_SIZE, "x"), cols = sample_arg(y, rows.cols, "y");
   const const_matrix right = matrix_arg(v, cols.rows, ANY_SIZE, "v");
   const kernel *k = kernel_arg(program, rows.cols);
+  const double *start = doubles_arg(intercept, right.cols, "intercept");
   matrix product;
   SEXP out = PROTECT(new_matrix(rows.rows, right.cols, &product));
+  for (ptrdiff_t j = 0; j < product.cols; j++) {
+    for (ptrdiff_t i = 0; i < product.rows; i++) {
+      column_of(product, j)[i] = start[j];
+    }
+  }
   gram_product(k, rows, cols, right, product);
   UNPROTECT(1);
   return out;

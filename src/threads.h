@@ -2,12 +2,14 @@
 #ifndef KEMBED_THREADS_H
 #define KEMBED_THREADS_H
 
-/* PARALLEL_FOR shares out the loop that follows; SIMD_LOOP vectorises it, which -O2 would not. */
+/* PARALLEL_FOR shares out the loop that follows; the others vectorise it, which -O2 would not. */
 #ifdef _OPENMP
 #define PRAGMA(text) _Pragma(#text)
 #define PARALLEL_FOR(threads) PRAGMA(omp parallel for num_threads(threads) schedule(dynamic))
 #define SIMD_LOOP PRAGMA(omp simd)
+#define SIMD_SUM(total) PRAGMA(omp simd reduction(+ : total))
 #else
+#define SIMD_SUM(total)
 #define SIMD_LOOP
 #define PARALLEL_FOR(threads) (void)(threads);
 #endif

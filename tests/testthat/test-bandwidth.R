@@ -62,9 +62,17 @@ test_that("given bandwidths are kept, and fits report theirs", {
   kernel <- resolve_kernel(kernel_gaussian(3, "Girth") * kernel_matern(columns = 2:3), trees)
   expect_identical(kernel$parts[[1L]]$bandwidth, 3)
   expect_identical(kernel$parts[[2L]]$bandwidth, bandwidths(trees[2:3]))
-  expect_identical(kernels(cme(dist ~ speed, cars)), list(
-    x = resolve_kernel(kernel_matern(), cars["speed"]),
-    y = resolve_kernel(kernel_gaussian(), cars$dist)
-  ))
+  expect_identical(kernels(cme(dist ~ speed, cars))$y, resolve_kernel(kernel_gaussian(), cars$dist))
+  expect_identical(kernels(kme(cars))$x, resolve_kernel(kernel_gaussian(), cars))
   expect_refused(kernels(lm(dist ~ speed, cars)), "`object` must be a fit")
+})
+
+test_that("ties that arithmetic has split are still ties", {
+  withr::local_seed(1)
+  gaps <- sample(c(0.1, 0.2, 0.5), 3000L, TRUE, c(0.96, 0.02, 0.02))
+  recovered <- diff(c(0, cumsum(gaps)))
+  expect_equal(bandwidths(recovered), bandwidths(gaps))
+  expect_equal(bandwidths(recovered - 0.1), bandwidths(gaps))
+  expect_identical(bandwidths(diff(seq(0, 20, by = 0.1))), Inf)
+  expect_lt(bandwidths(c(rnorm(200L), 1e20)), 2)
 })

@@ -13,10 +13,10 @@ test_that("a factor response gives classes, and indicator means on request", {
 })
 
 test_that("several responses give named columns, even for one row", {
-  fit <- cme(cbind(mpg, hp) ~ wt, mtcars, lambda = 0.01)
+  fit <- cme(cbind(mpg, hp) ~ wt, mtcars, kernel_x = kernel_matern(1), lambda = 0.01)
   one <- predict(fit, data.frame(wt = 3))
   expect_identical(dimnames(one), list(NULL, c("mpg", "hp")))
-  expect_close(one[[2L]], predict(cme(hp ~ wt, mtcars, lambda = 0.01), 3), 1e-11)
+  expect_close(one[[2L]], predict(update(fit, hp ~ wt), 3), 1e-11)
   expect_identical(dim(predict(fit, 3, "weights")), c(1L, 32L))
 })
 
@@ -34,4 +34,30 @@ test_that("bad requests are refused", {
   expect_refused(predict(fit, type = "median"), "`type`")
   expect_refused(predict(fit, type = "class"), "one factor")
   expect_refused(predict(fit, new_data = cars), "Unknown argument: `new_data`")
+})
+
+test_that("laws come as matrices that never drop, with a last dimension for several responses", {
+  fit <- cme(mpg ~ wt, mtcars)
+  expect_identical(dimnames(predict(fit, 3, "quantile", probs = 0.5)), list(NULL, "50%"))
+  expect_identical(colnames(predict(fit, 3, "density", at = c(15, 20.5))), c("15", "20.5"))
+  expect_length(attr(predict(fit, 3, "cdf"), "at"), 201L)
+  expect_identical(dim(predict(fit, numeric(), "quantile")), c(0L, 5L))
+  expect_identical(is.na(predict(fit, c(3, NA), "variance")), c(FALSE, TRUE))
+
+  both <- cme(cbind(mpg, hp) ~ wt, mtcars)
+  ends <- predict(both, 2:4, interval = "prediction", level = 0.8)
+  expect_identical(dimnames(ends), list(NULL, c("fit", "lwr", "upr"), c("mpg", "hp")))
+  expect_identical(ends[, "fit", ], predict(both, 2:4))
+  expect_close(ends[, -1L, ], predict(both, 2:4, "quantile", probs = c(0.1, 0.9)), 1e-12)
+  expect_identical(colnames(predict(both, 3, "variance")), c("mpg", "hp"))
+})
+
+test_that("a setting that the type would ignore is refused", {
+  fit <- cme(dist ~ speed, cars)
+  expect_refused(predict(fit, probs = 0.5), "`probs` needs")
+  expect_refused(predict(fit, at = 3), "`at` needs")
+  expect_refused(predict(fit, type = "cdf", interval = "prediction"), "`interval` needs")
+  expect_refused(predict(fit, type = "quantile", probs = 5), "`probs` must be")
+  expect_refused(predict(fit, type = "cdf", at = NA), "`at` must be")
+  expect_refused(predict(fit, interval = "prediction", level = 95), "`level`")
 })

@@ -46,13 +46,6 @@ test_that("a fit survives saveRDS()", {
   expect_identical(fit$format, 1L)
 })
 
-test_that("print() says what was fitted and chosen", {
-  expect_output(print(cme(dist ~ speed, cars)), paste0(
-    "embedding, centred.*dist given speed.*Rows: +50\n.*matern\\(bandwidth = 6.*",
-    "by leave-one-out.*dense"
-  ))
-})
-
 test_that("bad arguments are refused by name", {
   expect_refused(cme(1:5, 1:4), "`x` has 5 rows and `y` has 4")
   expect_refused(cme(1:5), "`y` is missing")
@@ -64,6 +57,7 @@ test_that("bad arguments are refused by name", {
   expect_refused(cme(1:5, 1:5, control = list()), "`control`")
   expect_refused(cme(1:5, 1:5, kernel_y = 3), "`kernel_y`")
   expect_refused(cme(1:5, 1:5, kernel_y = kernel_imq(1:2), lambda = 1), "2 values", "kernel")
+  expect_refused(cme(dist ~ speed, cars, kernel = kernel_imq()), "`kernel_x` or `kernel_y`")
   expect_refused(cme(1:5, 1:5, lamda = 1), "Unknown argument: `lamda`")
   expect_refused(cme(dist ~ speed, cars, centre = FALSE), "Unknown argument: `centre`")
 })

@@ -12,10 +12,12 @@ test_that("stacked or resampled data do not make tuning interpolate", {
   expect_gt(error(cme(x[rows, ], y[rows], lambda = 1e-9)), 0.5)
 })
 
-test_that("rounded data stacked on themselves keep about the same lambda", {
-  ratio <- cme(eruptions ~ waiting, rbind(faithful, faithful))$lambda /
-    cme(eruptions ~ waiting, faithful)$lambda
-  expect_lt(abs(log10(ratio)), 0.6)
+test_that("rounded data stacked on themselves keep their lambda", {
+  withr::local_seed(1)
+  x <- round(rnorm(150L), 1L)
+  y <- round(sin(2 * x) + rnorm(150L, sd = 0.5), 1L)
+  lambda <- function(times) cme(rep(x, times), rep(y, times), kernel_matern(1))$lambda
+  expect_equal(c(lambda(2L), lambda(7L)), rep(lambda(1L), 2L), tolerance = 1e-8)
 })
 
 test_that("rows of discrete data that are equal by chance are not copies", {

@@ -11,7 +11,8 @@ test_that("a univariate ts gets a window of one cycle, after any strong trend is
     expect_identical(fit$differences, as.integer(slope > 0))
     expect_equal(leading_period(fit), 8.5, tolerance = 0.02)
   }
-  expect_identical(kedmd(ts(replace(wave, 90L, NA)))$delays, 17L)
+  expect_identical(kedmd(ts(replace(wave, 60L * 1:6, NA)))$delays, 17L)
+  expect_identical(kedmd(ts(1e200 * wave))$delays, 17L)
   expect_equal(leading_period(kedmd(nottem)), 1, tolerance = 0.01)
 })
 

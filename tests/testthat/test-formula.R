@@ -22,6 +22,8 @@ test_that("the formula and default methods agree", {
   expect_identical(predict(cme(Volume ~ ., trees)), expected)
   expect_identical(predict(cme(Volume ~ ., as.matrix(trees)), as.matrix(trees)), expected)
   expect_identical(predict(with(trees, cme(Volume ~ Girth + Height)), trees), expected)
+  expect_identical(predict(cme(data = trees, formula = Volume ~ .)), expected)
+  expect_identical(predict(trees |> cme(formula = Volume ~ .)), expected)
   fit <- cme(dist ~ speed, cars)
   expect_identical(predict(fit, c(10, 20)), predict(fit, data.frame(speed = c(10, 20))))
 })

@@ -97,6 +97,7 @@ test_that("columns and bandwidths are matched by name", {
   expect_refused(gram(trees, kernel = kernel_gaussian(1, "Age")), "no column Age", "kernel")
   expect_refused(gram(trees, kernel = kernel_gaussian(1, 4)), "no column 4", "kernel")
   expect_refused(gram(trees, kernel = kernel_gaussian(1:2)), "2 values.*3 columns", "kernel")
+  expect_refused(gram(trees[1L], kernel = kernel_gaussian(c(Height = 1))), "lacks the column Girth")
   expect_refused(gram(trees, kernel = kernel_gaussian(c(Girth = 1))), "1 value.*3 col", "kernel")
   expect_refused(gram(trees, kernel = kernel_gaussian(c(a = 1, b = 1, c = 1))), "lacks the column")
 })

@@ -77,3 +77,18 @@ test_that("the unbiased estimate needs two rows a side", {
   expect_refused(mmd2(1:3, 1), "`y` has 1 usable row; this needs 2")
   expect_refused(mmd(1:3), "`y` is missing")
 })
+
+test_that("an embedding's kernel keeps its own columns and units, in either position", {
+  embedding <- kme(faithful[101:272, 2:1], kernel_gaussian(c(10, 0.3)))
+  expected <- mmd(faithful[1:100, ], faithful[101:272, ], kernel_gaussian(c(0.3, 10)))
+  expect_close(c(mmd(faithful[1:100, ], embedding), mmd(embedding, faithful[1:100, ])), rep(expected, 2L), 1e-14)
+  expect_refused(mmd(embedding, kme(faithful, kernel_gaussian(c(10, 0.3)))), "differ in order", "kernel")
+  minutes <- kme(as.difftime(60 * 2:9, units = "mins"))
+  hours <- as.difftime(1:5, units = "hours")
+  expect_identical(mmd(hours, minutes), mmd(minutes, hours))
+})
+
+test_that("one dominant weight does not cancel the unbiased estimate", {
+  estimate <- function(small) mmd2(kme(1:3, kernel_gaussian(1), c(1, small, small)), 1:5)
+  expect_close(estimate(1e-17), estimate(1e-10), 1e-9)
+})

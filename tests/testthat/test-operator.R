@@ -84,3 +84,12 @@ test_that("fits are deterministic and leave the random seed alone", {
   runif(1L)
   expect_identical(fits(), first)
 })
+
+test_that("a linear kernel resolves columns of unlike size, or refuses them", {
+  withr::local_seed(1)
+  data <- data.frame(price = rlnorm(200L, 9), rate = runif(200L))
+  y <- 5 * data$rate + rnorm(200L, sd = 0.1)
+  expect_close(predict(cme(data, y, kernel_linear())), unname(fitted(lm(y ~ ., data))), 0.02)
+  data$price <- 1000 * data$price
+  expect_refused(cme(data, y, kernel_linear(), lambda = 1e-3), "column 2.*Standardise", "numerical")
+})

@@ -1,0 +1,104 @@
+#' Fitted values and residuals
+#'
+#' The raw conditional mean at the training rows, and three kinds of residual.
+#'
+#' Leave-one-out residuals come in closed form. For Tikhonov regularisation and the pseudo-inverse
+#' they equal those of refitting without the row, at the same kernel and the same \eqn{n \lambda};
+#' for other filters they approximate them.
+#'
+#' @inheritParams predict.kembed_cme
+#' @param type String: `"response"` is the response less its fitted mean, and `"loo"` the same with
+#'   each row left out of its own fit. `"pit"` is the probability integral transform: the level of
+#'   each response in its leave-one-out law, at the middle of any point mass. It is uniform if the
+#'   laws are right.
+#' @return A numeric vector with one element for each row used, or a matrix if the response has
+#'   several columns or levels. With `na.exclude`, rows that were not used give `NA`.
+#' @examples
+#' fit <- cme(dist ~ speed, cars)
+#' plot(fitted(fit), residuals(fit, "loo"))
+#' hist(residuals(fit, "pit"))
+#' @export
+residuals.kembed_cme <- function(object, type = c("response", "loo", "pit"), ...) {
+  check_no_dots(...)
+  type <- check_choice(type, "type", c("response", "loo", "pit"))
+  rows <- seq_len(nobs(object))
+  if (type == "pit") {
+    result <- do.call(cbind, lapply(held_out_pits(object, rows), rowMeans))
+  } else {
+    result <- one_hot(object$y) - predict_means(object, object$design$points)
+    if (type == "loo") result <- result / loo_slack(own_leverages(object, rows))
+  }
+  shape_columns(stats::naresid(object$padding, result),
+                if (type == "pit") object$labels$y else mean_names(object))
+}
+
+#' @rdname residuals.kembed_cme
+#' @export
+fitted.kembed_cme <- function(object, ...) {
+  check_no_dots(...)
+  predict(object, type = "mean")
+}
+
+# The leverages of rows in the fit's own operator.
+own_leverages <- function(fit, rows) {
+  if (!has_leave_one_out(fit)) {
+    abort("The original kernel Bayes' rule has no leave-one-out residuals.")
+  }
+  fit$weights[rows] * operator_influence(fit$operator, fit$design, rows)
+}
+
+has_leave_one_out <- function(fit) {
+  !identical(fit$bayes, "original")
+}
+
+# For each response column, the state at these training rows, each left out in turn.
+held_out_states <- function(fit, rows) {
+  laws <- response_laws(fit)
+  own <- lazily(own_leverages(fit, rows))
+  leverages <- function(stage) {
+    if (is.null(fit[["laws"]])) {
+      return(own())
+    }
+    operator <- stage_operator(fit$law_scores, stage)
+    stage$left_out[rows] * operator_influence(operator, fit$design, rows)
+  }
+  lapply(seq_along(laws), function(j) {
+    held_out_state(laws[[j]], fit$design, fit$y$values[, j], rows, leverages)
+  })
+}
+
+held_out_pits <- function(fit, rows) {
+  states <- held_out_states(fit, rows)
+  lapply(seq_along(states), function(j) state_pit(states[[j]], fit$y$values[rows, j]))
+}
+
+held_out_probabilities <- function(fit, rows) {
+  truth <- one_hot(fit$y)[rows, , drop = FALSE]
+  means <- held_out(fit$mean, design_points(fit$design, rows), truth, own_leverages(fit, rows))
+  list(truth = truth, probabilities = repair_probabilities(means, fit))
+}
+
+# A data frame with a row for each response column, or NULL if the fit has no law to score.
+held_out_scores <- function(fit) {
+  rows <- scored_rows(fit)
+  weights <- fit$weights[rows]
+  scores <- if (!is.null(fit[["laws"]])) {
+    lapply(fit$laws, `[[`, "scores")
+  } else if (!is.null(response_levels(fit))) {
+    list(class_scores(held_out_probabilities(fit, rows), weights))
+  } else if (has_numeric_response(fit)) {
+    Map(function(state, j) state_scores(state, fit$y$values[rows, j], weights),
+        held_out_states(fit, rows), seq_along(fit$labels$y))
+  }
+  if (!is.null(scores)) data.frame(response = fit$labels$y, do.call(rbind, scores))
+}
+
+scored_rows <- function(fit) {
+  spread_rows(nobs(fit), max_loo_rows)
+}
+
+class_scores <- function(held_out, weights) {
+  chosen <- cbind(seq_along(weights), max.col(held_out$probabilities, ties.method = "first"))
+  c(brier = stats::weighted.mean(rowSums((held_out$truth - held_out$probabilities)^2), weights),
+    accuracy = stats::weighted.mean(held_out$truth[chosen], weights))
+}

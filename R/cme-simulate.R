@@ -1,0 +1,80 @@
+#' Draw from a conditional law
+#'
+#' Draws responses from the repaired law that [predict.kembed_cme()] describes. The columns of a
+#' multivariate response keep their marginal laws, and are joined by the ranks of the training rows'
+#' residuals; that dependence does not vary with the input.
+#'
+#' @inheritParams predict.kembed_cme
+#' @param nsim Count: the number of draws for each row.
+#' @param seed As in [simulate()]: `NULL` continues R's random stream, and a number starts one for
+#'   this call alone.
+#' @return A data frame with one row for each row of `newdata` and columns `sim_1`, `sim_2` and so
+#'   on, which are numeric vectors, factors, or for a multivariate response matrices. It has the
+#'   attribute `"seed"`.
+#' @examples
+#' fit <- cme(eruptions ~ waiting, faithful)
+#' draws <- simulate(fit, 1000, seed = 1, newdata = data.frame(waiting = 68))
+#' hist(unlist(draws), breaks = 30)
+#' @export
+simulate.kembed_cme <- function(object, nsim = 1, seed = NULL, newdata = NULL, ...) {
+  check_no_dots(...)
+  nsim <- check_count(nsim, "nsim")
+  check_that(is.null(seed) || is_number(seed), seed, "seed", "one number")
+  inputs <- read_inputs(object, newdata)
+  check_result_size(object, inputs, nsim)
+
+  if (!exists(".Random.seed", globalenv())) stats::runif(1L)
+  stream <- get(".Random.seed", globalenv())
+  if (!is.null(seed)) {
+    on.exit(assign(".Random.seed", stream, globalenv())) # nolint: object_name_linter. R's name.
+    set.seed(seed)
+  }
+  draw <- if (is.null(response_levels(object))) draw_values else draw_classes
+  draws <- draw(object, inputs, nsim)
+  structure(draws, names = paste0("sim_", seq_len(nsim)), class = "data.frame",
+            row.names = seq_len(NROW(draws[[1L]])),
+            seed = if (is.null(seed)) stream else structure(seed, kind = as.list(RNGkind())))
+}
+
+draw_classes <- function(fit, inputs, nsim) {
+  probabilities <- at_inputs(inputs, class_probabilities, fit)
+  count <- ncol(probabilities)
+  cuts <- probabilities %*% upper.tri(diag(count))
+  lapply(seq_len(nsim), function(i) as_classes(rowSums(cuts < stats::runif(nrow(cuts))), fit))
+}
+
+draw_values <- function(fit, inputs, nsim) {
+  laws <- response_laws(fit)
+  draw_levels <- level_sampler(fit, laws)
+  draws <- at_inputs(inputs, function(values) {
+    by_batches(nrow(values), function(rows) {
+      levels <- draw_levels(length(rows) * nsim)
+      do.call(cbind, lapply(seq_along(laws), function(j) {
+        state <- law_state(laws[[j]], values[rows, , drop = FALSE])
+        state_quantiles(state, matrix(levels[, j], length(rows), nsim))
+      }))
+    })
+  })
+  lapply(seq_len(nsim), function(i) {
+    shape_columns(draws[, i + nsim * (seq_along(laws) - 1L), drop = FALSE], fit$labels$y)
+  })
+}
+
+# A function that draws rows of uniform levels, one column for each law. For several laws it picks a
+# training row, and takes a point in the cell that its ranks span.
+level_sampler <- function(fit, laws) {
+  if (length(laws) == 1L) {
+    return(function(count) cbind(stats::runif(count)))
+  }
+  rows <- scored_rows(fit)
+  weights <- fit$weights[rows] / sum(fit$weights[rows])
+  ends <- vapply(seq_along(laws), function(j) {
+    pit <- state_pit(law_state(laws[[j]], design_points(fit$design, rows)), fit$y$values[rows, j])
+    sorted <- order(stats::runif(length(rows), pit[, 1L], pit[, 2L]))
+    replace(weights, sorted, cumsum(weights[sorted]))
+  }, weights)
+  function(count) {
+    picked <- sample.int(length(rows), count, replace = TRUE, prob = weights)
+    ends[picked, , drop = FALSE] - weights[picked] * stats::runif(count * length(laws))
+  }
+}

@@ -1,0 +1,68 @@
+# What a cme() is tuned for, as fit_operator() and tune_bandwidths() ask it. Each part is computed
+# when it is first needed, and once.
+cme_task <- function(x, y, weights, kernel_y, settings) {
+  n <- length(weights)
+  features <- function(max_features) {
+    output_features(new_space(kernel_y, y, settings$center), seq_len(n), max_features,
+                    settings$control)
+  }
+  list(
+    rows = n, weights = weights,
+    groups = lazily(copy_groups(x, y)),
+    sizes = lazily(column_spreads(y, seq_len(ncol(y$values)))$sizes),
+    targets = lazily(
+      if (is.null(settings$kernel_y)) default_targets(y, weights) else features(max_tuning_features)
+    ),
+    features = lazily(features(default_max_pivots)),
+    max_pivots = if (is.null(settings$lambda)) tuned_pivots(n) else default_max_pivots
+  )
+}
+
+# R evaluates an argument when it is first used, and keeps the result.
+lazily <- function(value) {
+  function() value
+}
+
+# Tuning decomposes the factor and passes over the rows several times, so it takes a smaller one.
+tuned_pivots <- function(rows) {
+  if (rows <= default_max_pivots) rows else as.integer(min(max(5 * sqrt(rows), 1000), 2000))
+}
+
+# For each numeric column its value, which scores the mean, and its indicators at even levels, which
+# score the whole law by the CRPS of its ranks; for a factor its indicators, the Brier score. Each
+# of these is centred and has unit variance, so no unit or bandwidth of the response enters.
+default_targets <- function(y, weights) {
+  count <- max(16L %/% ncol(y$values), 2L)
+  parts <- do.call(c, lapply(seq_len(ncol(y$values)), function(j) {
+    values <- y$values[, j]
+    if (is_factor_column(y$columns)[j]) {
+      return(list(class_target(values, weights)))
+    }
+    list(value_target(clip_outliers(values), weights),
+         indicator_target(values, new_marginal(values, weights, seq_len(count - 1L) / count)))
+  }))
+  function(rows) do.call(cbind, lapply(parts, function(part) part(rows)))
+}
+
+# Dividing by this leaves a constant target at zero.
+nonzero_root <- function(variance) {
+  if (variance > 0) sqrt(variance) else 1
+}
+
+value_target <- function(values, weights) {
+  values <- values - weighted_means(cbind(values), weights)
+  values <- values / max(abs(values), .Machine$double.xmin)
+  values <- values / nonzero_root(sum(weights * values^2))
+  function(rows) values[rows]
+}
+
+indicator_target <- function(values, marginal) {
+  size <- nonzero_root(sum(marginal$shares * (1 - marginal$shares)))
+  function(rows) indicators(marginal, values[rows]) / size
+}
+
+class_target <- function(codes, weights) {
+  shares <- as.vector(rowsum(weights, codes))
+  size <- nonzero_root(1 - sum(shares^2))
+  function(rows) (outer(codes[rows], seq_along(shares), `==`) - rep(shares, each = length(rows))) / size
+}

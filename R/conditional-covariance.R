@@ -1,0 +1,30 @@
+#' Expected conditional covariance
+#'
+#' Estimates \eqn{E\,\mathrm{Cov}(f(Y) \mid X)} by the formula for conditioning a Gaussian,
+#' \eqn{C_Y - C_{YX} g(C_X) C_{XY}}, where \eqn{g} is the fit's regularised inverse. Klebanov,
+#' Schuster and Sullivan show that this holds in feature space although the features are not
+#' Gaussian. It is an average over inputs, not the covariance at one input; for that see
+#' `predict(type = "variance")`.
+#'
+#' @inheritParams expected_value
+#' @param object A fit from [cme()].
+#' @param type String: `"conditioning"` is the formula above. `"residual"` is the covariance of the
+#'   training residuals, which is never larger. Both are positive semidefinite.
+#' @return A number, or a symmetric matrix if `f` returns several columns.
+#' @examples
+#' fit <- cme(cbind(mpg, hp) ~ wt, mtcars)
+#' conditional_covariance(fit)
+#' cov(mtcars[c("mpg", "hp")])
+#' @export
+conditional_covariance <- function(object, f = identity, type = c("conditioning", "residual")) {
+  check_cme(object)
+  type <- check_choice(type, "type", c("conditioning", "residual"))
+  values <- if (missing(f)) one_hot(object$y) else function_values(f, object$response)
+  design <- object$design
+  if (design$center) values <- values - rep(weighted_means(values, design$weights), each = nrow(values))
+  expansion <- operator_regress(object$operator, design, values, object$control)
+  residuals <- values - evaluate_expansion(expansion, design$points)
+  covariance <- crossprod(design$weights * residuals, if (type == "residual") residuals else values)
+  dimnames(covariance) <- if (!is.null(colnames(values))) rep(list(colnames(values)), 2L)
+  drop(covariance + t(covariance)) / 2
+}

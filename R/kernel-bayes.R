@@ -1,0 +1,102 @@
+#' Kernel Bayes' rule
+#'
+#' Changes the prior of a conditional mean embedding. The fit's response \eqn{Y} is the parameter
+#' and its input \eqn{X} the observation; the training pairs need only have the right law of \eqn{X}
+#' given \eqn{Y}. The result describes the posterior law of \eqn{Y} given \eqn{X} under `prior`.
+#'
+#' Both methods first express the prior, with weights \eqn{a} at points \eqn{u}, by weights on the
+#' training rows: \eqn{\gamma = (G + n \epsilon I)^{-1} G_{yu} a}, in the fit's output kernel.
+#' `"weighted"` then refits with the weights \eqn{\max(\gamma, 0)} (Xu and others, 2022).
+#' `"original"` keeps their signs, and is uncentred (Fukumizu, Song and Gretton, 2013): with
+#' \eqn{\Gamma = \mathrm{diag}(\gamma)},
+#' \eqn{w(x) = \Gamma K ((\Gamma K)^2 + \delta I)^{-1} \Gamma k_x}.
+#'
+#' A prior much narrower than the output kernel's bandwidth is blurred; give the fit a narrower
+#' `kernel_y` for it.
+#'
+#' @param object A fit from [cme()]. Its kernels, regulariser and centring carry over.
+#' @param prior A [sample][kembed-package] of the response, or a [kme()] of one.
+#' @param method String: `"weighted"` or `"original"`.
+#' @param epsilon Positive number, or `NULL` for 0.01 / n times the output kernel's size.
+#' @param lambda Non-negative number, for `"weighted"`. `NULL` takes the fit's if that was given,
+#'   and otherwise chooses it again.
+#' @param delta Positive number, for `"original"`. `NULL` is the square of the fit's `lambda`, or of
+#'   1 / n times the input kernel's size if that is larger.
+#' @return A `kembed_cme`; see [cme()].
+#' @examples
+#' # Where does a quake lie, given its position, if deep ones are thought five times as likely?
+#' fit <- cme(depth ~ long, quakes[1:400, ])
+#' deep <- kme(quakes$depth, weights = ifelse(quakes$depth > 300, 5, 1))
+#' at <- data.frame(long = c(181, 183))
+#' cbind(before = predict(fit, at), after = predict(kernel_bayes(fit, deep), at))
+#' @export
+kernel_bayes <- function(object, prior, method = c("weighted", "original"), epsilon = NULL,
+                         lambda = NULL, delta = NULL) {
+  check_cme(object)
+  check_given(missing(prior), "prior")
+  method <- check_choice(method, "method", c("weighted", "original"))
+  if (!is.null(if (method == "weighted") delta else lambda)) {
+    abort("{.arg lambda} is for the method \"weighted\", and {.arg delta} for \"original\".")
+  }
+  gamma <- prior_weights(object, prior, optional(check_positive, epsilon, "epsilon"))
+  posterior <- if (method == "weighted") {
+    weighted_posterior(object, gamma, optional(check_non_negative, lambda, "lambda"))
+  } else {
+    original_posterior(object, gamma, optional(check_positive, delta, "delta"))
+  }
+  posterior[c("recipe", "call", "bayes")] <- list(object$recipe, match.call(), method)
+  posterior
+}
+
+prior_weights <- function(fit, prior, epsilon) {
+  prior <- read_side(prior, "prior", fit$y$columns, extend = FALSE)
+  design <- new_design(fit$kernels$y, fit$y, fit$weights, center = FALSE)
+  settings <- operator_settings(epsilon %||% (0.01 * design$size / nobs(fit)), FALSE, fit$control)
+  operator <- fit_operator(design, settings, list(max_pivots = default_max_pivots))$operator
+  gamma <- drop(operator_weights(operator, design, prior$values, prior$weights))
+  if (sum(gamma) < 0.5 * sum(prior$weights)) {
+    abort("Most of the {.arg prior} lies where the training responses do not, so the fit cannot",
+          "say what follows from it.")
+  }
+  gamma
+}
+
+weighted_posterior <- function(fit, gamma, lambda) {
+  if (is.null(fit$tuning)) lambda <- lambda %||% fit$lambda
+  settings <- c(
+    list(kernel_x = fit$kernels$x, kernel_y = if (fit$tunes_in_kernel_y) fit$kernels$y),
+    operator_settings(lambda, fit$center, fit$control)
+  )
+  settings$filter <- fit$filter
+  x <- list(values = fit$design$points, columns = fit$columns)
+  posterior <- fit_cme(x, fit$y, fit$response, pmax(gamma, 0), settings, fit$labels, "prior")
+  posterior$kernels$y <- fit$kernels$y
+  posterior
+}
+
+# In features, w(x) = Gamma L (C^2 + delta)^-1 C l(x) with C = L' Gamma L: a spectral operator whose
+# weights, and so whose eigenvalues, have both signs.
+original_posterior <- function(fit, gamma, delta) {
+  control <- fit$control
+  x <- list(values = fit$design$points, columns = fit$columns)
+  design <- new_design(fit$kernels$x, x, gamma, center = FALSE)
+  delta <- delta %||% max(fit$lambda, design$size / nobs(fit))^2
+  dense <- starts_dense(design, control)
+  basis <- choose_basis(design, dense, sqrt(delta), control$max_pivots %||% default_max_pivots, control)
+  moments <- lapply(c(1, -1), function(sign) {
+    feature_moments(basis, replace(design, "weights", list(pmax(sign * gamma, 0))), control)
+  })
+  # Moments fill the upper triangle, and eigen() reads the lower.
+  axes <- eigen(t(moments[[1L]]$square - moments[[2L]]$square), symmetric = TRUE)
+  operator <- list(
+    form = "spectral", gain = axes$values / (axes$values^2 + delta), lambda = sqrt(delta),
+    scores = new_expansion(basis$program, basis$points, backsolve(basis$upper, axes$vectors),
+                           numeric(length(axes$values))),
+    solver = describe_solver(dense, basis_accuracy(basis, moments[[1L]], design))
+  )
+  fit[c("laws", "law_scores", "scores", "df")] <- NULL
+  fit$center <- FALSE
+  fit$filter <- new_filter()
+  fit$weights <- as_weights(pmax(gamma, 0), length(gamma))
+  set_operator(fit, design, operator)
+}

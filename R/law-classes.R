@@ -1,0 +1,38 @@
+response_levels <- function(fit) {
+  if (ncol(fit$y$values) == 1L) fit$y$columns$levels[[1L]]
+}
+
+class_probabilities <- function(fit, values) {
+  repair_probabilities(predict_means(fit, values), fit)
+}
+
+# The nearest probabilities to the raw indicator means. One imaginary row drawn from the marginal
+# law keeps every class possible.
+repair_probabilities <- function(means, fit) {
+  shares <- rep(as.vector(rowsum(fit$weights, fit$y$values[, 1L])), each = nrow(means))
+  # An uncentred fit's missing mass goes to the marginal law.
+  nearest <- project_to_simplex(means + (1 - rowSums(means)) * shares)
+  doubt <- if (is.null(fit$tuning)) 0 else 1 / (1 + 1 / sum(fit$weights^2))
+  structure((1 - doubt) * nearest + doubt * shares, dimnames = list(NULL, response_levels(fit)))
+}
+
+# Lowers each row by the one amount that leaves its positive part summing to 1.
+project_to_simplex <- function(values) {
+  active <- array(TRUE, dim(values))
+  repeat {
+    lowered <- values - (rowSums(values * active) - 1) / rowSums(active)
+    if (!any(active & lowered < 0)) {
+      return(lowered * active)
+    }
+    active <- active & lowered >= 0
+  }
+}
+
+predict_classes <- function(fit, inputs) {
+  as_classes(max.col(at_inputs(inputs, class_probabilities, fit), ties.method = "first"), fit)
+}
+
+as_classes <- function(codes, fit) {
+  levels <- response_levels(fit)
+  factor(levels[codes], levels, ordered = is.ordered(fit$response))
+}

@@ -1,0 +1,133 @@
+# At a given lambda or rank nothing is tuned: the law is the fit's own weights, repaired.
+plain_law <- function(fit, y) {
+  direct <- new_marginal(y, fit$weights, threshold_levels(64L), steps = TRUE)
+  direct$expansion <- operator_regress(fit$operator, fit$design, indicators(direct, y), fit$control)
+  list(support = new_support(y, only_observed = TRUE), direct = direct, mix = 1,
+       raw_levels = law_levels, rows = local_rows(fit$weights, fit$operator$df %||% 10))
+}
+
+# About how many rows inform the law at one input.
+local_rows <- function(weights, df) {
+  max(1 / sum(weights^2) / max(df, 1), 5)
+}
+
+# Blends the direct embedding with one of standardised residuals, and calibrates the blend, all by
+# leave-one-out. `optimism` is the share by which tuned bandwidths have flattered those errors.
+tuned_law <- function(smoother, y, optimism) {
+  weights <- smoother$design$weights
+  support <- new_support(y)
+  levels <- threshold_levels(threshold_count(length(y)))
+  direct <- new_marginal(y, weights, levels, steps = !is.null(support$values))
+  direct <- c(direct, fit_stage(smoother, function(rows) indicators(direct, y[rows])))
+  law <- list(support = support, direct = direct, mix = 1, raw_levels = law_levels,
+              rows = local_rows(weights, direct$df))
+  if (length(unique(y)) > 2L && length(y) >= 10L) law$residual <- fit_residual(smoother, y, levels)
+
+  rows <- smoother$rows
+  state <- held_out_state(law, smoother$design, y, rows, function(stage) {
+    stage_leverages(smoother, stage, rows)
+  })
+  if (!is.null(law$residual)) law$mix <- state$mix <- best_mix(state, y[rows], weights[rows])
+  if (law$mix == 1) law$residual <- NULL
+  law$raw_levels <- state$raw_levels <- calibrated_levels(state, y[rows], weights[rows], optimism)
+  law$scores <- state_scores(state, y[rows], weights[rows])
+  law
+}
+
+threshold_count <- function(rows) {
+  round(min(max(4 * rows^0.25, 12), 40))
+}
+
+# A regression of centred targets on the inputs, at its own lambda.
+fit_stage <- function(smoother, targets) {
+  path <- loo_path(smoother, targets)
+  best <- which.min(path$tuning$risk)
+  gain <- smoother$gains[, best]
+  spectrum <- smoother$spectrum
+  list(
+    expansion = mix_expansion(spectrum$scores, gain * path$covariance$cross, path$covariance$mean),
+    lambda = smoother$lambda[best], gain = gain, left_out = smoother$left_out,
+    df = smoother$design$center + sum(gain * spectrum$values)
+  )
+}
+
+stage_leverages <- function(smoother, stage, rows) {
+  known <- match(rows, smoother$rows)
+  column <- match(stage$lambda, smoother$lambda)
+  influence <- unlist(lapply(smoother$batches, function(batch) batch$influence[, column]))[known]
+  others <- is.na(known)
+  if (any(others)) {
+    operator <- stage_operator(smoother$spectrum$scores, stage)
+    influence[others] <- operator_influence(operator, smoother$design, rows[others])
+  }
+  stage$left_out[rows] * influence
+}
+
+stage_operator <- function(scores, stage) {
+  list(form = "spectral", scores = scores, gain = stage$gain)
+}
+
+# What a regression would have predicted for training rows, had each been left out.
+held_out <- function(expansion, points, targets, leverages) {
+  targets - (targets - evaluate_expansion(expansion, points)) / loo_slack(leverages)
+}
+
+# A row that a fit interpolates has leverage 1, and no closed form.
+loo_slack <- function(leverages) {
+  pmax(1 - leverages, 1e-9)
+}
+
+# The state at training rows, each left out in turn. `leverages(stage)` gives theirs.
+held_out_state <- function(law, design, y, rows, leverages) {
+  points <- design_points(design, rows)
+  estimates <- function(stage, values) {
+    held_out(stage$expansion, points, indicators(stage, values), leverages(stage))
+  }
+  residual <- law$residual
+  if (!is.null(residual)) {
+    location <- residual$held_out$location[rows]
+    scale <- residual$held_out$scale[rows]
+    residual <- list(
+      location = location, scale = scale,
+      shape = threshold_state(residual$shape, estimates(residual$shape, (y[rows] - location) / scale))
+    )
+  }
+  new_state(law, estimates(law$direct, y[rows]), residual)
+}
+
+# The loss on the scale of ranks counts too: it is the one that notices a smeared point mass.
+best_mix <- function(state, y, weights) {
+  levels <- 1:19 / 20
+  ends <- lapply(0:1, function(mix) ask_state(replace(state, "mix", mix), "quantile", levels))
+  sorted <- sort(y)
+  ranks <- function(values) {
+    values[] <- findInterval(values, sorted) + findInterval(values, sorted, left.open = TRUE)
+    values
+  }
+  mixes <- 4:0 / 4
+  losses <- vapply(mixes, function(mix) {
+    quantiles <- snap_to_support(state$support, (1 - mix) * ends[[1L]] + mix * ends[[2L]])
+    sum(weights * pinball_losses(y, quantiles, levels)) *
+      sum(weights * pinball_losses(ranks(y), ranks(quantiles), levels))
+  }, 0)
+  # With few rows the losses cannot tell the parts apart, and an even blend is safest.
+  mixes[which.min(losses * (1 + 5 * (mixes - 0.5)^2 / length(y)))]
+}
+
+# The levels at which the held-out laws really cover each of `law_levels`. Imaginary rows that are
+# already calibrated steady the answer in small samples.
+calibrated_levels <- function(state, y, weights, optimism) {
+  rows <- sum(weights)^2 / sum(weights^2)
+  trust <- rows / (rows + 100)
+  shares <- trust * pit_shares(state_pit(state, y), weights, law_levels) + (1 - trust) * law_levels
+  wanted <- stats::pnorm(stats::qnorm(law_levels) * (1 + optimism))
+  stats::approx(shares, law_levels, wanted, rule = 2L, ties = "ordered")$y
+}
+
+state_scores <- function(state, y, weights) {
+  levels <- (1:50 - 0.5) / 50
+  losses <- pinball_losses(y, state_quantiles(state, levels), levels)
+  covered <- pit_shares(state_pit(state, y), weights, c(0.025, 0.05, 0.25, 0.75, 0.95, 0.975))
+  c(crps = 2 * stats::weighted.mean(losses, weights),
+    stats::setNames(covered[4:6] - covered[3:1], paste0("coverage_", c(50, 90, 95))))
+}

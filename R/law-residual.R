@@ -1,0 +1,84 @@
+# The response as location(x) + scale(x) * e, with an embedding for the law of e given x. Indicators
+# of the response are steps in x where the noise is small; these three are smooth, and the scale
+# follows quiet and noisy regions. Each is fitted to the leave-one-out errors of the one before.
+fit_residual <- function(smoother, y, levels) {
+  design <- smoother$design
+  rows <- seq_along(y)
+  regress <- function(values) {
+    level <- weighted_means(cbind(values), design$weights)
+    stage <- fit_stage(smoother, function(rows) cbind(values[rows] - level))
+    stage$expansion$intercept <- stage$expansion$intercept + level
+    leverages <- stage_leverages(smoother, stage, rows)
+    c(stage, list(leverages = leverages,
+                  held_out = drop(held_out(stage$expansion, design$points, values, leverages))))
+  }
+
+  location <- regress(clip_outliers(y))
+  doubt <- new_doubt(smoother, location)
+  inflation <- sqrt(1 + evaluate_doubt(doubt, design$points) / loo_slack(location$leverages))
+  sizes <- clip_outliers(abs(y - location$held_out) / inflation)
+  unit <- max(sum(design$weights * sizes), 1e-12 * diff(range(y)))
+  # A row's error is also in its neighbours' errors, where it would seem to predict itself. Their
+  # squared correlations with it sum to about h / (1 - h), so that much more of it is left out.
+  echo <- pmin(location$leverages / loo_slack(location$leverages), 1)
+  smoother$left_out <- smoother$left_out * (1 + echo)
+  size <- regress(sizes / unit)
+  scale <- unit * positive_size(size$held_out) * inflation
+
+  errors <- (y - location$held_out) / scale
+  shape <- new_marginal(errors, design$weights, levels)
+  shape <- c(shape, fit_stage(smoother, function(rows) indicators(shape, errors[rows])))
+  list(
+    expansion = bind_expansions(list(location$expansion, size$expansion)), shape = shape,
+    doubt = doubt, unit = unit, usual_inflation = stats::quantile(inflation, 0.99, names = FALSE),
+    location_range = range(evaluate_expansion(location$expansion, design$points)),
+    held_out = list(location = location$held_out, scale = scale)
+  )
+}
+
+# A regression of sizes, whose mean is 1, can reach zero; this bends it away.
+positive_size <- function(size) {
+  (size + sqrt(size^2 + 0.1)) / 2
+}
+
+residual_state <- function(residual, values) {
+  both <- evaluate_expansion(residual$expansion, values)
+  location <- both[, 1L]
+  size <- residual$unit * positive_size(both[, 2L])
+  inflation <- sqrt(1 + evaluate_doubt(residual$doubt, values))
+  # Past the data, the range of the response moves with the location and widens with the doubt.
+  slack <- 4 * size * pmax(inflation - residual$usual_inflation, 0)
+  list(
+    location = location, scale = size * inflation,
+    shape = threshold_state(residual$shape, evaluate_expansion(residual$shape$expansion, values)),
+    below = pmax(residual$location_range[1L] - location, 0) + slack,
+    above = pmax(location - residual$location_range[2L], 0) + slack
+  )
+}
+
+# The variance of the fitted location at x, in units of the noise, as a Gaussian process would give
+# it. It grows away from the data. Only the leading axes are kept; the rest of x's features count as
+# if they lay along the next one.
+new_doubt <- function(smoother, location) {
+  spectrum <- smoother$spectrum
+  leading <- utils::tail(seq_along(spectrum$values), 255L)
+  next_value <- max(0, spectrum$values[-leading])
+  share <- sum(smoother$design$weights^2)
+  list(
+    expansion = bind_expansions(list(spectrum$mean, expansion_columns(spectrum$scores, leading))),
+    gain = share / (spectrum$values[leading] + location$lambda),
+    rest_gain = share / (next_value + location$lambda),
+    mean_square = smoother$design$center * sum(spectrum$moments$sum^2)
+  )
+}
+
+evaluate_doubt <- function(doubt, values) {
+  as.vector(by_batches(nrow(values), function(rows) {
+    points <- values[rows, , drop = FALSE]
+    parts <- evaluate_expansion(doubt$expansion, points)
+    sums <- parts^2 %*% rbind(0, cbind(doubt$gain, rep(1, length(doubt$gain))))
+    squared_norm <- .Call(C_gram_diagonal, doubt$expansion$program, points) - 2 * parts[, 1L] +
+      doubt$mean_square
+    cbind(sums[, 1L] + doubt$rest_gain * pmax(squared_norm - sums[, 2L], 0))
+  }))
+}

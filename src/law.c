@@ -1,0 +1,184 @@
+#include "law.h"
+
+#include <math.h>
+
+#include "host.h"
+#include "threads.h"
+
+enum { ROWS_PER_TASK = 64, NODE_COST = 1000, ANSWERS_BETWEEN_POLLS = 1 << 20 };
+
+/* One row's law. Nodes are computed when first asked for, and are NaN until then. */
+typedef struct {
+  const laws *all;
+  ptrdiff_t row;
+  broken_line direct, residual; /* from the row's level to the marginal level */
+  double *nodes;
+} row_law;
+
+/* The number of sorted values below `limit`. */
+static ptrdiff_t count_below(const double *values, ptrdiff_t count, double limit) {
+  ptrdiff_t first = 0;
+  while (count > 0) {
+    const ptrdiff_t half = count / 2;
+    const bool below = values[first + half] < limit;
+    first += below ? half + 1 : 0;
+    count = below ? count - half - 1 : half;
+  }
+  return first;
+}
+
+static double between(double from, double to, double share) {
+  const double value = from + (to - from) * share;
+  return value < to ? value : to;
+}
+
+/* Where the line is vertical, its lower end; at x = 0, its upper end. */
+static double line_at(broken_line line, double x) {
+  const ptrdiff_t k = count_below(line.x, line.count, x > 1e-12 ? x : 1e-12);
+  if (k == 0 || k == line.count) {
+    return line.y[k == 0 ? 0 : k - 1];
+  }
+  return between(line.y[k - 1], line.y[k], (x - line.x[k - 1]) / (line.x[k] - line.x[k - 1]));
+}
+
+/* Sorting is the monotone rearrangement, which never increases the error of the estimates.
+ * work: [2 (thresholds + 2)] */
+static broken_line repair(const threshold_law *law, ptrdiff_t row, double *work) {
+  const ptrdiff_t count = law->estimates.cols + 2;
+  double *levels = work, *shares = work + count;
+  levels[0] = shares[0] = 0;
+  levels[count - 1] = shares[count - 1] = 1;
+  for (ptrdiff_t j = 1; j < count - 1; j++) {
+    const double estimate = law->estimates.values[row + (j - 1) * law->estimates.stride];
+    const double level = estimate > 0 ? (estimate < 1 ? estimate : 1) : 0;
+    ptrdiff_t at = j;
+    for (; levels[at - 1] > level; at--) {
+      levels[at] = levels[at - 1];
+    }
+    levels[at] = level;
+    shares[j] = law->shares[j - 1];
+  }
+  return (broken_line){levels, shares, count};
+}
+
+static double node(const row_law *law, ptrdiff_t k) {
+  if (!isnan(law->nodes[k])) {
+    return law->nodes[k];
+  }
+  const laws *all = law->all;
+  const ptrdiff_t i = law->row;
+  const double level = all->raw_levels[k];
+  double value = line_at(all->direct.marginal, line_at(law->direct, level));
+  if (all->mix < 1) {
+    const double residual = line_at(all->residual.marginal, line_at(law->residual, level));
+    value = all->mix * value + (1 - all->mix) * (all->location[i] + all->scale[i] * residual);
+  }
+  value = value > all->lower[i] ? value : all->lower[i];
+  return law->nodes[k] = value < all->upper[i] ? value : all->upper[i];
+}
+
+static double quantile(const row_law *law, double level) {
+  const double *levels = law->all->levels;
+  const ptrdiff_t k = 1 + count_below(levels + 1, law->all->nodes - 2, level);
+  return between(node(law, k - 1), node(law, k),
+                 (level - levels[k - 1]) / (levels[k] - levels[k - 1]));
+}
+
+/* The number of nodes below `value`, or not above it. */
+static ptrdiff_t nodes_before(const row_law *law, double value, bool inclusive) {
+  ptrdiff_t first = 0, end = law->all->nodes;
+  while (first < end) {
+    const ptrdiff_t middle = (first + end) / 2;
+    const double there = node(law, middle);
+    if (there < value || (inclusive && there == value)) {
+      first = middle + 1;
+    } else {
+      end = middle;
+    }
+  }
+  return first;
+}
+
+static double probability(const row_law *law, double value, bool inclusive) {
+  const ptrdiff_t k = nodes_before(law, value, inclusive);
+  if (k == 0 || k == law->all->nodes) {
+    return k == 0 ? 0 : 1;
+  }
+  const double from = node(law, k - 1);
+  return between(law->all->levels[k - 1], law->all->levels[k],
+                 (value - from) / (node(law, k) - from));
+}
+
+static double triweight(double u) {
+  const double inside = u * u < 1 ? 1 - u * u : 0;
+  return 35.0 / 32 * inside * inside * inside;
+}
+
+/* Its integral from 0. */
+static double triweight_mass(double u) {
+  const double v = u > 1 ? 1 : (u < -1 ? -1 : u), v2 = v * v;
+  return 35.0 / 32 * v * (1 + v2 * (-1 + v2 * (3.0 / 5 - v2 / 7)));
+}
+
+/* Between two nodes the law is uniform, so each piece is smoothed exactly. */
+static double density(const row_law *law, double value, double width) {
+  const double *levels = law->all->levels;
+  double sum = 0;
+  for (ptrdiff_t k = max_size(nodes_before(law, value - width, false), 1);
+       k < law->all->nodes && node(law, k - 1) < value + width; k++) {
+    const double far = (value - node(law, k - 1)) / width, near = (value - node(law, k)) / width;
+    const double height = far - near > 1e-6
+                              ? (triweight_mass(far) - triweight_mass(near)) / (far - near)
+                              : triweight((far + near) / 2);
+    sum += (levels[k] - levels[k - 1]) * (height > 0 ? height : 0);
+  }
+  return sum / width;
+}
+
+static ptrdiff_t repair_size(const threshold_law *law) { return 2 * (law->estimates.cols + 2); }
+
+static row_law prepare_row(const laws *all, ptrdiff_t row, double *work) {
+  row_law law = {.all = all, .row = row, .nodes = work};
+  for (ptrdiff_t k = 0; k < all->nodes; k++) {
+    work[k] = NAN;
+  }
+  law.direct = repair(&all->direct, row, work + all->nodes);
+  if (all->mix < 1) {
+    law.residual = repair(&all->residual, row, work + all->nodes + repair_size(&all->direct));
+  }
+  return law;
+}
+
+static void answer_row(const row_law *law, law_question question, const_matrix at,
+                       const double *widths, matrix out) {
+  for (ptrdiff_t j = 0; j < at.cols; j++) {
+    const double value = at.values[(at.rows == 1 ? 0 : law->row) + j * at.stride];
+    double *answer = column_of(out, j) + law->row;
+    if (question == LAW_QUANTILE) {
+      *answer = quantile(law, value);
+    } else if (question == LAW_DENSITY) {
+      *answer = density(law, value, widths[law->row]);
+    } else {
+      *answer = probability(law, value, question == LAW_AT_MOST);
+    }
+  }
+}
+
+void evaluate_laws(const laws *all, law_question question, const_matrix at, const double *widths,
+                   matrix out) {
+  const int threads = threads_for((double)out.rows * (double)(at.cols + 8) * NODE_COST);
+  const ptrdiff_t size = all->nodes + repair_size(&all->direct) + repair_size(&all->residual);
+  const matrix work = alloc_matrix(round_up(size, 8), threads);
+  const ptrdiff_t batch = ANSWERS_BETWEEN_POLLS / (at.cols + 8) + 1;
+  for (ptrdiff_t start = 0; start < out.rows; start += batch) {
+    const ptrdiff_t end = min_size(start + batch, out.rows);
+    PARALLEL_FOR(threads)
+    for (ptrdiff_t first = start; first < end; first += ROWS_PER_TASK) {
+      for (ptrdiff_t row = first; row < min_size(first + ROWS_PER_TASK, end); row++) {
+        const row_law law = prepare_row(all, row, column_of(work, thread_index()));
+        answer_row(&law, question, at, widths, out);
+      }
+    }
+    host_poll_interrupt();
+  }
+}

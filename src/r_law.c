@@ -1,0 +1,54 @@
+/* Binding to conditional laws. */
+#include "law.h"
+#include "r_entries.h"
+#include "r_values.h"
+
+/* In the order of law_question. */
+static const char *const QUESTIONS[] = {"quantile", "at_most", "below", "density", NULL};
+
+static const double *doubles_field(SEXP list, const char *name, ptrdiff_t count) {
+  return doubles_arg(list_field(list, name), count, name);
+}
+
+static ptrdiff_t length_field(SEXP list, const char *name, ptrdiff_t least) {
+  const ptrdiff_t count = Rf_xlength(list_field(list, name));
+  if (count < least) {
+    raise_malformed(name);
+  }
+  return count;
+}
+
+static threshold_law threshold_law_arg(SEXP part, ptrdiff_t rows) {
+  const const_matrix estimates =
+      matrix_arg(list_field(part, "estimates"), rows, ANY_SIZE, "estimates");
+  const ptrdiff_t count = length_field(part, "levels", 1);
+  return (threshold_law){
+      estimates,
+      doubles_field(part, "shares", estimates.cols),
+      {doubles_field(part, "levels", count), doubles_field(part, "values", count), count}};
+}
+
+SEXP r_evaluate_laws(SEXP state, SEXP question, SEXP at, SEXP widths) {
+  laws all = {.direct = threshold_law_arg(list_field(state, "direct"), ANY_SIZE),
+              .mix = number_arg(list_field(state, "mix"), "mix"),
+              .nodes = length_field(state, "levels", 2)};
+  const ptrdiff_t rows = all.direct.estimates.rows;
+  all.levels = doubles_field(state, "levels", all.nodes);
+  all.raw_levels = doubles_field(state, "raw_levels", all.nodes);
+  all.lower = doubles_field(state, "lower", rows);
+  all.upper = doubles_field(state, "upper", rows);
+  if (all.mix < 1) {
+    all.residual = threshold_law_arg(list_field(state, "residual"), rows);
+    all.location = doubles_field(state, "location", rows);
+    all.scale = doubles_field(state, "scale", rows);
+  }
+  const law_question asked = (law_question)choice_arg(question, QUESTIONS, "question");
+  const const_matrix points = matrix_arg(at, Rf_nrows(at) == 1 ? 1 : rows, ANY_SIZE, "at");
+  const double *smoothing = asked == LAW_DENSITY ? doubles_arg(widths, rows, "widths") : NULL;
+
+  matrix answers;
+  SEXP out = PROTECT(new_matrix(rows, points.cols, &answers));
+  evaluate_laws(&all, asked, points, smoothing, answers);
+  UNPROTECT(1);
+  return out;
+}

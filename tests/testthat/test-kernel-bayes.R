@@ -1,0 +1,55 @@
+noisy_readings <- function(n, ...) {
+  y <- rnorm(n, sd = 1.5)
+  cme(y + rnorm(n, sd = 0.5), y, ...)
+}
+
+test_that("both rules match their dual forms", {
+  withr::local_seed(1)
+  prior <- kme(rnorm(30L, 0.5, 0.7), weights = runif(30L))
+  new <- c(-1, 0.5, 2)
+  for (control in solvers) {
+    fit <- noisy_readings(60L, kernel_gaussian(1), kernel_gaussian(1), 1e-3, control = control)
+    x <- fit$design$points
+    y <- fit$response
+    gamma <- drop(solve(plain_gaussian(y) + diag(60 * 1e-3, 60L),
+                        plain_gaussian(y, prior$data) %*% prior$weights))
+    scaled <- gamma * plain_gaussian(x)
+    original <- scaled %*% solve(scaled %*% scaled + diag(1e-5, 60L), gamma * plain_gaussian(x, new))
+    expect_close(predict(kernel_bayes(fit, prior, "original", 1e-3, delta = 1e-5), new, "weights"),
+                 t(original), 1e-8)
+    weighted <- plain_weights(plain_gaussian(x), plain_gaussian(x, new), 1e-3, TRUE, pmax(gamma, 0))
+    expect_close(predict(kernel_bayes(fit, prior, epsilon = 1e-3), new), drop(weighted %*% y), 1e-8)
+  }
+})
+
+test_that("the defaults approach the conjugate posterior", {
+  withr::local_seed(1)
+  fit <- noisy_readings(900L)
+  prior <- rnorm(4000L, 0.5, 0.7)
+  new <- seq(-0.5, 1.5, by = 0.25)
+  variance <- 1 / (1 / 0.49 + 1 / 0.25)
+  exact <- variance * (0.5 / 0.49 + new / 0.25)
+  error <- function(fit) sqrt(mean((predict(fit, new) - exact)^2))
+  for (method in c("weighted", "original")) {
+    posterior <- kernel_bayes(fit, prior, method)
+    expect_lt(error(posterior), error(fit) / 2)
+    expect_equal(mean(predict(posterior, new, "variance")), variance, tolerance = 0.25)
+    expect_output(print(summary(posterior)), "Posterior embedding")
+  }
+  expect_refused(residuals(posterior, "loo"), "no leave-one-out")
+})
+
+test_that("a prior on classes reweights them", {
+  withr::local_seed(1)
+  class <- rep(c("a", "b"), 400L)
+  data <- data.frame(class, x = rnorm(800L, class == "b"))
+  posterior <- kernel_bayes(cme(class ~ x, data), rep(c("a", "b"), c(1L, 4L)))
+  expect_close(predict(posterior, data.frame(x = 0.5), "prob"), cbind(0.2, 0.8), 0.06)
+})
+
+test_that("a prior that the data do not cover is refused", {
+  fit <- cme(dist ~ speed, cars)
+  expect_refused(kernel_bayes(fit, 1000:1010), "lies where the training responses do not")
+  expect_refused(kernel_bayes(fit, letters), "`prior` is a factor")
+  expect_refused(kernel_bayes(fit, 20:50, delta = 1), "`delta` for")
+})
