@@ -79,7 +79,8 @@ default_bandwidth <- function(leaf, sample) {
 # Choosing rows by rank, not by position, makes the result independent of their order.
 rows_by_size <- function(sizes, count) {
   n <- length(sizes)
-  if (n <= count) seq_len(n) else order(sizes)[ceiling((seq_len(count) - 0.5) * (n / count))]
+  count <- min(count, n)
+  order(sizes)[ceiling((seq_len(count) - 0.5) * (n / count))]
 }
 
 column_spreads <- function(sample, positions) {

@@ -8,8 +8,9 @@
 #' quantiles never cross, and they stay in the response's support. `"density"` is that law smoothed,
 #' with a width that follows its spread at each input. See "From weights to a law" in [cme()].
 #'
-#' A row that lies beyond a numeric input's training range by more than half of that range draws a
-#' warning of class `kembed_warning_extrapolation`.
+#' A row that lies far beyond a numeric input's training range draws a warning of class
+#' `kembed_warning_extrapolation`. Far is more than the spread of that input's ten most extreme
+#' values, kept between 5% and 50% of its range.
 #'
 #' @param object A fit from [cme()].
 #' @param newdata A [sample][kembed-package] with the fit's inputs, or `NULL` for the training rows.

@@ -11,7 +11,11 @@ cme_task <- function(x, y, weights, kernel_y, settings) {
     groups = lazily(copy_groups(x, y)),
     sizes = lazily(column_spreads(y, seq_len(ncol(y$values)))$sizes),
     targets = lazily(
-      if (is.null(settings$kernel_y)) default_targets(y, weights) else features(max_tuning_features)
+      if (is.null(settings$kernel_y)) {
+        default_targets(y, weights)
+      } else {
+        list(features(max_tuning_features))
+      }
     ),
     features = lazily(features(default_max_pivots)),
     max_pivots = if (is.null(settings$lambda)) tuned_pivots(n) else default_max_pivots
@@ -25,23 +29,28 @@ lazily <- function(value) {
 
 # Tuning decomposes the factor and passes over the rows several times, so it takes a smaller one.
 tuned_pivots <- function(rows) {
-  if (rows <= default_max_pivots) rows else as.integer(min(max(5 * sqrt(rows), 1000), 2000))
+  as.integer(min(max(5 * sqrt(rows), 1000), 2000))
 }
 
-# For each numeric column its value, which scores the mean, and its indicators at even levels, which
-# score the whole law by the CRPS of its ranks; for a factor its indicators, the Brier score. Each
-# of these is centred and has unit variance, so no unit or bandwidth of the response enters.
+# Two groups of targets: the numeric columns, which score the mean; and indicators, which score the
+# whole law by the CRPS of a number's ranks or the Brier score of a factor. Each column's targets
+# are centred and have unit variance, so no unit or bandwidth of the response enters.
 default_targets <- function(y, weights) {
   count <- max(16L %/% ncol(y$values), 2L)
-  parts <- do.call(c, lapply(seq_len(ncol(y$values)), function(j) {
-    values <- y$values[, j]
-    if (is_factor_column(y$columns)[j]) {
-      return(list(class_target(values, weights)))
-    }
-    list(value_target(clip_outliers(values), weights),
-         indicator_target(values, new_marginal(values, weights, seq_len(count - 1L) / count)))
-  }))
-  function(rows) do.call(cbind, lapply(parts, function(part) part(rows)))
+  is_factor <- is_factor_column(y$columns)
+  columns <- lapply(seq_along(is_factor), function(j) y$values[, j])
+  # A column with two values is its own indicator.
+  has_mean <- !is_factor & vapply(columns, function(values) length(unique(values)) > 2L, NA)
+  groups <- list(
+    lapply(columns[has_mean], function(values) value_target(clip_outliers(values), weights)),
+    c(lapply(columns[is_factor], class_target, weights),
+      lapply(columns[!is_factor], function(values) {
+        indicator_target(values, new_marginal(values, weights, seq_len(count - 1L) / count))
+      }))
+  )
+  lapply(Filter(length, groups), function(parts) {
+    function(rows) do.call(cbind, lapply(parts, function(part) part(rows)))
+  })
 }
 
 # Dividing by this leaves a constant target at zero.

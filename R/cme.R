@@ -152,7 +152,7 @@ add_tuning <- function(fit, smoother, optimism) {
   fit$df <- fit$operator$df %||% (fit$center + sum(gain * smoother$spectrum$values))
   if (is.null(fit$filter$rank) && has_numeric_response(fit)) {
     fit$laws <- lapply(seq_len(ncol(fit$y$values)), function(j) {
-      tuned_law(smoother, fit$y$values[, j], optimism)
+      tuned_law(smoother, fit$y$values[, j], optimism, fit$reach)
     })
     fit$law_scores <- smoother$spectrum$scores
     fit$scores <- held_out_scores(fit)

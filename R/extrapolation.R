@@ -1,5 +1,6 @@
-# For each column, the limits past which a value is far outside the training inputs: half of their
-# range beyond it. Columns that the kernel ignores, wraps round or reads as levels have none.
+# The range of each column, and the limits past which a value is far outside it. The margin is the
+# spread of the ten most extreme values, so a long tail earns a wide one; but 5% to 50% of the
+# range. Columns that the kernel ignores, wraps round or reads as levels are left out.
 training_reach <- function(sample, kernel) {
   leaves <- Filter(function(leaf) leaf$family != "periodic", kernel_leaves(kernel))
   seen <- unlist(lapply(leaves, function(leaf) {
@@ -8,9 +9,20 @@ training_reach <- function(sample, kernel) {
     positions[is.finite(per_column(leaf[["bandwidth"]] %||% 1, columns, "bandwidth"))]
   }))
   watched <- setdiff(seen, which(is_factor_column(sample$columns)))
-  ranges <- vapply(watched, function(j) range(sample$values[, j]), numeric(2L))
-  margin <- (ranges[2L, ] - ranges[1L, ]) / 2
-  list(columns = watched, lower = ranges[1L, ] - margin, upper = ranges[2L, ] + margin)
+  n <- nrow(sample$values)
+  ranks <- c(1L, min(10L, n), max(n - 9L, 1L), n)
+  ends <- vapply(watched, function(j) sort(sample$values[, j], partial = unique(ranks))[ranks], numeric(4L))
+  extent <- ends[4L, ] - ends[1L, ]
+  margin <- function(spread) pmin(pmax(spread, extent / 20), extent / 2)
+  list(columns = watched, min = ends[1L, ], max = ends[4L, ],
+       lower = ends[1L, ] - margin(ends[2L, ] - ends[1L, ]),
+       upper = ends[4L, ] + margin(ends[4L, ] - ends[3L, ]))
+}
+
+clamp_to_reach <- function(values, reach) {
+  watched <- t(values[, reach$columns, drop = FALSE])
+  values[, reach$columns] <- t(pmin(pmax(watched, reach$min), reach$max))
+  values
 }
 
 warn_outside <- function(values, reach) {

@@ -20,8 +20,7 @@
 #' @param epsilon Positive number, or `NULL` for 0.01 / n times the output kernel's size.
 #' @param lambda Non-negative number, for `"weighted"`. `NULL` takes the fit's if that was given,
 #'   and otherwise chooses it again.
-#' @param delta Positive number, for `"original"`. `NULL` is the square of the fit's `lambda`, or of
-#'   1 / n times the input kernel's size if that is larger.
+#' @param delta Positive number, for `"original"`. `NULL` is the square of the fit's `lambda`.
 #' @return A `kembed_cme`; see [cme()].
 #' @examples
 #' # Where does a quake lie, given its position, if deep ones are thought five times as likely?
@@ -80,7 +79,7 @@ original_posterior <- function(fit, gamma, delta) {
   control <- fit$control
   x <- list(values = fit$design$points, columns = fit$columns)
   design <- new_design(fit$kernels$x, x, gamma, center = FALSE)
-  delta <- delta %||% max(fit$lambda, design$size / nobs(fit))^2
+  delta <- delta %||% max(fit$lambda, 1e-8 * design$size)^2
   dense <- starts_dense(design, control)
   basis <- choose_basis(design, dense, sqrt(delta), control$max_pivots %||% default_max_pivots, control)
   moments <- lapply(c(1, -1), function(sign) {

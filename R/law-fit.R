@@ -13,7 +13,7 @@ local_rows <- function(weights, df) {
 
 # Blends the direct embedding with one of standardised residuals, and calibrates the blend, all by
 # leave-one-out. `optimism` is the share by which tuned bandwidths have flattered those errors.
-tuned_law <- function(smoother, y, optimism) {
+tuned_law <- function(smoother, y, optimism, reach) {
   weights <- smoother$design$weights
   support <- new_support(y)
   levels <- threshold_levels(threshold_count(length(y)))
@@ -21,7 +21,9 @@ tuned_law <- function(smoother, y, optimism) {
   direct <- c(direct, fit_stage(smoother, function(rows) indicators(direct, y[rows])))
   law <- list(support = support, direct = direct, mix = 1, raw_levels = law_levels,
               rows = local_rows(weights, direct$df))
-  if (length(unique(y)) > 2L && length(y) >= 10L) law$residual <- fit_residual(smoother, y, levels)
+  if (length(unique(y)) > 2L && length(y) >= 10L) {
+    law$residual <- fit_residual(smoother, y, levels, reach)
+  }
 
   rows <- smoother$rows
   state <- held_out_state(law, smoother$design, y, rows, function(stage) {
@@ -41,7 +43,7 @@ threshold_count <- function(rows) {
 # A regression of centred targets on the inputs, at its own lambda.
 fit_stage <- function(smoother, targets) {
   path <- loo_path(smoother, targets)
-  best <- which.min(path$tuning$risk)
+  best <- which.min(path$risk)
   gain <- smoother$gains[, best]
   spectrum <- smoother$spectrum
   list(
@@ -98,7 +100,6 @@ held_out_state <- function(law, design, y, rows, leverages) {
 # The loss on the scale of ranks counts too: it is the one that notices a smeared point mass.
 best_mix <- function(state, y, weights) {
   levels <- 1:19 / 20
-  ends <- lapply(0:1, function(mix) ask_state(replace(state, "mix", mix), "quantile", levels))
   sorted <- sort(y)
   ranks <- function(values) {
     values[] <- findInterval(values, sorted) + findInterval(values, sorted, left.open = TRUE)
@@ -106,7 +107,7 @@ best_mix <- function(state, y, weights) {
   }
   mixes <- 4:0 / 4
   losses <- vapply(mixes, function(mix) {
-    quantiles <- snap_to_support(state$support, (1 - mix) * ends[[1L]] + mix * ends[[2L]])
+    quantiles <- state_quantiles(replace(state, "mix", mix), levels)
     sum(weights * pinball_losses(y, quantiles, levels)) *
       sum(weights * pinball_losses(ranks(y), ranks(quantiles), levels))
   }, 0)

@@ -1,7 +1,7 @@
 # The response as location(x) + scale(x) * e, with an embedding for the law of e given x. Indicators
 # of the response are steps in x where the noise is small; these three are smooth, and the scale
 # follows quiet and noisy regions. Each is fitted to the leave-one-out errors of the one before.
-fit_residual <- function(smoother, y, levels) {
+fit_residual <- function(smoother, y, levels, reach) {
   design <- smoother$design
   rows <- seq_along(y)
   regress <- function(values) {
@@ -16,40 +16,48 @@ fit_residual <- function(smoother, y, levels) {
   location <- regress(clip_outliers(y))
   doubt <- new_doubt(smoother, location)
   inflation <- sqrt(1 + evaluate_doubt(doubt, design$points) / loo_slack(location$leverages))
-  sizes <- clip_outliers(abs(y - location$held_out) / inflation)
-  unit <- max(sum(design$weights * sizes), 1e-12 * diff(range(y)))
+  # On the scale of roots, quiet regions count nearly as much as noisy ones.
+  sizes <- clip_outliers(sqrt(abs(y - location$held_out) / inflation))
+  unit <- max(sum(design$weights * sizes), 1e-6 * sqrt(diff(range(y))))
   # A row's error is also in its neighbours' errors, where it would seem to predict itself. Their
   # squared correlations with it sum to about h / (1 - h), so that much more of it is left out.
   echo <- pmin(location$leverages / loo_slack(location$leverages), 1)
   smoother$left_out <- smoother$left_out * (1 + echo)
   size <- regress(sizes / unit)
-  scale <- unit * positive_size(size$held_out) * inflation
+  size_variance <- size$df * sum(design$weights^2)
+  scale <- size_from_root(size$held_out, unit, size_variance) * inflation
 
   errors <- (y - location$held_out) / scale
   shape <- new_marginal(errors, design$weights, levels)
   shape <- c(shape, fit_stage(smoother, function(rows) indicators(shape, errors[rows])))
   list(
     expansion = bind_expansions(list(location$expansion, size$expansion)), shape = shape,
-    doubt = doubt, unit = unit, usual_inflation = stats::quantile(inflation, 0.99, names = FALSE),
+    doubt = doubt, reach = reach, unit = unit, size_variance = size_variance,
+    usual_inflation = stats::quantile(inflation, 0.99, names = FALSE),
     location_range = range(evaluate_expansion(location$expansion, design$points)),
     held_out = list(location = location$held_out, scale = scale)
   )
 }
 
-# A regression of sizes, whose mean is 1, can reach zero; this bends it away.
-positive_size <- function(size) {
-  (size + sqrt(size^2 + 0.1)) / 2
+# A regression of roots, whose mean is 1, can reach zero. This bends it away by about its own error.
+size_from_root <- function(root, unit, variance) {
+  (unit * (root + sqrt(root^2 + variance)) / 2)^2
 }
 
 residual_state <- function(residual, values) {
   both <- evaluate_expansion(residual$expansion, values)
   location <- both[, 1L]
-  size <- residual$unit * positive_size(both[, 2L])
+  size <- size_from_root(both[, 2L], residual$unit, residual$size_variance)
   inflation <- sqrt(1 + evaluate_doubt(residual$doubt, values))
-  # Past the data, the range of the response moves with the location and widens with the doubt.
-  slack <- 4 * size * pmax(inflation - residual$usual_inflation, 0)
+  # Past the data a trend may go on or end, so its change since their edge is in doubt too.
+  inside <- clamp_to_reach(values, residual$reach)
+  outside <- which(rowSums(inside != values) > 0)
+  edge <- evaluate_expansion(residual$expansion, inside[outside, , drop = FALSE])[, 1L]
+  drift <- replace(numeric(length(location)), outside, abs(location[outside] - edge))
+  # There the range of the response moves with the location, and widens with the doubt.
+  slack <- 5 * (drift + size * pmax(inflation - residual$usual_inflation, 0))
   list(
-    location = location, scale = size * inflation,
+    location = location, scale = size * inflation + drift / 2,
     shape = threshold_state(residual$shape, evaluate_expansion(residual$shape$expansion, values)),
     below = pmax(residual$location_range[1L] - location, 0) + slack,
     above = pmax(location - residual$location_range[2L], 0) + slack

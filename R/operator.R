@@ -17,8 +17,8 @@ operator_settings <- function(lambda, center, control, ...) {
 
 # `task` says what the operator is for:
 #   groups()    as from copy_groups()
-#   targets()   a function of rows, whose leave-one-out error chooses lambda
-#   features()  the output kernel's features, in the same form, for a reduced rank
+#   targets()   functions of rows, whose leave-one-out errors choose lambda
+#   features()  the output kernel's features, as one such function, for a reduced rank
 #   max_pivots  the default for the control's
 #   lambda      a guess at it, or NULL
 # Returns the `operator`, which has `lambda`, `tuning` and `solver` beside its form's own fields,
@@ -34,7 +34,7 @@ fit_operator <- function(design, settings, task) {
     basis <- choose_basis(design, dense, task[["lambda"]], max_pivots, control)
     spectrum <- covariance_spectrum(basis, design, control)
     smoother <- new_smoother(spectrum, design, settings, task$groups())
-    tuning <- loo_path(smoother, task$targets())$tuning
+    tuning <- tuning_path(smoother, task$targets())
     lambda <- tuning$lambda[which.min(tuning$risk)]
   }
 

@@ -8,6 +8,7 @@ narrow_for_size <- function(tuned, free, x, task, settings) {
   rows <- spread_rows(task$rows, trial_rows)
   x <- list(values = x$values[rows, , drop = FALSE], columns = x$columns)
   weights <- as_weights(task$weights[rows], length(rows))
+  groups <- lapply(task$targets(), function(targets) function(wanted) targets(rows[wanted]))
   control <- settings$control
   trial <- function(factor) {
     kernel <- scale_bandwidths(tuned$kernel, free, rep(list(factor), length(free)))
@@ -15,7 +16,7 @@ narrow_for_size <- function(tuned, free, x, task, settings) {
     basis <- low_rank_basis(design, 1e-7 * design$size, min(control$max_pivots, trial_pivots), control)
     smoother <- new_smoother(covariance_spectrum(basis, design, control), design, settings,
                              task$groups()[rows], trial_rows, by = 0.5)
-    path <- loo_path(smoother, function(wanted) task$targets()(rows[wanted]))$tuning
+    path <- tuning_path(smoother, groups)
     list(kernel = kernel, factor = factor, capped = basis$capped, risk = min(path$risk),
          lambda = path$lambda[which.min(path$risk)])
   }

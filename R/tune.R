@@ -46,7 +46,13 @@ loo_path <- function(smoother, targets) {
     abort("One row has nearly all the {.arg weights}, so leaving it out cannot choose",
           "{.arg lambda}. Give {.arg lambda}.")
   }
-  list(tuning = list2DF(list(lambda = smoother$lambda, risk = risk)), covariance = covariance)
+  list(risk = risk, covariance = covariance)
+}
+
+# The geometric mean over groups of targets, so that the noisiest does not drown the others.
+tuning_path <- function(smoother, groups) {
+  risks <- lapply(groups, function(targets) loo_path(smoother, targets)$risk)
+  list2DF(list(lambda = smoother$lambda, risk = Reduce(`*`, risks)^(1 / length(risks))))
 }
 
 # The function from rows of a design to the features of their outputs, which are `rows` of `space`.

@@ -25,8 +25,7 @@ kernel_bayes(
 \item{lambda}{Non-negative number, for \code{"weighted"}. \code{NULL} takes the fit's if that was given,
 and otherwise chooses it again.}
 
-\item{delta}{Positive number, for \code{"original"}. \code{NULL} is the square of the fit's \code{lambda}, or of
-1 / n times the input kernel's size if that is larger.}
+\item{delta}{Positive number, for \code{"original"}. \code{NULL} is the square of the fit's \code{lambda}.}
 }
 \value{
 A \code{kembed_cme}; see \code{\link[=cme]{cme()}}.

@@ -58,8 +58,9 @@ intervals and \code{\link[=simulate]{simulate()}} describe one repaired probabil
 quantiles never cross, and they stay in the response's support. \code{"density"} is that law smoothed,
 with a width that follows its spread at each input. See "From weights to a law" in \code{\link[=cme]{cme()}}.
 
-A row that lies beyond a numeric input's training range by more than half of that range draws a
-warning of class \code{kembed_warning_extrapolation}.
+A row that lies far beyond a numeric input's training range draws a warning of class
+\code{kembed_warning_extrapolation}. Far is more than the spread of that input's ten most extreme
+values, kept between 5\% and 50\% of its range.
 }
 \examples{
 fit <- cme(eruptions ~ waiting, faithful)

@@ -5,14 +5,6 @@
 #include "host.h"
 #include "linalg.h"
 
-static void scale_rows(matrix a, const double *scales) {
-  for (ptrdiff_t j = 0; j < a.cols; j++) {
-    for (ptrdiff_t i = 0; i < a.rows; i++) {
-      column_of(a, j)[i] *= scales[i];
-    }
-  }
-}
-
 status koopman_eigen(const_matrix axes, const double *gain, const_matrix cross, double *real,
                      double *imaginary, matrix vectors) {
   const ptrdiff_t size = axes.cols;

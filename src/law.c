@@ -27,6 +27,11 @@ static ptrdiff_t count_below(const double *values, ptrdiff_t count, double limit
   return first;
 }
 
+/* NaN gives `lower`. */
+static double clamp(double value, double lower, double upper) {
+  return value > lower ? (value < upper ? value : upper) : lower;
+}
+
 static double between(double from, double to, double share) {
   const double value = from + (to - from) * share;
   return value < to ? value : to;
@@ -50,7 +55,7 @@ static broken_line repair(const threshold_law *law, ptrdiff_t row, double *work)
   levels[count - 1] = shares[count - 1] = 1;
   for (ptrdiff_t j = 1; j < count - 1; j++) {
     const double estimate = law->estimates.values[row + (j - 1) * law->estimates.stride];
-    const double level = estimate > 0 ? (estimate < 1 ? estimate : 1) : 0;
+    const double level = clamp(estimate, 0, 1);
     ptrdiff_t at = j;
     for (; levels[at - 1] > level; at--) {
       levels[at] = levels[at - 1];
@@ -70,11 +75,15 @@ static double node(const row_law *law, ptrdiff_t k) {
   const double level = all->raw_levels[k];
   double value = line_at(all->direct.marginal, line_at(law->direct, level));
   if (all->mix < 1) {
-    const double residual = line_at(all->residual.marginal, line_at(law->residual, level));
-    value = all->mix * value + (1 - all->mix) * (all->location[i] + all->scale[i] * residual);
+    const broken_line errors = all->residual.marginal;
+    const double location = all->location[i], scale = all->scale[i];
+    /* Noise at a distant threshold would give the direct part a long thin tail. */
+    value =
+        clamp(value, location + scale * errors.y[0], location + scale * errors.y[errors.count - 1]);
+    const double other = location + scale * line_at(errors, line_at(law->residual, level));
+    value = all->mix * value + (1 - all->mix) * other;
   }
-  value = value > all->lower[i] ? value : all->lower[i];
-  return law->nodes[k] = value < all->upper[i] ? value : all->upper[i];
+  return law->nodes[k] = clamp(value, all->lower[i], all->upper[i]);
 }
 
 static double quantile(const row_law *law, double level) {
@@ -116,7 +125,7 @@ static double triweight(double u) {
 
 /* Its integral from 0. */
 static double triweight_mass(double u) {
-  const double v = u > 1 ? 1 : (u < -1 ? -1 : u), v2 = v * v;
+  const double v = clamp(u, -1, 1), v2 = v * v;
   return 35.0 / 32 * v * (1 + v2 * (-1 + v2 * (3.0 / 5 - v2 / 7)));
 }
 

@@ -20,7 +20,8 @@ typedef struct {
 
 /* At level levels[k], row i has the quantile
  *   mix * direct(r) + (1 - mix) * (location[i] + scale[i] * residual(r)),   r = raw_levels[k],
- * clamped to [lower[i], upper[i]]. With mix = 1 the residual part is not read. */
+ * clamped to [lower[i], upper[i]]. With mix = 1 the residual part is not read; otherwise the
+ * direct part is first clamped to the range of the other. */
 typedef struct {
   threshold_law direct, residual;
   const double *location, *scale, *lower, *upper; /* [rows] */

@@ -30,6 +30,14 @@ void zero_below_diagonal(matrix a) {
   }
 }
 
+void scale_rows(matrix a, const double *scales) {
+  for (ptrdiff_t j = 0; j < a.cols; j++) {
+    for (ptrdiff_t i = 0; i < a.rows; i++) {
+      column_of(a, j)[i] *= scales[i];
+    }
+  }
+}
+
 void scale_columns(matrix a, const double *scales) {
   for (ptrdiff_t j = 0; j < a.cols; j++) {
     SIMD_LOOP

@@ -8,6 +8,7 @@ typedef enum { AS_IS, TRANSPOSED } orientation;
 
 void fill_zero(matrix a);
 void zero_below_diagonal(matrix a);
+void scale_rows(matrix a, const double *scales);
 void scale_columns(matrix a, const double *scales);
 void copy_matrix(const_matrix from, matrix to);
 

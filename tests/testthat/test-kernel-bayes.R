@@ -24,16 +24,25 @@ test_that("both rules match their dual forms", {
 
 test_that("the defaults approach the conjugate posterior", {
   withr::local_seed(1)
-  fit <- noisy_readings(900L)
-  prior <- rnorm(4000L, 0.5, 0.7)
   new <- seq(-0.5, 1.5, by = 0.25)
   variance <- 1 / (1 / 0.49 + 1 / 0.25)
   exact <- variance * (0.5 / 0.49 + new / 0.25)
-  error <- function(fit) sqrt(mean((predict(fit, new) - exact)^2))
+  runs <- replicate(5L, {
+    fit <- noisy_readings(900L)
+    prior <- rnorm(4000L, 0.5, 0.7)
+    fits <- list(fit, kernel_bayes(fit, prior), kernel_bayes(fit, prior, "original"))
+    vapply(fits, function(fit) {
+      c(sqrt(mean((predict(fit, new) - exact)^2)), mean(predict(fit, new, "variance")))
+    }, numeric(2L))
+  })
+  means <- apply(runs, 1:2, mean)
+  expect_lt(max(means[1L, 2:3]), means[1L, 1L] / 2)
+  expect_close(means[2L, 2:3] / variance, c(1, 1), 0.25)
+})
+
+test_that("a posterior prints, and the original rule has no leave-one-out", {
   for (method in c("weighted", "original")) {
-    posterior <- kernel_bayes(fit, prior, method)
-    expect_lt(error(posterior), error(fit) / 2)
-    expect_equal(mean(predict(posterior, new, "variance")), variance, tolerance = 0.25)
+    posterior <- kernel_bayes(cme(dist ~ speed, cars), 20:60, method)
     expect_output(print(summary(posterior)), "Posterior embedding")
   }
   expect_refused(residuals(posterior, "loo"), "no leave-one-out")

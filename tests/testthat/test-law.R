@@ -77,8 +77,10 @@ test_that("quantiles and draws stay in the support", {
   outcomes <- function(y) {
     fit <- cme(x, y)
     new <- c(x, -1, 5)
-    c(predict(fit, new, "quantile", probs = c(0, 0.001, 0.3, 0.999, 1)),
-      unlist(simulate(fit, 20L, newdata = new)))
+    suppressWarnings(classes = "kembed_warning_extrapolation", c(
+      predict(fit, new, "quantile", probs = c(0, 0.001, 0.3, 0.999, 1)),
+      unlist(simulate(fit, 20L, newdata = new))
+    ))
   }
   expect_gt(min(outcomes(exp(rnorm(400L, -x)))), 0)
   counts <- outcomes(rpois(400L, exp(1.5 * x)))
@@ -90,14 +92,15 @@ test_that("quantiles and draws stay in the support", {
 
 test_that("a point mass at zero keeps its probability", {
   withr::local_seed(1)
-  x <- runif(1500L)
+  n <- 6000L # the bounds below are then over four standard errors
+  x <- runif(n)
   at <- c(0.2, 0.5, 0.8)
-  hurdle <- cme(x, ifelse(runif(1500L) < x, 0, 1 + rexp(1500L)))
+  hurdle <- cme(x, ifelse(runif(n) < x, 0, 1 + rexp(n)))
   expect_close(drop(predict(hurdle, at, "prob", at = 0)), at, 0.07)
-  censored <- cme(x, pmax(4 * x - 2 + rnorm(1500L), 0))
+  censored <- cme(x, pmax(4 * x - 2 + rnorm(n), 0))
   expect_close(drop(predict(censored, at, "cdf", at = 0)), pnorm(2 - 4 * at), 0.07)
   expect_identical(min(unlist(simulate(censored, 5L))), 0)
-  binary <- cme(x, runif(1500L) < x)
+  binary <- cme(x, runif(n) < x)
   expect_close(predict(binary, at, "prob"), cbind(1 - at, at), 0.07)
 })
 
@@ -122,7 +125,7 @@ test_that("intervals widen past the data", {
   withr::local_seed(1)
   x <- runif(300L, 0, 10)
   fit <- cme(x, x + rnorm(300L, sd = 0.2))
-  ends <- predict(fit, c(5, 11, 14), interval = "prediction")
+  expect_warning(ends <- predict(fit, c(5, 11, 14), interval = "prediction"), "row 2, 3")
   expect_true(all(diff(ends[, "upr"] - ends[, "lwr"]) > 0))
   expect_true(all(ends[, "lwr"] < c(5, 11, 14) & ends[, "upr"] > c(5, 11, 14)))
 })

@@ -13,7 +13,7 @@ test_that("the gradient is that of the objective, and the risk that of refitting
       blocks <- tuning_blocks(x, cme_task(x, y, weights, NULL, settings), settings$center)
       free <- which(vapply(kernel_leaves(kernel), lacks_bandwidth, NA))
       search <- bandwidth_search(resolve_on(kernel, x), free, x, blocks, settings)
-      at <- rnorm(4L + length(free), sd = 0.3)
+      at <- rnorm(5L + length(free), sd = 0.3)
       slopes <- vapply(seq_along(at), function(j) {
         value <- function(step) bandwidth_objective(search, replace(at, j, at[j] + step))$value
         (value(1e-5) - value(-1e-5)) / 2e-5
