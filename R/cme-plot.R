@@ -1,9 +1,10 @@
 #' Plot a conditional mean embedding
 #'
-#' * `"fan"`: the median and the central 50%, 80% and 95% intervals over the data. With one input,
+#' * `"fan"`: the median and the central 50%, 80% and 95% intervals. With one input,
 #'   or with `along`, they are drawn against that input, the others being held at their median or
-#'   most common level. Otherwise each row's interval is drawn against its fitted median. A factor
-#'   response shows its class probabilities, or the counts of fitted against observed classes.
+#'   most common level. Otherwise each row's leave-one-out intervals are drawn against their median.
+#'   A factor response shows its class probabilities, or the counts of fitted against observed
+#'   classes.
 #' * `"density"`: the conditional density at a few inputs.
 #' * `"calibration"`: the share of responses at or below each leave-one-out quantile, against its
 #'   level; for a factor, the frequency of each class against its leave-one-out probability.
@@ -46,26 +47,31 @@ fan_levels <- c(0.025, 0.1, 0.25, 0.5, 0.75, 0.9, 0.975)
 max_plotted_rows <- 5000L
 
 plot_fan <- function(fit, along, response, ...) {
-  law <- response_laws(fit)[[response]]
-  quantiles_at <- function(values) state_quantiles(law_state(law, values), fan_levels)
   rows <- spread_rows(nobs(fit), max_plotted_rows)
   y <- fit$y$values[rows, response]
   label <- fit$labels$y[response]
   if (is.null(along)) {
-    quantiles <- quantiles_at(design_points(fit$design, rows))
+    quantiles <- state_quantiles(held_out_states(fit, rows)[[response]], fan_levels)
     plot_with(list(x = quantiles[, 4L], y = y, type = "n", ylim = range(y, quantiles),
-                   xlab = paste("Fitted median of", label), ylab = label), ...)
+                   xlab = paste("Leave-one-out median of", label), ylab = label), ...)
     draw_fan(quantiles[, 4L], quantiles, bars = 2)
     graphics::abline(0, 1, col = plot_colours(1L), lwd = 2)
-    graphics::points(quantiles[, 4L], y, pch = 20, cex = 0.6, col = "grey25")
+    draw_data(quantiles[, 4L], y)
     return(invisible())
   }
   path <- input_path(fit, along)
-  quantiles <- quantiles_at(path$values)
-  plot_path_frame(path, range(y, quantiles), label, ...)
+  quantiles <- state_quantiles(law_state(response_laws(fit)[[response]], path$values), fan_levels)
+  x <- fit$design$points[rows, along]
+  # The data belong on the fan only if no other input is being held still.
+  alone <- length(fit$labels$x) == 1L
+  plot_path_frame(path, range(if (alone) y, quantiles), label, ...)
   draw_fan(path$grid, quantiles, bars = if (!is.null(path$levels)) 18)
-  graphics::points(fit$design$points[rows, along], y, pch = 20, cex = 0.6, col = "grey25")
+  if (alone) draw_data(x, y) else graphics::rug(x, col = data_colour, quiet = TRUE)
   draw_curves(path, quantiles[, 4L], plot_colours(1L))
+}
+
+draw_data <- function(x, y) {
+  graphics::points(x, y, pch = 20, cex = 0.6, col = "grey25")
 }
 
 # Bands, or with `bars` separate bars of that width. Opaque tints work on every device.

@@ -10,15 +10,60 @@
 #' weights sum to one, and it gives the marginal law where \eqn{X} says nothing about \eqn{Y}.
 #' Weights of either kind can be negative.
 #'
-#' @section Choosing lambda:
-#' `lambda = NULL` minimises the leave-one-out error of the embedding, in the norm of `kernel_y`,
-#' over a grid with four values a decade from 1e-10 to 100 times the trace of the covariance
-#' operator. The error has a closed form, so the whole path costs one decomposition. It uses up to
-#' 64 features of the output kernel, and is averaged over up to 20,000 rows.
+#' @section Regularisers:
+#' The covariance operator is inverted by a filter \eqn{g(t)} on its eigenvalues, of strength
+#' \eqn{\lambda}. At `lambda = 0` each built-in one is the pseudo-inverse.
 #'
-#' Copies of an observation, as in stacked or resampled data, are left out together. Equal rows
-#' count as copies if they are at most a tenth of the data and no other row has their numeric input,
-#' or none has their numeric output. A row leaves with its whole weight.
+#' | `regularizer` | \eqn{g(t)} |
+#' |---|---|
+#' | `"tikhonov"` | \eqn{1 / (t + \lambda)} |
+#' | `"iterated"` | \eqn{(1 - (\lambda / (t + \lambda))^m) / t}, with `m = iterations` |
+#' | `"landweber"` | \eqn{(1 - (1 - \eta t)^m) / t}, with \eqn{m = 1 / (\eta \lambda)} rounded |
+#' | `"cutoff"` | \eqn{1 / t} if \eqn{t \ge \lambda}, else 0 |
+#'
+#' Landweber's step size \eqn{\eta} is half the inverse of the largest eigenvalue. With `rank`,
+#' `"principal"` applies the filter to that many leading eigenvalues, which at `lambda = 0` is the
+#' finite-rank embedding. `"reduced"` minimises the Tikhonov risk, in `kernel_y`, among operators of
+#' that rank; `lambda` is chosen before the rank is reduced.
+#'
+#' @section Tuning:
+#' Whatever is `NULL` of `lambda` and the input bandwidths is chosen by closed-form leave-one-out.
+#' With `kernel_y` given, the loss is the error of the embedding in that kernel's norm, on up to 64
+#' of its features. Otherwise it is the geometric mean of two squared errors: that of the response,
+#' with outliers clipped, and that of its indicators at 15 quantiles or of its classes.
+#'
+#' Bandwidths start from [resolve_kernel()] and descend the gradient of that loss. Each column has
+#' its own, shrunk towards a shared one, more so in small samples; a useless column gets a wide one.
+#' The descent uses blocks of 300 to 600 rows: all rows up to 1,000, and about \eqn{20 \sqrt{n}}
+#' beyond. Past 2,000 rows narrower kernels are then tried on a low-rank factor of up to 50,000
+#' rows.
+#'
+#' `lambda` runs over four values a decade from 1e-10 to 100 times the trace of the covariance
+#' operator, all from one decomposition, with the loss averaged over up to 10,000 rows.
+#' Leave-one-out is exact for Tikhonov regularisation and an approximation for other filters.
+#'
+#' A row leaves with its whole weight, and copies of an observation, as in stacked or resampled
+#' data, leave together. Equal rows count as copies if the whole sample is stacked, or if they are
+#' at most a tenth of it and no other row has their numeric input, or none has their numeric output.
+#'
+#' @section From weights to a law:
+#' Signed weights are not a probability law, so quantiles, variances, probabilities and draws come
+#' from a repaired one. The weights give a distribution function at a grid of thresholds. It is
+#' sorted and clipped to \eqn{[0, 1]}, and between thresholds it follows the marginal law. If
+#' `lambda` or `rank` is given that is all, with 64 thresholds, and the law lies on the observed
+#' responses.
+#'
+#' Otherwise a second law writes the response as a location plus a scale times an error, and embeds
+#' each of the three; that follows sharp trends, and quiet and noisy regions. Every part has its own
+#' `lambda`. The quantiles of the two laws are blended with the weight that predicts best, and the
+#' levels of the blend are calibrated, all on leave-one-out predictions. Past the training inputs
+#' the scale grows with the uncertainty of the location.
+#'
+#' A law stays within the range of the response unless it extrapolates. Even then it keeps the
+#' response's sign, stays below 1 for a proportion, and does not pass a point mass at either end.
+#' Whole numbers give whole numbers, and a response with few distinct values gives those values.
+#' Class probabilities are the nearest ones to the raw indicator means. Each column of a
+#' multivariate response has its own law.
 #'
 #' @param x,y [Samples][kembed-package] of inputs and outputs with the same number of rows: vectors,
 #'   matrices, data frames or `ts`.
@@ -30,10 +75,14 @@
 #' @param subset,na.action As in [lm()].
 #' @param kernel_x A [kernel][kembed_kernel] on the inputs, or `NULL` for Matern 3/2.
 #' @param kernel_y A kernel on the outputs, or `NULL` for the Gaussian, and the delta kernel on
-#'   factors. It defines the loss by which `lambda` is chosen.
+#'   factors. It is never tuned, and is the kernel of [embedding()] and [risk()].
 #' @param lambda Non-negative number, or `NULL` to choose it: the regularisation of the covariance
 #'   operator. 0 gives the pseudo-inverse.
-#' @param regularizer String: `"tikhonov"`.
+#' @param regularizer String: `"tikhonov"`, `"iterated"`, `"landweber"` or `"cutoff"`; or a
+#'   `function(t, lambda)` that returns \eqn{g(t)} for a vector of eigenvalues.
+#' @param rank Count, or `NULL` for no limit: the rank of the estimated operator.
+#' @param rank_method String: `"principal"` or `"reduced"`, which needs Tikhonov.
+#' @param iterations Count: the steps of iterated Tikhonov.
 #' @param center Logical: use the centred estimator?
 #' @param weights Numeric, or `NULL`: non-negative relative weights of the rows. Zero drops a row.
 #'   At a given kernel and `lambda`, whole numbers are the same as repeated rows.
@@ -43,6 +92,7 @@
 #'   * `lambda`: number, as given or chosen;
 #'   * `tuning`: data frame of each `lambda` tried and its `risk`, or `NULL` if it was given;
 #'   * `center`: logical;
+#'   * `filter`: list of `regularizer`, `iterations`, `rank` and `rank_method`;
 #'   * `kernels`: list, as from [kernels()];
 #'   * `solver`: list with its `name`, `"dense"` or `"low_rank"`. The latter adds the `rank`,
 #'     whether it was `capped`, and the largest and mean relative residuals, `error` and
@@ -50,15 +100,18 @@
 #'   * `na.action`: the rows dropped for missing values, as in [lm()];
 #'   * `call`.
 #'
-#'   Other fields are internal. [nobs()] gives the number of rows used.
-#' @seealso [predict.kembed_cme()], [expected_value()], [plot.kembed_cme()]
+#'   Other fields are internal. [nobs()] gives the number of rows used, and [update()] refits.
+#' @seealso The methods for [predict()][predict.kembed_cme], [simulate()][simulate.kembed_cme],
+#'   [summary()][summary.kembed_cme], [residuals()][residuals.kembed_cme] and
+#'   [plot()][plot.kembed_cme]; [expected_value()], [embedding()], [risk()],
+#'   [conditional_covariance()], [kernel_bayes()]
 #' @examples
 #' fit <- cme(eruptions ~ waiting, faithful)
 #' fit
 #' plot(fit)
 #'
 #' new <- data.frame(waiting = c(50, 65, 80))
-#' predict(fit, new)
+#' predict(fit, new, type = "quantile", probs = c(0.05, 0.5, 0.95))
 #' expected_value(fit, function(y) y > 3, new)
 #' @export
 cme <- function(x, ...) {

@@ -7,19 +7,21 @@
 #' nor an \eqn{n \times r} matrix. It stops when no row's residual \eqn{k(x, x) - |l(x)|^2} exceeds
 #' the tolerance, or at `max_pivots`; `print()` gives the error that is left.
 #'
-#' `"auto"` is dense up to 1,000 rows and low-rank above. If the factor of a [cme()] with at most
-#' 10,000 rows does not reach its tolerance, the fit is dense after all, memory allowing. The choice
-#' depends on the data and these settings, never on the machine.
+#' `"auto"` is dense up to 1,000 rows and low-rank above. If the factor of a Tikhonov [cme()] with
+#' at most 10,000 rows does not reach its tolerance, its raw estimator is dense after all, memory
+#' allowing; tuning, and the laws that it calibrates, stay on the factor. The choice depends on the
+#' data and these settings, never on the machine.
 #'
 #' @param solver String: `"auto"`, `"dense"` or `"low_rank"`.
 #' @param tol Number below 1, or `NULL`: the low-rank tolerance, relative to the largest
 #'   \eqn{k(x, x)}. `NULL` means a hundredth of `lambda` but at most 1e-6, and 1e-8 in
-#'   [gram_factor()] and while `lambda` is being chosen. Rounding sets a floor of 1e-13.
+#'   [gram_factor()] and while there is no estimate of `lambda` yet. Rounding sets a floor of 1e-13.
 #' @param max_pivots Count, or `NULL`: the largest rank of a low-rank factor. `NULL` means 2,000,
-#'   or 1,000 in [kedmd()].
+#'   or 1,000 in [kedmd()], and \eqn{5 \sqrt{n}} between those two in a [cme()] that chooses
+#'   `lambda`.
 #' @param max_memory Number of bytes, or `NULL`: work that needs more is refused before it starts.
 #'   `NULL` means `getOption("kembed.max_memory", 8e9)`, which also limits [gram()].
-#' @param progress Logical: show progress bars for long passes over the data?
+#' @param progress Logical: show progress bars for tuning and for long passes over the data?
 #' @return A list of class `kembed_control`, with a field for each argument.
 #' @examples
 #' cme(dist ~ speed, cars, control = fit_control(solver = "low_rank", max_pivots = 10))

@@ -14,8 +14,9 @@
 #' For a univariate `ts`, `delays = NULL` makes the state a window of one dominant cycle: the period
 #' at the peak of [spec.ar()], up to 256 observations, or one observation if the series holds fewer
 #' than four such cycles. `differences = NULL` then differences once if a straight line explains
-#' more than 80% of the variance. In all other cases the two mean 1 and 0. `lambda = NULL` is chosen
-#' by leave-one-out on the pairs, as in [cme()].
+#' more than 80% of the variance. In all other cases the two mean 1 and 0. Bandwidths are those of
+#' [resolve_kernel()] on the states. `lambda = NULL` minimises the leave-one-out error of the next
+#' state's embedding. The regularisers are those of [cme()].
 #'
 #' @param x One trajectory, a [sample][kembed-package] with its rows in time order, or a list of
 #'   trajectories. No pair spans two trajectories, and pairs that touch or span an `NA` are dropped.

@@ -23,7 +23,7 @@
 #' @param delta Positive number, for `"original"`. `NULL` is the square of the fit's `lambda`.
 #' @return A `kembed_cme`; see [cme()].
 #' @examples
-#' # Where does a quake lie, given its position, if deep ones are thought five times as likely?
+#' # How deep is a quake, given its longitude, if deep ones are thought five times as likely?
 #' fit <- cme(depth ~ long, quakes[1:400, ])
 #' deep <- kme(quakes$depth, weights = ifelse(quakes$depth > 300, 5, 1))
 #' at <- data.frame(long = c(181, 183))

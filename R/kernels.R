@@ -24,7 +24,7 @@
 #'
 #' @param bandwidth Numeric, or `NULL`: a length in the data's own units, either one number or one
 #'   for each column, matched by name if it has names. `Inf` ignores a column. `NULL` is chosen from
-#'   the data by [resolve_kernel()].
+#'   the data, by [resolve_kernel()] or by the tuning of [cme()].
 #' @param columns Character or numeric, or `NULL` for all: the names or positions of the columns
 #'   that the kernel looks at.
 #' @param distance String: `"euclidean"` or `"manhattan"`.

@@ -16,7 +16,7 @@
 #'   internal.
 #'
 #'   `predict()`: a numeric vector with one element for each row of `newdata`.
-#' @seealso [plot.kembed_kme()]
+#' @seealso [plot.kembed_kme()], [embedding()]
 #' @examples
 #' embedding <- kme(faithful$waiting, kernel_gaussian(3))
 #' embedding

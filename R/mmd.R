@@ -10,7 +10,8 @@
 #'
 #' With [kernel_energy()], `mmd()^2` is half of the energy distance.
 #'
-#' @param x,y [Samples][kembed-package] with the same columns, or embeddings from [kme()].
+#' @param x,y [Samples][kembed-package] with the same columns, or embeddings from [kme()]. `mmd()`
+#'   also takes those of [embedding()].
 #' @param kernel A [kernel][kembed_kernel]; missing bandwidths are chosen on the pooled sample.
 #'   `NULL` takes the kernel of the embeddings if they agree on one. Otherwise it is chosen on the
 #'   pooled sample: of the family that both embeddings were asked to use, or else Gaussian, and the

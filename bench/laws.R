@@ -1,5 +1,6 @@
-# Scores the conditional laws of cme() beside its peers, all at their default arguments, and times it
-# beside ranger's quantile forest. From the repository's root:
+# Scores the conditional laws of cme() beside its peers, and times it beside ranger's quantile forest.
+# All have their default arguments, except that drf grows ranger's 500 trees and not its own 3,000.
+# From the repository's root:
 #
 #   Rscript bench/laws.R [accuracy] [speed]
 source("tools/setup.R")
@@ -28,9 +29,9 @@ contenders <- list(
   },
   drf = function(train) {
     encode <- function(data) stats::model.matrix(y ~ . - 1, data)
-    fit <- drf::drf(encode(train), train$y, num.threads = 2L)
+    fit <- drf::drf(encode(train), train$y, num.trees = 500L, num.threads = 2L)
     function(new) {
-      stats::predict(fit, encode(new), functional = "quantile", quantiles = levels)$quantile[, 1L, ]
+      stats::predict(fit, encode(new), functional = "quantile", quantiles = levels)[, 1L, ]
     }
   },
   gaulss = function(train) {
@@ -71,7 +72,10 @@ cross_validate <- function(data) {
   y <- data$y[scored]
   ours <- held_out(contenders$kembed)
   peers <- vapply(contenders[-1L], function(contender) {
-    tryCatch(pinball(y, suppressWarnings(held_out(contender))), error = function(e) NA_real_)
+    tryCatch(pinball(y, suppressWarnings(held_out(contender))), error = function(e) {
+      message("A peer failed on ", nrow(data), " rows: ", conditionMessage(e))
+      NA_real_
+    })
   }, 0)
   coverage <- mean(y >= ours[, 1L] & y <= ours[, 19L])
   c(rows = nrow(data), `ranger loss` = peers[["ranger"]],

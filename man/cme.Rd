@@ -47,16 +47,23 @@ At a given kernel and \code{lambda}, whole numbers are the same as repeated rows
 \item{kernel_x}{A \link[=kembed_kernel]{kernel} on the inputs, or \code{NULL} for Matern 3/2.}
 
 \item{kernel_y}{A kernel on the outputs, or \code{NULL} for the Gaussian, and the delta kernel on
-factors. It defines the loss by which \code{lambda} is chosen.}
+factors. It is never tuned, and is the kernel of \code{\link[=embedding]{embedding()}} and \code{\link[=risk]{risk()}}.}
 
 \item{lambda}{Non-negative number, or \code{NULL} to choose it: the regularisation of the covariance
 operator. 0 gives the pseudo-inverse.}
 
-\item{regularizer}{String: \code{"tikhonov"}.}
+\item{regularizer}{String: \code{"tikhonov"}, \code{"iterated"}, \code{"landweber"} or \code{"cutoff"}; or a
+\verb{function(t, lambda)} that returns \eqn{g(t)} for a vector of eigenvalues.}
+
+\item{rank}{Count, or \code{NULL} for no limit: the rank of the estimated operator.}
+
+\item{rank_method}{String: \code{"principal"} or \code{"reduced"}, which needs Tikhonov.}
 
 \item{center}{Logical: use the centred estimator?}
 
 \item{control}{A list from \code{\link[=fit_control]{fit_control()}}.}
+
+\item{iterations}{Count: the steps of iterated Tikhonov.}
 }
 \value{
 A list of class \code{kembed_cme}, with fields
@@ -64,6 +71,7 @@ A list of class \code{kembed_cme}, with fields
 \item \code{lambda}: number, as given or chosen;
 \item \code{tuning}: data frame of each \code{lambda} tried and its \code{risk}, or \code{NULL} if it was given;
 \item \code{center}: logical;
+\item \code{filter}: list of \code{regularizer}, \code{iterations}, \code{rank} and \code{rank_method};
 \item \code{kernels}: list, as from \code{\link[=kernels]{kernels()}};
 \item \code{solver}: list with its \code{name}, \code{"dense"} or \code{"low_rank"}. The latter adds the \code{rank},
 whether it was \code{capped}, and the largest and mean relative residuals, \code{error} and
@@ -72,7 +80,7 @@ whether it was \code{capped}, and the largest and mean relative residuals, \code
 \item \code{call}.
 }
 
-Other fields are internal. \code{\link[=nobs]{nobs()}} gives the number of rows used.
+Other fields are internal. \code{\link[=nobs]{nobs()}} gives the number of rows used, and \code{\link[=update]{update()}} refits.
 }
 \description{
 Estimates the conditional expectation operator \eqn{f \mapsto E[f(Y) \mid X = x]}, and with it
@@ -86,16 +94,65 @@ centred estimator applies the same formula to centred features and adds the mean
 weights sum to one, and it gives the marginal law where \eqn{X} says nothing about \eqn{Y}.
 Weights of either kind can be negative.
 }
-\section{Choosing lambda}{
+\section{Regularisers}{
 
-\code{lambda = NULL} minimises the leave-one-out error of the embedding, in the norm of \code{kernel_y},
-over a grid with four values a decade from 1e-10 to 100 times the trace of the covariance
-operator. The error has a closed form, so the whole path costs one decomposition. It uses up to
-64 features of the output kernel, and is averaged over up to 20,000 rows.
+The covariance operator is inverted by a filter \eqn{g(t)} on its eigenvalues, of strength
+\eqn{\lambda}. At \code{lambda = 0} each built-in one is the pseudo-inverse.\tabular{ll}{
+   \code{regularizer} \tab \eqn{g(t)} \cr
+   \code{"tikhonov"} \tab \eqn{1 / (t + \lambda)} \cr
+   \code{"iterated"} \tab \eqn{(1 - (\lambda / (t + \lambda))^m) / t}, with \code{m = iterations} \cr
+   \code{"landweber"} \tab \eqn{(1 - (1 - \eta t)^m) / t}, with \eqn{m = 1 / (\eta \lambda)} rounded \cr
+   \code{"cutoff"} \tab \eqn{1 / t} if \eqn{t \ge \lambda}, else 0 \cr
+}
 
-Copies of an observation, as in stacked or resampled data, are left out together. Equal rows
-count as copies if they are at most a tenth of the data and no other row has their numeric input,
-or none has their numeric output. A row leaves with its whole weight.
+
+Landweber's step size \eqn{\eta} is half the inverse of the largest eigenvalue. With \code{rank},
+\code{"principal"} applies the filter to that many leading eigenvalues, which at \code{lambda = 0} is the
+finite-rank embedding. \code{"reduced"} minimises the Tikhonov risk, in \code{kernel_y}, among operators of
+that rank; \code{lambda} is chosen before the rank is reduced.
+}
+
+\section{Tuning}{
+
+Whatever is \code{NULL} of \code{lambda} and the input bandwidths is chosen by closed-form leave-one-out.
+With \code{kernel_y} given, the loss is the error of the embedding in that kernel's norm, on up to 64
+of its features. Otherwise it is the geometric mean of two squared errors: that of the response,
+with outliers clipped, and that of its indicators at 15 quantiles or of its classes.
+
+Bandwidths start from \code{\link[=resolve_kernel]{resolve_kernel()}} and descend the gradient of that loss. Each column has
+its own, shrunk towards a shared one, more so in small samples; a useless column gets a wide one.
+The descent uses blocks of 300 to 600 rows: all rows up to 1,000, and about \eqn{20 \sqrt{n}}
+beyond. Past 2,000 rows narrower kernels are then tried on a low-rank factor of up to 50,000
+rows.
+
+\code{lambda} runs over four values a decade from 1e-10 to 100 times the trace of the covariance
+operator, all from one decomposition, with the loss averaged over up to 10,000 rows.
+Leave-one-out is exact for Tikhonov regularisation and an approximation for other filters.
+
+A row leaves with its whole weight, and copies of an observation, as in stacked or resampled
+data, leave together. Equal rows count as copies if the whole sample is stacked, or if they are
+at most a tenth of it and no other row has their numeric input, or none has their numeric output.
+}
+
+\section{From weights to a law}{
+
+Signed weights are not a probability law, so quantiles, variances, probabilities and draws come
+from a repaired one. The weights give a distribution function at a grid of thresholds. It is
+sorted and clipped to \eqn{[0, 1]}, and between thresholds it follows the marginal law. If
+\code{lambda} or \code{rank} is given that is all, with 64 thresholds, and the law lies on the observed
+responses.
+
+Otherwise a second law writes the response as a location plus a scale times an error, and embeds
+each of the three; that follows sharp trends, and quiet and noisy regions. Every part has its own
+\code{lambda}. The quantiles of the two laws are blended with the weight that predicts best, and the
+levels of the blend are calibrated, all on leave-one-out predictions. Past the training inputs
+the scale grows with the uncertainty of the location.
+
+A law stays within the range of the response unless it extrapolates. Even then it keeps the
+response's sign, stays below 1 for a proportion, and does not pass a point mass at either end.
+Whole numbers give whole numbers, and a response with few distinct values gives those values.
+Class probabilities are the nearest ones to the raw indicator means. Each column of a
+multivariate response has its own law.
 }
 
 \examples{
@@ -104,9 +161,12 @@ fit
 plot(fit)
 
 new <- data.frame(waiting = c(50, 65, 80))
-predict(fit, new)
+predict(fit, new, type = "quantile", probs = c(0.05, 0.5, 0.95))
 expected_value(fit, function(y) y > 3, new)
 }
 \seealso{
-\code{\link[=predict.kembed_cme]{predict.kembed_cme()}}, \code{\link[=expected_value]{expected_value()}}, \code{\link[=plot.kembed_cme]{plot.kembed_cme()}}
+The methods for \link[=predict.kembed_cme]{predict()}, \link[=simulate.kembed_cme]{simulate()},
+\link[=summary.kembed_cme]{summary()}, \link[=residuals.kembed_cme]{residuals()} and
+\link[=plot.kembed_cme]{plot()}; \code{\link[=expected_value]{expected_value()}}, \code{\link[=embedding]{embedding()}}, \code{\link[=risk]{risk()}},
+\code{\link[=conditional_covariance]{conditional_covariance()}}, \code{\link[=kernel_bayes]{kernel_bayes()}}
 }

@@ -17,15 +17,16 @@ fit_control(
 
 \item{tol}{Number below 1, or \code{NULL}: the low-rank tolerance, relative to the largest
 \eqn{k(x, x)}. \code{NULL} means a hundredth of \code{lambda} but at most 1e-6, and 1e-8 in
-\code{\link[=gram_factor]{gram_factor()}} and while \code{lambda} is being chosen. Rounding sets a floor of 1e-13.}
+\code{\link[=gram_factor]{gram_factor()}} and while there is no estimate of \code{lambda} yet. Rounding sets a floor of 1e-13.}
 
 \item{max_pivots}{Count, or \code{NULL}: the largest rank of a low-rank factor. \code{NULL} means 2,000,
-or 1,000 in \code{\link[=kedmd]{kedmd()}}.}
+or 1,000 in \code{\link[=kedmd]{kedmd()}}, and \eqn{5 \sqrt{n}} between those two in a \code{\link[=cme]{cme()}} that chooses
+\code{lambda}.}
 
 \item{max_memory}{Number of bytes, or \code{NULL}: work that needs more is refused before it starts.
 \code{NULL} means \code{getOption("kembed.max_memory", 8e9)}, which also limits \code{\link[=gram]{gram()}}.}
 
-\item{progress}{Logical: show progress bars for long passes over the data?}
+\item{progress}{Logical: show progress bars for tuning and for long passes over the data?}
 }
 \value{
 A list of class \code{kembed_control}, with a field for each argument.
@@ -39,9 +40,10 @@ The dense solver factors the whole Gram matrix, in time \eqn{n^3}. The low-rank 
 nor an \eqn{n \times r} matrix. It stops when no row's residual \eqn{k(x, x) - |l(x)|^2} exceeds
 the tolerance, or at \code{max_pivots}; \code{print()} gives the error that is left.
 
-\code{"auto"} is dense up to 1,000 rows and low-rank above. If the factor of a \code{\link[=cme]{cme()}} with at most
-10,000 rows does not reach its tolerance, the fit is dense after all, memory allowing. The choice
-depends on the data and these settings, never on the machine.
+\code{"auto"} is dense up to 1,000 rows and low-rank above. If the factor of a Tikhonov \code{\link[=cme]{cme()}} with
+at most 10,000 rows does not reach its tolerance, its raw estimator is dense after all, memory
+allowing; tuning, and the laws that it calibrates, stay on the factor. The choice depends on the
+data and these settings, never on the machine.
 }
 \examples{
 cme(dist ~ speed, cars, control = fit_control(solver = "low_rank", max_pivots = 10))

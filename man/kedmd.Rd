@@ -44,7 +44,12 @@ kernel on factors. Columns and bandwidths given for the series apply to each of 
 \item{lambda}{Non-negative number, or \code{NULL} to choose it: the regularisation of the covariance
 operator. 0 gives the pseudo-inverse.}
 
-\item{regularizer}{String: \code{"tikhonov"}.}
+\item{regularizer}{String: \code{"tikhonov"}, \code{"iterated"}, \code{"landweber"} or \code{"cutoff"}; or a
+\verb{function(t, lambda)} that returns \eqn{g(t)} for a vector of eigenvalues.}
+
+\item{rank}{Count, or \code{NULL} for no limit: the rank of the estimated operator.}
+
+\item{rank_method}{String: \code{"principal"} or \code{"reduced"}, which needs Tikhonov.}
 
 \item{center}{Logical: use the centred estimator?}
 
@@ -52,6 +57,8 @@ operator. 0 gives the pseudo-inverse.}
 each observation, which the pair that starts there takes.}
 
 \item{control}{A list from \code{\link[=fit_control]{fit_control()}}.}
+
+\item{iterations}{Count: the steps of iterated Tikhonov.}
 
 \item{...}{Unused; must be empty.}
 }
@@ -82,8 +89,9 @@ noise alone gives eigenvalues of moderate size.
 For a univariate \code{ts}, \code{delays = NULL} makes the state a window of one dominant cycle: the period
 at the peak of \code{\link[=spec.ar]{spec.ar()}}, up to 256 observations, or one observation if the series holds fewer
 than four such cycles. \code{differences = NULL} then differences once if a straight line explains
-more than 80\% of the variance. In all other cases the two mean 1 and 0. \code{lambda = NULL} is chosen
-by leave-one-out on the pairs, as in \code{\link[=cme]{cme()}}.
+more than 80\% of the variance. In all other cases the two mean 1 and 0. Bandwidths are those of
+\code{\link[=resolve_kernel]{resolve_kernel()}} on the states. \code{lambda = NULL} minimises the leave-one-out error of the next
+state's embedding. The regularisers are those of \code{\link[=cme]{cme()}}.
 }
 
 \examples{

@@ -6,7 +6,7 @@
 \alias{kembed-package}
 \title{kembed: Kernel Conditional Mean Embeddings, Discrepancies and Dynamics}
 \description{
-Estimates conditional expectation operators in reproducing kernel Hilbert spaces, after Mollenhauer and Koltai, with the centred and uncentred embeddings of Klebanov, Schuster and Sullivan. Provides conditional mean embeddings, the maximum mean discrepancy between samples, and kernel extended dynamic mode decomposition of time series. Gram matrices, low-rank factors and solvers run in vectorised, threaded C code.
+Estimates conditional expectation operators in reproducing kernel Hilbert spaces, after Mollenhauer and Koltai, with the centred and uncentred embeddings of Klebanov, Schuster and Sullivan. Provides conditional mean embeddings with calibrated quantiles, densities and draws, the maximum mean discrepancy between samples, and kernel extended dynamic mode decomposition of time series. Gram matrices, low-rank factors and solvers run in vectorised, threaded C code.
 }
 \section{Data}{
 

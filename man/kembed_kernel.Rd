@@ -41,7 +41,7 @@ kernel_custom(fun, columns = NULL)
 \arguments{
 \item{bandwidth}{Numeric, or \code{NULL}: a length in the data's own units, either one number or one
 for each column, matched by name if it has names. \code{Inf} ignores a column. \code{NULL} is chosen from
-the data by \code{\link[=resolve_kernel]{resolve_kernel()}}.}
+the data, by \code{\link[=resolve_kernel]{resolve_kernel()}} or by the tuning of \code{\link[=cme]{cme()}}.}
 
 \item{columns}{Character or numeric, or \code{NULL} for all: the names or positions of the columns
 that the kernel looks at.}

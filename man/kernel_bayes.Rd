@@ -47,7 +47,7 @@ A prior much narrower than the output kernel's bandwidth is blurred; give the fi
 \code{kernel_y} for it.
 }
 \examples{
-# Where does a quake lie, given its position, if deep ones are thought five times as likely?
+# How deep is a quake, given its longitude, if deep ones are thought five times as likely?
 fit <- cme(depth ~ long, quakes[1:400, ])
 deep <- kme(quakes$depth, weights = ifelse(quakes$depth > 300, 5, 1))
 at <- data.frame(long = c(181, 183))

@@ -42,5 +42,5 @@ predict(embedding, c(55, 67, 80))
 plot(embedding)
 }
 \seealso{
-\code{\link[=plot.kembed_kme]{plot.kembed_kme()}}
+\code{\link[=plot.kembed_kme]{plot.kembed_kme()}}, \code{\link[=embedding]{embedding()}}
 }

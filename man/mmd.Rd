@@ -10,7 +10,8 @@ mmd(x, y, kernel = NULL)
 mmd2(x, y, kernel = NULL)
 }
 \arguments{
-\item{x, y}{\link[=kembed-package]{Samples} with the same columns, or embeddings from \code{\link[=kme]{kme()}}.}
+\item{x, y}{\link[=kembed-package]{Samples} with the same columns, or embeddings from \code{\link[=kme]{kme()}}. \code{mmd()}
+also takes those of \code{\link[=embedding]{embedding()}}.}
 
 \item{kernel}{A \link[=kembed_kernel]{kernel}; missing bandwidths are chosen on the pooled sample.
 \code{NULL} takes the kernel of the embeddings if they agree on one. Otherwise it is chosen on the

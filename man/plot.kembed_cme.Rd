@@ -31,10 +31,11 @@
 }
 \description{
 \itemize{
-\item \code{"fan"}: the median and the central 50\%, 80\% and 95\% intervals over the data. With one input,
+\item \code{"fan"}: the median and the central 50\%, 80\% and 95\% intervals. With one input,
 or with \code{along}, they are drawn against that input, the others being held at their median or
-most common level. Otherwise each row's interval is drawn against its fitted median. A factor
-response shows its class probabilities, or the counts of fitted against observed classes.
+most common level. Otherwise each row's leave-one-out intervals are drawn against their median.
+A factor response shows its class probabilities, or the counts of fitted against observed
+classes.
 \item \code{"density"}: the conditional density at a few inputs.
 \item \code{"calibration"}: the share of responses at or below each leave-one-out quantile, against its
 level; for a factor, the frequency of each class against its leave-one-out probability.

@@ -22,15 +22,14 @@ save_plot <- function(name, code) {
 cat("\n== Head acceleration in simulated motorcycle crashes ==\n")
 crash <- cme(accel ~ times, MASS::mcycle)
 print(crash)
-hard_braking <- function(accel) accel < -50
+excess_braking <- function(accel) pmax(-accel - 50, 0)
 at <- data.frame(times = c(10, 20, 30, 40))
-braking <- expected_value(crash, hard_braking, at)
-print(cbind(at, mean = predict(crash, at), `P(accel < -50), raw` = braking), digits = 3L)
+braking <- expected_value(crash, excess_braking, at)
+print(cbind(at, mean = predict(crash, at), predict(crash, at, "quantile", probs = c(0.05, 0.95)),
+            `excess braking` = braking), digits = 3L)
 save_plot("mcycle", {
-  plot(crash, main = "Conditional mean")
-  times <- seq(3, 57, by = 0.25)
-  plot(times, expected_value(crash, hard_braking, times), type = "l", lwd = 2,
-       ylab = "P(accel < -50), raw estimate", main = "Another function, same fit")
+  plot(crash, main = "Conditional quantiles")
+  plot(crash, "density", newdata = at[-1L, , drop = FALSE], main = "Conditional densities")
 })
 
 cat("\n== Tooth growth under two sources of vitamin C ==\n")

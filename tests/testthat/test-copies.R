@@ -6,7 +6,7 @@ test_that("stacked or resampled data do not make tuning interpolate", {
   stacked <- cme(rbind(x, x), c(y, y), kernel_gaussian(1), kernel_gaussian(1))
   expect_equal(stacked$tuning[1:30, ], single$tuning[1:30, ], tolerance = 1e-7)
 
-  error <- function(fit) mean((predict(fit, x) - x[, 1L])^2)
+  error <- function(fit) mean((fitted(fit) - x[rows, 1L])^2)
   rows <- sample(150L, replace = TRUE)
   expect_lt(error(cme(x[rows, ], y[rows])), 0.25)
   expect_gt(error(cme(x[rows, ], y[rows], lambda = 1e-9)), 0.5)

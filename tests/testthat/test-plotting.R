@@ -11,7 +11,7 @@ test_that("a cme plot is labelled with the user's names", {
   expect_labels(plot(flowers), c("Fitted Species", "virginica"))
   expect_labels(plot(flowers, "calibration"), "Leave-one-out probability of Species")
   several <- cme(cbind(mpg, hp) ~ wt + disp, mtcars)
-  expect_labels(plot(several, response = "hp"), c("Fitted median of hp", "hp"))
+  expect_labels(plot(several, response = "hp"), c("Leave-one-out median of hp", "hp"))
   expect_labels(plot(several, along = "disp"), c("disp", "mpg"))
   expect_labels(plot(several, "density", newdata = mtcars[1:2, ]), c("mpg", "row 2"))
   expect_labels(plot(cme(dist ~ speed, cars), "density", newdata = 10), "speed = 10")
