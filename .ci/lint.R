@@ -5,7 +5,7 @@ install_kembed()
 # Test helpers and scripts share names across files, which the linter cannot follow by itself.
 library(testthat)
 library(kembed)
-for (file in c(Sys.glob("tests/testthat/helper-*.R"), "bench/jobs.R")) {
+for (file in c(Sys.glob("tests/testthat/helper-*.R"), "bench/jobs.R", "bench/data-sets.R")) {
   source(file)
 }
 

@@ -73,5 +73,5 @@ indicator_target <- function(values, marginal) {
 class_target <- function(codes, weights) {
   shares <- as.vector(rowsum(weights, codes))
   size <- nonzero_root(1 - sum(shares^2))
-  function(rows) (outer(codes[rows], seq_along(shares), `==`) - rep(shares, each = length(rows))) / size
+  function(rows) shift_columns(outer(codes[rows], seq_along(shares), `==`), -shares) / size
 }

@@ -21,7 +21,7 @@ conditional_covariance <- function(object, f = identity, type = c("conditioning"
   type <- check_choice(type, "type", c("conditioning", "residual"))
   values <- if (missing(f)) one_hot(object$y) else function_values(f, object$response)
   design <- object$design
-  if (design$center) values <- values - rep(weighted_means(values, design$weights), each = nrow(values))
+  if (design$center) values <- shift_columns(values, -weighted_means(values, design$weights))
   expansion <- operator_regress(object$operator, design, values, object$control)
   residuals <- values - evaluate_expansion(expansion, design$points)
   covariance <- crossprod(design$weights * residuals, if (type == "residual") residuals else values)

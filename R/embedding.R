@@ -15,7 +15,7 @@
 embedding <- function(object, newdata) {
   check_cme(object)
   check_given(missing(newdata), "newdata")
-  values <- check_values(list(values = read_inputs(object, newdata)$values), "newdata", FALSE)$values
+  values <- check_values(read_inputs(object, newdata), "newdata", allow_na = FALSE)$values
   weights <- operator_weights(object$operator, object$design, values)
   kernel <- object$kernels$y
   laws <- lapply(seq_len(nrow(weights)), function(i) {

@@ -11,7 +11,8 @@ training_reach <- function(sample, kernel) {
   watched <- setdiff(seen, which(is_factor_column(sample$columns)))
   n <- nrow(sample$values)
   ranks <- c(1L, min(10L, n), max(n - 9L, 1L), n)
-  ends <- vapply(watched, function(j) sort(sample$values[, j], partial = unique(ranks))[ranks], numeric(4L))
+  ends <- vapply(watched, function(j) sort(sample$values[, j], partial = unique(ranks))[ranks],
+                 numeric(4L))
   extent <- ends[4L, ] - ends[1L, ]
   margin <- function(spread) pmin(pmax(spread, extent / 20), extent / 2)
   list(columns = watched, min = ends[1L, ], max = ends[4L, ],

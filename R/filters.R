@@ -3,7 +3,9 @@ regularizers <- c("tikhonov", "iterated", "landweber", "cutoff")
 # How the covariance operator is inverted: list(regularizer, iterations, rank, rank_method).
 new_filter <- function(regularizer = "tikhonov", iterations = 2L, rank = NULL,
                        rank_method = "principal") {
-  if (!is.function(regularizer)) regularizer <- check_choice(regularizer, "regularizer", regularizers)
+  if (!is.function(regularizer)) {
+    regularizer <- check_choice(regularizer, "regularizer", regularizers)
+  }
   filter <- list(
     regularizer = regularizer,
     iterations = check_count(iterations, "iterations"),
@@ -31,7 +33,8 @@ filter_gains <- function(filter, values, lambda) {
   rank <- if (!is_reduced_rank(filter)) filter$rank
   leading <- utils::tail(seq_along(values), min(rank, length(values)))
   if (length(leading) > 0L) {
-    for (j in seq_along(lambda)) gains[leading, j] <- filter_gain(filter, values[leading], lambda[j])
+    t <- values[leading]
+    gains[leading, ] <- vapply(lambda, filter_gain, t, filter = filter, t = t)
   }
   gains
 }

@@ -39,7 +39,8 @@ read_formula <- function(call, formula, data, env) {
 row_variables <- function(expression, terms, data) {
   env <- environment(terms)
   rows <- NROW(suppressWarnings(eval(terms[[2L]], data, env)))
-  Filter(function(name) name %in% names(data) || NROW(get0(name, env)) == rows, all.vars(expression))
+  Filter(function(name) name %in% names(data) || NROW(get0(name, env)) == rows,
+         all.vars(expression))
 }
 
 # The variables themselves for main effects, and products of their encodings for interactions.

@@ -81,7 +81,8 @@ original_posterior <- function(fit, gamma, delta) {
   design <- new_design(fit$kernels$x, x, gamma, center = FALSE)
   delta <- delta %||% max(fit$lambda, 1e-8 * design$size)^2
   dense <- starts_dense(design, control)
-  basis <- choose_basis(design, dense, sqrt(delta), control$max_pivots %||% default_max_pivots, control)
+  max_pivots <- control$max_pivots %||% default_max_pivots
+  basis <- choose_basis(design, dense, sqrt(delta), max_pivots, control)
   moments <- lapply(c(1, -1), function(sign) {
     feature_moments(basis, replace(design, "weights", list(pmax(sign * gamma, 0))), control)
   })

@@ -131,6 +131,6 @@ has_inner_product <- function(program) {
 
 # Can the program's values overflow on finite data?
 is_unbounded <- function(program) {
-  has_inner_product(program) ||
-    any(vapply(program, function(step) identical(step$profile, "energy") || step$step == "scale", NA))
+  grows <- function(step) identical(step$profile, "energy") || step$step == "scale"
+  has_inner_product(program) || any(vapply(program, grows, NA))
 }

@@ -30,7 +30,8 @@ kme <- function(x, kernel = NULL, weights = NULL) {
   used <- which(weights > 0)
   sample <- select_rows(sample, used)
   requested <- kernel_argument(kernel %||% kernel_for_type(sample$columns))
-  new_kme(sample, select_user_rows(x, used), weights[used], resolve_on(requested, sample), requested,
+  new_kme(sample, select_user_rows(x, used), weights[used], resolve_on(requested, sample),
+          requested,
           column_labels(sample$columns, label))
 }
 

@@ -89,10 +89,9 @@ held_out_state <- function(law, design, y, rows, leverages) {
   if (!is.null(residual)) {
     location <- residual$held_out$location[rows]
     scale <- residual$held_out$scale[rows]
-    residual <- list(
-      location = location, scale = scale,
-      shape = threshold_state(residual$shape, estimates(residual$shape, (y[rows] - location) / scale))
-    )
+    shape <- estimates(residual$shape, (y[rows] - location) / scale)
+    residual <- list(location = location, scale = scale,
+                     shape = threshold_state(residual$shape, shape))
   }
   new_state(law, estimates(law$direct, y[rows]), residual)
 }

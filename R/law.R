@@ -29,7 +29,7 @@ new_state <- function(law, estimates, residual = NULL) {
 
 threshold_state <- function(marginal, estimates) {
   c(marginal[c("levels", "values", "shares")],
-    list(estimates = estimates + rep(marginal$shares, each = nrow(estimates))))
+    list(estimates = shift_columns(estimates, marginal$shares)))
 }
 
 # In these, `at` is a vector for all rows, or a matrix with a row for each.

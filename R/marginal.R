@@ -36,7 +36,7 @@ threshold_levels <- function(count) {
 
 # Centred, so that an uncentred fit falls back on the marginal law.
 indicators <- function(marginal, values) {
-  outer(values, marginal$thresholds, `<=`) - rep(marginal$shares, each = length(values))
+  shift_columns(outer(values, marginal$thresholds, `<=`), -marginal$shares)
 }
 
 # Values within six robust standard deviations of their median, so that no outlier rules a loss.

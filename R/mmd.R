@@ -45,7 +45,8 @@ mmd_squared <- function(x, y, kernel, unbiased) {
   kernel <- resolve_on(kernel_argument(kernel), pool_samples(list(first, second)))
   same_mass <- abs(sum(first$weights) - sum(second$weights)) < 1e-9
   program <- compile_kernel(kernel, second$columns, if (same_mass) origin_in(kernel, first$values))
-  .Call(C_mmd_squared, program, first$values, first$weights, second$values, second$weights, unbiased)
+  .Call(C_mmd_squared, program, first$values, first$weights, second$values, second$weights,
+        unbiased)
 }
 
 # A sample with its `weights`, in the `columns` of an earlier one if there is any.
@@ -76,7 +77,7 @@ shared_kernel <- function(embeddings) {
   layouts <- unique(lapply(embeddings, function(embedding) {
     lapply(embedding$sample$columns[c("names", "units")], function(values) values[nzchar(values)])
   }))
-  same_layout <- length(layouts) == 1L || any(vapply(layouts, function(l) sum(lengths(l)) == 0L, NA))
+  same_layout <- length(Filter(function(layout) sum(lengths(layout)) > 0L, layouts)) <= 1L
   # A column that is constant within each sample may still differ between them.
   if (length(resolved) == 1L && same_layout && !ignores_a_column(resolved[[1L]])) {
     return(resolved[[1L]])
@@ -85,8 +86,8 @@ shared_kernel <- function(embeddings) {
     return(NULL)
   }
   if (!same_layout && is_resolved(requested[[1L]])) {
-    abort("The embeddings' columns differ in order or unit, so their kernel means something else for",
-          "each. Give {.arg kernel}, for the columns of {.arg x}.", kind = "kernel")
+    abort("The embeddings' columns differ in order or unit, so their kernel means something else",
+          "for each. Give {.arg kernel}, for the columns of {.arg x}.", kind = "kernel")
   }
   requested[[1L]]
 }

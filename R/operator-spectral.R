@@ -58,7 +58,8 @@ reduce_rank <- function(part, design, features, rank, control) {
   rank <- min(rank, dim(whitened))
   leading <- if (rank > 0L) svd(whitened, nu = rank, nv = 0L)$u else whitened[, 0L, drop = FALSE]
   mixing <- sqrt(part$gain) * leading
-  list(scores = mix_expansion(part$scores, mixing), gain = rep(1, rank), axes = part$axes %*% mixing,
+  list(scores = mix_expansion(part$scores, mixing), gain = rep(1, rank),
+       axes = part$axes %*% mixing,
        variances = colSums(part$variances * mixing^2))
 }
 

@@ -73,8 +73,9 @@ check_comparable_scales <- function(design, lambda) {
   for (column in unique(unlist(lapply(inner_product_steps(design$program), `[[`, "column")))) {
     extent <- diff(range(design$points[, column]))
     if (extent > 0 && extent^2 < floor) {
-      abort("Input column {column} varies too little beside the size of the {.arg kernel}, and would",
-            "be lost in rounding. Standardise the columns, as with {.fn scale}.", kind = "numerical")
+      abort("Input column {column} varies too little beside the size of the {.arg kernel}, and",
+            "would be lost in rounding. Standardise the columns, as with {.fn scale}.",
+            kind = "numerical")
     }
   }
 }
@@ -109,7 +110,7 @@ allows_dual <- function(design, lambda, control) {
 operator_regress <- function(operator, design, values, control) {
   # Taking the mean out first keeps a large offset from drowning the variation.
   level <- if (design$center) weighted_means(values, design$weights) else numeric(ncol(values))
-  values <- values - rep(level, each = nrow(values))
+  values <- shift_columns(values, -level)
   expansion <- switch(operator$form,
     dual = dual_regress(operator, design, values),
     spectral = spectral_regress(operator, design, values, control)
@@ -120,7 +121,7 @@ operator_regress <- function(operator, design, values, control) {
 
 # Measured from the first row, so that the mean of a constant is exactly that constant.
 weighted_means <- function(values, weights) {
-  values[1L, ] + colSums(weights * (values - rep(values[1L, ], each = nrow(values))))
+  values[1L, ] + colSums(weights * shift_columns(values, -values[1L, ]))
 }
 
 # The weights w(x) of the training rows, one row for each row of `values`; or with `mass`, one for
@@ -156,5 +157,6 @@ operator_influence <- function(operator, design, rows) {
 
 # The effective degrees of freedom: the sum of the leverages.
 operator_df <- function(operator, design) {
-  operator$df %||% sum(design$weights * operator_influence(operator, design, seq_along(design$from)))
+  operator$df %||%
+    sum(design$weights * operator_influence(operator, design, seq_along(design$from)))
 }

@@ -177,3 +177,8 @@ one_hot <- function(sample) {
   dimnames(values) <- list(NULL, labels)
   values
 }
+
+# Adds by[j] to column j; sweep() without its checks and copies.
+shift_columns <- function(values, by) {
+  values + rep(by, each = nrow(values))
+}

@@ -13,7 +13,8 @@ narrow_for_size <- function(tuned, free, x, task, settings) {
   trial <- function(factor) {
     kernel <- scale_bandwidths(tuned$kernel, free, rep(list(factor), length(free)))
     design <- new_design(kernel, x, weights, settings$center)
-    basis <- low_rank_basis(design, 1e-7 * design$size, min(control$max_pivots, trial_pivots), control)
+    basis <- low_rank_basis(design, 1e-7 * design$size, min(control$max_pivots, trial_pivots),
+                            control)
     smoother <- new_smoother(covariance_spectrum(basis, design, control), design, settings,
                              task$groups()[rows], trial_rows, by = 0.5)
     path <- tuning_path(smoother, groups)

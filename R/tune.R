@@ -14,7 +14,8 @@ new_smoother <- function(spectrum, design, settings, groups, max_rows = max_loo_
     list(rows = batch, scores = scores, influence = score_influence(scores, gains, design))
   })
   list(
-    spectrum = spectrum, design = design, control = settings$control, lambda = lambda, gains = gains,
+    spectrum = spectrum, design = design, control = settings$control, lambda = lambda,
+    gains = gains,
     rows = rows, batches = batches, left_out = group_totals(design$weights, groups)
   )
 }
@@ -35,7 +36,7 @@ loo_path <- function(smoother, targets) {
     rows <- batch$rows
     .Call(C_loo_risks, list(
       scores = batch$scores,
-      targets = targets(rows) - rep(covariance$mean, each = length(rows)),
+      targets = shift_columns(targets(rows), -covariance$mean),
       cross = covariance$cross,
       weights = design$weights[rows],
       leverages = smoother$left_out[rows] * batch$influence

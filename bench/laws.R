@@ -1,6 +1,6 @@
-# Scores the conditional laws of cme() beside its peers, and times it beside ranger's quantile forest.
-# All have their default arguments, except that drf grows ranger's 500 trees and not its own 3,000.
-# From the repository's root:
+# Scores the conditional laws of cme() beside its peers, and times it beside ranger's quantile
+# forest. All have their default arguments, except that drf grows ranger's 500 trees and not its own
+# 3,000. From the repository's root:
 #
 #   Rscript bench/laws.R [accuracy] [speed]
 source("tools/setup.R")
@@ -99,7 +99,8 @@ report_accuracy <- function() {
   print(round(geometric_means(all), 3L))
   cat(sprintf("Worst ratio %.3f. Coverage outside its allowance: %s\n", max(all[, "kembed"]),
               toString(rownames(all)[abs(all[, "coverage"] - 0.9) > all[, "allowed"]])))
-  modes <- stats::predict(kembed::cme(duration ~ waiting, MASS::geyser), 80, "cdf", at = c(2.5, 3.5 - 1e-9))
+  geyser <- kembed::cme(duration ~ waiting, MASS::geyser)
+  modes <- stats::predict(geyser, 80, "cdf", at = c(2.5, 3.5 - 1e-9))
   cat(sprintf("geyser: P(2.5 < duration < 3.5 | waiting = 80) = %.3f\n", diff(drop(modes))))
 }
 

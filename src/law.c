@@ -11,7 +11,7 @@ enum { ROWS_PER_TASK = 64, NODE_COST = 1000, ANSWERS_BETWEEN_POLLS = 1 << 20 };
 typedef struct {
   const laws *all;
   ptrdiff_t row;
-  broken_line direct, residual; /* from the row's level to the marginal level */
+  broken_line direct, residual; /* from the row's level to the marginal level; or empty */
   double *nodes;
 } row_law;
 
@@ -74,7 +74,7 @@ static double node(const row_law *law, ptrdiff_t k) {
   const ptrdiff_t i = law->row;
   const double level = all->raw_levels[k];
   double value = line_at(all->direct.marginal, line_at(law->direct, level));
-  if (all->mix < 1) {
+  if (law->residual.y) {
     const broken_line errors = all->residual.marginal;
     const double location = all->location[i], scale = all->scale[i];
     /* Noise at a distant threshold would give the direct part a long thin tail. */

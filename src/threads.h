@@ -7,6 +7,7 @@
 #define PRAGMA(text) _Pragma(#text)
 #define PARALLEL_FOR(threads) PRAGMA(omp parallel for num_threads(threads) schedule(dynamic))
 #define SIMD_LOOP PRAGMA(omp simd)
+/* NOLINTNEXTLINE(bugprone-macro-parentheses): a reduction takes a bare name */
 #define SIMD_SUM(total) PRAGMA(omp simd reduction(+ : total))
 #else
 #define SIMD_SUM(total)

@@ -6,10 +6,12 @@ test_that("leave-one-out residuals are those of refitting", {
   for (control in solvers) {
     for (center in c(TRUE, FALSE)) {
       fit <- function(rows, lambda) {
-        cme(x[rows], y[rows, ], kernel_matern(1), lambda = lambda, center = center, weights = p[rows],
+        cme(x[rows], y[rows, ], kernel_matern(1), lambda = lambda, center = center,
+            weights = p[rows],
             control = control)
       }
-      refits <- suppressWarnings(vapply(1:20, function(i) predict(fit(-i, 0.01 / (1 - p[i])), x[i]), y[1L, ]))
+      refits <- suppressWarnings(vapply(1:20, function(i) predict(fit(-i, 0.01 / (1 - p[i])), x[i]),
+                                        y[1L, ]))
       whole <- fit(1:20, 0.01)
       expect_close(residuals(whole, "loo"), y - t(refits), 1e-9)
       expect_close(fitted(whole) + residuals(whole), y, 1e-14)

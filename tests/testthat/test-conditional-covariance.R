@@ -7,7 +7,8 @@ test_that("both versions match their dual forms", {
     for (center in c(TRUE, FALSE)) {
       root <- sqrt(p) * (diag(30L) - center * outer(rep(1, 30L), p))
       left <- 0.01 * solve(root %*% plain_gaussian(x) %*% t(root) + diag(0.01, 30L))
-      fit <- cme(x, y, kernel_gaussian(1), lambda = 0.01, center = center, weights = p, control = control)
+      fit <- cme(x, y, kernel_gaussian(1), lambda = 0.01, center = center, weights = p,
+                 control = control)
       expect_close(conditional_covariance(fit), t(root %*% y) %*% left %*% root %*% y, 1e-10)
       expect_close(conditional_covariance(fit, function(y) y[, 1L]^2, "residual"),
                    sum((left %*% root %*% y[, 1L]^2)^2), 1e-10)

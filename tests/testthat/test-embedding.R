@@ -5,7 +5,8 @@ test_that("an embedding carries the raw weights and the output kernel", {
     w <- predict(fit, c(8, 20), "weights")
     expect_close(expected_value(laws[[2L]], sqrt), expected_value(fit, sqrt, 20), 1e-10)
     gap <- w[1L, ] - w[2L, ]
-    expect_close(mmd(laws[[1L]], laws[[2L]])^2, drop(gap %*% outer(cars$dist, cars$dist, pmin) %*% gap), 1e-9)
+    expect_close(mmd(laws[[1L]], laws[[2L]])^2,
+                 drop(gap %*% outer(cars$dist, cars$dist, pmin) %*% gap), 1e-9)
   }
   expect_s3_class(embedding(fit, 8), "kembed_kme")
   expect_refused(mmd2(laws[[1L]], cars$dist), "signed weights")

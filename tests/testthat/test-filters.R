@@ -24,7 +24,8 @@ test_that("every regulariser matches its definition, centred or not, weighted, o
     list(settings = list(regularizer = "iterated", iterations = 3),
          g = iterate(function(t) 3L, function(g, t) (1 + 0.01 * g) / (t + 0.01))),
     list(settings = list(regularizer = "landweber"),
-         g = iterate(function(t) round(2 * max(t) / 0.01), function(g, t) g + (1 - t * g) / (2 * max(t)))),
+         g = iterate(function(t) round(2 * max(t) / 0.01),
+                     function(g, t) g + (1 - t * g) / (2 * max(t)))),
     list(settings = list(regularizer = "cutoff"), g = function(t) (t >= 0.01) / t),
     list(settings = list(regularizer = function(t, lambda) t / (t^2 + lambda^2)),
          g = function(t) t / (t^2 + 1e-4)),
@@ -38,19 +39,21 @@ test_that("every regulariser matches its definition, centred or not, weighted, o
           weights = p, control = control
         )))
         expect_close(predict(fit, new, "weights"),
-                     filtered_weights(plain_gaussian(x), plain_gaussian(x, new), case$g, center, p), 1e-9)
+                     filtered_weights(plain_gaussian(x), plain_gaussian(x, new), case$g, center, p),
+                     1e-9)
       }
     }
   }
 })
 
-test_that("at lambda = 0 every regulariser is the pseudo-inverse, and a rank the finite-rank embedding", {
+test_that("at lambda = 0 a filter is the pseudo-inverse, and a rank the finite-rank embedding", {
   x <- c(0, 1, 2.5, 4, 6, 7)
   fit <- function(...) cme(x, sin(x), kernel_gaussian(1), lambda = 0, ...)
   for (name in regularizers) expect_close(predict(fit(regularizer = name)), sin(x), 1e-10)
   k <- plain_gaussian(x)
   expect_close(predict(fit(rank = 2), type = "weights"),
-               filtered_weights(k, k, function(t) (seq_along(t) <= 2L) / t, TRUE, rep(1, 6L)), 1e-10)
+               filtered_weights(k, k, function(t) (seq_along(t) <= 2L) / t, TRUE, rep(1, 6L)),
+               1e-10)
 })
 
 test_that("reduced-rank regression matches its dual form", {
@@ -72,7 +75,8 @@ test_that("reduced-rank regression matches its dual form", {
       half %*% root %*% g %*% full
     expected <- t(drop(center * (p - w %*% k %*% p)) + w %*% k)
     for (control in solvers) {
-      fit <- cme(x, y, kernel_gaussian(1), kernel_gaussian(1), 0.01, rank = 2, rank_method = "reduced",
+      fit <- cme(x, y, kernel_gaussian(1), kernel_gaussian(1), 0.01, rank = 2,
+                 rank_method = "reduced",
                  center = center, weights = p, control = control)
       # Weights that differ by a null vector of the output's Gram matrix are the same embedding.
       expect_close(predict(fit, type = "weights") %*% g, expected %*% g, 1e-7)

@@ -14,7 +14,8 @@ test_that("both rules match their dual forms", {
     gamma <- drop(solve(plain_gaussian(y) + diag(60 * 1e-3, 60L),
                         plain_gaussian(y, prior$data) %*% prior$weights))
     scaled <- gamma * plain_gaussian(x)
-    original <- scaled %*% solve(scaled %*% scaled + diag(1e-5, 60L), gamma * plain_gaussian(x, new))
+    original <- scaled %*%
+      solve(scaled %*% scaled + diag(1e-5, 60L), gamma * plain_gaussian(x, new))
     expect_close(predict(kernel_bayes(fit, prior, "original", 1e-3, delta = 1e-5), new, "weights"),
                  t(original), 1e-8)
     weighted <- plain_weights(plain_gaussian(x), plain_gaussian(x, new), 1e-3, TRUE, pmax(gamma, 0))

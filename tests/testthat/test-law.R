@@ -132,7 +132,9 @@ test_that("intervals widen past the data", {
 
 test_that("at given parameters the law is the repaired weights, and weights are repeated rows", {
   counts <- rep(0:4, 10L)
-  fit <- function(rows, ...) cme(cars$speed[rows], cars$dist[rows], kernel_matern(9), lambda = 0.1, ...)
+  fit <- function(rows, ...) {
+    cme(cars$speed[rows], cars$dist[rows], kernel_matern(9), lambda = 0.1, ...)
+  }
   at <- sort(unique(cars$dist))
   plain <- fit(1:50)
   raw <- predict(plain, 15, "weights") %*% outer(cars$dist, at, `<=`)

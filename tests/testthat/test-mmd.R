@@ -81,8 +81,10 @@ test_that("the unbiased estimate needs two rows a side", {
 test_that("an embedding's kernel keeps its own columns and units, in either position", {
   embedding <- kme(faithful[101:272, 2:1], kernel_gaussian(c(10, 0.3)))
   expected <- mmd(faithful[1:100, ], faithful[101:272, ], kernel_gaussian(c(0.3, 10)))
-  expect_close(c(mmd(faithful[1:100, ], embedding), mmd(embedding, faithful[1:100, ])), rep(expected, 2L), 1e-14)
-  expect_refused(mmd(embedding, kme(faithful, kernel_gaussian(c(10, 0.3)))), "differ in order", "kernel")
+  expect_close(c(mmd(faithful[1:100, ], embedding), mmd(embedding, faithful[1:100, ])),
+               rep(expected, 2L), 1e-14)
+  expect_refused(mmd(embedding, kme(faithful, kernel_gaussian(c(10, 0.3)))), "differ in order",
+                 "kernel")
   minutes <- kme(as.difftime(60 * 2:9, units = "mins"))
   hours <- as.difftime(1:5, units = "hours")
   expect_identical(mmd(hours, minutes), mmd(minutes, hours))

@@ -96,5 +96,6 @@ test_that("independent variables give the marginal law", {
 
   design <- expand.grid(x = c(0, 1, 2.5), y = c(1.5, 4.5, 9.5, 10.5))
   exact <- cme(y ~ x, design, kernel_x = kernel_gaussian(1), lambda = 0.1)
-  expect_close(predict(exact, c(0.3, 2), "cdf", at = c(1, 2, 5, 10, 11)), rbind(0:4, 0:4) / 4, 0.005)
+  expect_close(predict(exact, c(0.3, 2), "cdf", at = c(1, 2, 5, 10, 11)), rbind(0:4, 0:4) / 4,
+               0.005)
 })

@@ -29,7 +29,8 @@ test_that("the gradient is that of the objective, and the risk that of refitting
   problem <- list(x = x$values, targets = y$values, ridge = rep(0.3, 40L), weights = weights,
                   center = TRUE)
   program <- compile_kernel(kernel_gaussian(1, "a"), x$columns)
-  expect_close(.Call(C_loo_gradient, program, 1L, problem)$risk, sum(weights * (y$values - refits)^2),
+  expect_close(.Call(C_loo_gradient, program, 1L, problem)$risk,
+               sum(weights * (y$values - refits)^2),
                1e-12)
 })
 
