@@ -2,6 +2,7 @@
 fit_cme <- function(x, y, response, weights, settings, labels, arg) {
   force(settings)
   check_same_rows(x, y)
+  counts <- weights
   weights <- as_weights(weights, nrow(x$values))
   used <- which(weights > 0)
   check_enough_rows(length(used), settings$min_rows, arg)
@@ -11,7 +12,7 @@ fit_cme <- function(x, y, response, weights, settings, labels, arg) {
 
   kernel_y <- resolve_on(settings$kernel_y %||% kernel_for_type(y$columns), y)
   compile_kernel(kernel_y, y$columns) # A kernel that does not suit the outputs fails now.
-  task <- cme_task(x, y, weights, kernel_y, settings)
+  task <- cme_task(x, y, weights, kernel_y, settings, optional(as.double, counts[used]))
   tuned <- tune_bandwidths(settings$kernel_x %||% kernel_matern(), x, task, settings)
   task$lambda <- tuned$lambda
   design <- new_design(tuned$kernel, x, weights, settings$center)
@@ -24,7 +25,10 @@ fit_cme <- function(x, y, response, weights, settings, labels, arg) {
     labels = labels, tunes_in_kernel_y = !is.null(settings$kernel_y)
   )
   fit <- set_operator(fit, design, solved$operator)
-  if (is.null(solved$smoother)) fit else add_tuning(fit, solved$smoother, tuned$optimism)
+  if (is.null(solved$smoother)) {
+    return(fit)
+  }
+  add_tuning(fit, solved$smoother, tuned$optimism, task$leaving()$group)
 }
 
 set_operator <- function(fit, design, operator) {
@@ -35,16 +39,21 @@ set_operator <- function(fit, design, operator) {
 }
 
 # What comes cheaply once lambda has been tuned: the degrees of freedom, and calibrated laws.
-add_tuning <- function(fit, smoother, optimism) {
+add_tuning <- function(fit, smoother, optimism, groups) {
   gain <- smoother$gains[, match(fit$lambda, smoother$lambda)]
   fit$df <- fit$operator$df %||% (fit$center + sum(gain * smoother$spectrum$values))
-  if (is.null(fit$filter$rank) && has_numeric_response(fit)) {
+  fit[c("left_out", "row_share")] <- smoother[c("left_out", "row_share")]
+  has_laws <- is.null(fit$filter$rank) && has_numeric_response(fit)
+  if (has_laws) {
     fit$laws <- lapply(seq_len(ncol(fit$y$values)), function(j) {
-      tuned_law(smoother, fit$y$values[, j], optimism, fit$reach)
+      y <- fit$y$values[, j]
+      # In a table, a value that has one row has still been seen many times.
+      seen <- c(y[!duplicated(groups)], rep(y[smoother$left_out < fit$weights], 2L))
+      tuned_law(smoother, y, new_support(seen), optimism, fit$reach)
     })
     fit$law_scores <- smoother$spectrum$scores
-    fit$scores <- held_out_scores(fit)
-  } else if (fit$operator$form == "spectral" || nobs(fit) <= always_dense_rows) {
+  }
+  if (has_laws || fit$operator$form == "spectral" || nobs(fit) <= always_dense_rows) {
     fit$scores <- held_out_scores(fit)
   }
   fit

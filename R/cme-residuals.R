@@ -4,7 +4,8 @@
 #'
 #' Leave-one-out residuals come in closed form. For Tikhonov regularisation and the pseudo-inverse
 #' they equal those of refitting without the row, at the same kernel and the same \eqn{n \lambda};
-#' for other filters they approximate them.
+#' for other filters they approximate them. A row that the fit interpolates gives `NA`. If `lambda`
+#' was tuned, a row's copies leave with it.
 #'
 #' @inheritParams predict.kembed_cme
 #' @param type String: `"response"` is the response less its fitted mean, and `"loo"` the same with
@@ -26,7 +27,7 @@ residuals.kembed_cme <- function(object, type = c("response", "loo", "pit"), ...
     result <- do.call(cbind, lapply(held_out_pits(object, rows), rowMeans))
   } else {
     result <- one_hot(object$y) - predict_means(object, object$design$points)
-    if (type == "loo") result <- result / loo_slack(own_leverages(object, rows))
+    if (type == "loo") result <- result / (1 - own_leverages(object, rows, allow_na = TRUE))
   }
   shape_columns(stats::naresid(object$padding, result),
                 if (type == "pit") object$labels$y else mean_names(object))
@@ -39,12 +40,19 @@ fitted.kembed_cme <- function(object, ...) {
   predict(object, type = "mean")
 }
 
-# The leverages of rows in the fit's own operator.
-own_leverages <- function(fit, rows) {
+# The leverages of rows in the fit's own operator. A row that it interpolates has no closed form.
+own_leverages <- function(fit, rows, allow_na = FALSE) {
   if (!has_leave_one_out(fit)) {
     abort("The original kernel Bayes' rule has no leave-one-out residuals.")
   }
-  fit$weights[rows] * operator_influence(fit$operator, fit$design, rows)
+  leverages <- (fit$left_out %||% fit$weights)[rows] * operator_influence(fit$operator, fit$design,
+                                                                          rows)
+  interpolated <- leverages > 1 - if (is.null(fit$tuning)) 1e-7 else 1e-9
+  if (any(interpolated) && !allow_na) {
+    abort("The fit interpolates row {first_few(rows[interpolated])}, so leave-one-out has no",
+          "closed form. Use a larger {.arg lambda}.", kind = "numerical")
+  }
+  replace(leverages, interpolated, NA)
 }
 
 has_leave_one_out <- function(fit) {
@@ -80,6 +88,10 @@ held_out_probabilities <- function(fit, rows) {
 
 # A data frame with a row for each response column, or NULL if the fit has no law to score.
 held_out_scores <- function(fit) {
+  tryCatch(score_table(fit), kembed_error_numerical = function(interpolates) NULL)
+}
+
+score_table <- function(fit) {
   rows <- scored_rows(fit)
   weights <- fit$weights[rows]
   scores <- if (!is.null(fit[["laws"]])) {

@@ -19,7 +19,8 @@
 simulate.kembed_cme <- function(object, nsim = 1, seed = NULL, newdata = NULL, ...) {
   check_no_dots(...)
   nsim <- check_count(nsim, "nsim")
-  check_that(is.null(seed) || is_number(seed), seed, "seed", "one number")
+  check_that(is.null(seed) || (is_number(seed) && abs(seed) <= .Machine$integer.max), seed, "seed",
+             "an integer")
   inputs <- read_inputs(object, newdata)
   check_result_size(object, inputs, nsim)
 

@@ -17,7 +17,7 @@
 #'   * `scores`: data frame with a row for each `response` column. For numbers it has the
 #'     leave-one-out `crps`, in the response's units, and the `coverage_50`, `coverage_90` and
 #'     `coverage_95` of central intervals; for a factor, the `brier` score and `accuracy`. `NULL`
-#'     for a response that has no repaired law;
+#'     for a response that has no repaired law, and for a fit that interpolates;
 #'   * `lambda`, `solver`: as in [cme()].
 #' @examples
 #' summary(cme(Ozone ~ Solar.R + Wind + Temp, airquality))

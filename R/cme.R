@@ -42,9 +42,11 @@
 #' operator, all from one decomposition, with the loss averaged over up to 10,000 rows.
 #' Leave-one-out is exact for Tikhonov regularisation and an approximation for other filters.
 #'
-#' A row leaves with its whole weight, and copies of an observation, as in stacked or resampled
-#' data, leave together. Equal rows count as copies if the whole sample is stacked, or if they are
-#' at most a tenth of it and no other row has their numeric input, or none has their numeric output.
+#' Copies of an observation, as in stacked or resampled data, leave together. Equal rows count as
+#' copies if the whole sample is stacked, or if they are at most a tenth of it and no other row has
+#' their numeric input, or none has their numeric output. A row leaves with its whole weight, except
+#' in a table: if weights are whole numbers and most rows share both their input and their output
+#' with others, one count leaves at a time, and bandwidths stay at their starting values.
 #'
 #' @section From weights to a law:
 #' Signed weights are not a probability law, so quantiles, variances, probabilities and draws come
@@ -59,11 +61,10 @@
 #' levels of the blend are calibrated, all on leave-one-out predictions. Past the training inputs
 #' the scale grows with the uncertainty of the location.
 #'
-#' A law stays within the range of the response unless it extrapolates. Even then it keeps the
-#' response's sign, stays below 1 for a proportion, and does not pass a point mass at either end.
-#' Whole numbers give whole numbers, and a response with few distinct values gives those values.
-#' Class probabilities are the nearest ones to the raw indicator means. Each column of a
-#' multivariate response has its own law.
+#' A law keeps the response's sign, stays below 1 for a proportion, and does not pass a point mass
+#' at either end. Whole numbers give whole numbers, and a response with few distinct values gives
+#' those values. Class probabilities are the nearest ones to the raw indicator means. Each column of
+#' a multivariate response has its own law.
 #'
 #' @param x,y [Samples][kembed-package] of inputs and outputs with the same number of rows: vectors,
 #'   matrices, data frames or `ts`.

@@ -1,31 +1,46 @@
-# Rows that are copies of one observation must leave a fit together, or each predicts its twin and
-# leave-one-out chooses to interpolate. But rows of discrete data are equal by chance, and taking
-# them all out would hide a real outcome. We take equal pairs for copies if they are a small part of
-# the data and no other pair has their numeric input, or none has their numeric output.
+# What leaves a fit when a row is left out.
 #
-# Returns a group label for each row, or NULL if no rows are copies.
-copy_groups <- function(x, y) {
+# Copies of one observation must leave together, or each predicts its twin and leave-one-out chooses
+# to interpolate. But rows of discrete data are equal by chance, and taking them all out would hide
+# a real outcome. We take equal pairs for copies if they are a small part of the data and no other
+# pair has their numeric input, or none has their numeric output. For the same reason, a row of a
+# table of `counts` loses only one of them.
+#
+# Returns each row's `group` of copies, the `weight` that leaves with it, and whether it `is_table`.
+leave_out <- function(x, y, weights, counts = NULL) {
+  n <- length(weights)
   x_labels <- row_labels(x$values)
   if (!anyDuplicated(x_labels)) {
-    return(NULL)
+    return(list(group = seq_len(n), weight = weights, is_table = FALSE))
   }
   y_labels <- row_labels(y$values)
   pairs <- refine_labels(x_labels, y_labels)
-  n <- length(pairs)
   sizes <- tabulate(pairs, n)[pairs]
-  is_own <- function(labels, sample) {
-    !all(is_factor_column(sample$columns)) & tabulate(labels, n)[labels] == sizes
-  }
-  copies <- sizes <= n / 10 & (is_own(x_labels, x) | is_own(y_labels, y))
-  ifelse(copies, pairs, stack_labels(pairs, sizes))
+  is_alone <- function(labels) tabulate(labels, n)[labels] == sizes
+  own_x <- is_alone(x_labels) & !all(is_factor_column(x$columns))
+  own_y <- is_alone(y_labels) & !all(is_factor_column(y$columns))
+  stacked <- sum(!duplicated(pairs)) >= if (all(own_x & own_y)) 6L else 20L
+  group <- ifelse(sizes <= n / 10 & (own_x | own_y), pairs,
+                  stack_labels(pairs, if (stacked) common_divisor(sizes) else 1L))
+  weight <- rowsum(weights, group, reorder = FALSE)[match(group, unique(group))]
+
+  cells <- !own_x & !own_y
+  is_table <- mean(cells & !is_alone(x_labels)) > 0.5 && is_counts(counts)
+  if (is_table) weight[cells] <- (weight * common_divisor(counts) / counts)[cells]
+  list(group = group, weight = weight, is_table = is_table)
 }
 
-# If many distinct pairs all occur a multiple of k times, the data are k stacked copies, and each k
-# equal rows are one observation.
-stack_labels <- function(pairs, sizes) {
-  counts <- unique(sizes)
-  divisors <- if (sum(!duplicated(pairs)) >= 20L) seq_len(min(counts)) else 1L
-  k <- max(Filter(function(divisor) all(counts %% divisor == 0L), divisors))
+is_counts <- function(values) {
+  length(unique(values)) > 1L && all(values == round(values))
+}
+
+common_divisor <- function(counts) {
+  euclid <- function(a, b) if (b == 0) a else euclid(b, a %% b)
+  Reduce(euclid, unique(counts))
+}
+
+# In data that are k stacked copies, each k equal rows are one observation.
+stack_labels <- function(pairs, k) {
   sorted <- order(pairs)
   replace(pairs, sorted, rep(sorted[seq(1L, length(sorted), by = k)], each = k))
 }

@@ -63,7 +63,7 @@ kedmd <- function(x, y = NULL, lag = 1, delays = NULL, differences = NULL, dt = 
   design <- new_design(kernel, states, data$weights, center, data$from, data$to)
   side <- function(rows) replace(states, "values", list(states$values[rows, , drop = FALSE]))
   operator <- fit_operator(design, settings, list(
-    groups = function() copy_groups(side(design$from), side(design$to)),
+    leaving = function() leave_out(side(design$from), side(design$to), design$weights),
     targets = function() list(output_features(design, design$to, max_tuning_features, control)),
     features = function() output_features(design, design$to, max_edmd_pivots, control),
     max_pivots = max_edmd_pivots

@@ -11,8 +11,9 @@
 #' \eqn{\Gamma = \mathrm{diag}(\gamma)},
 #' \eqn{w(x) = \Gamma K ((\Gamma K)^2 + \delta I)^{-1} \Gamma k_x}.
 #'
-#' A prior much narrower than the output kernel's bandwidth is blurred; give the fit a narrower
-#' `kernel_y` for it.
+#' A `kernel_y` that was given is used as it is, and blurs a prior much narrower than its bandwidth.
+#' The default one is narrowed for this step to half the prior's standard deviation, down to a
+#' twentieth of its own width.
 #'
 #' @param object A fit from [cme()]. Its kernels, regulariser and centring carry over.
 #' @param prior A [sample][kembed-package] of the response, or a [kme()] of one.
@@ -43,13 +44,14 @@ kernel_bayes <- function(object, prior, method = c("weighted", "original"), epsi
   } else {
     original_posterior(object, gamma, optional(check_positive, delta, "delta"))
   }
-  posterior[c("recipe", "call", "bayes")] <- list(object$recipe, match.call(), method)
+  for (field in c("recipe", "na.action", "padding")) posterior[[field]] <- object[[field]]
+  posterior[c("call", "bayes")] <- list(match.call(), method)
   posterior
 }
 
 prior_weights <- function(fit, prior, epsilon) {
   prior <- read_side(prior, "prior", fit$y$columns, extend = FALSE)
-  design <- new_design(fit$kernels$y, fit$y, fit$weights, center = FALSE)
+  design <- new_design(prior_kernel(fit, prior), fit$y, fit$weights, center = FALSE)
   settings <- operator_settings(epsilon %||% (0.01 * design$size / nobs(fit)), FALSE, fit$control)
   operator <- fit_operator(design, settings, list(max_pivots = default_max_pivots))$operator
   gamma <- drop(operator_weights(operator, design, prior$values, prior$weights))
@@ -60,6 +62,18 @@ prior_weights <- function(fit, prior, epsilon) {
   gamma
 }
 
+# The default output kernel suits the training responses, and would blur a narrower prior.
+prior_kernel <- function(fit, prior) {
+  kernel <- fit$kernels$y
+  if (fit$tunes_in_kernel_y || is.null(kernel[["bandwidth"]])) {
+    return(kernel)
+  }
+  spreads <- sqrt(diag(stats::cov.wt(prior$values, pmax(prior$weights, 0), method = "ML")$cov))
+  spreads[is_factor_column(prior$columns)] <- Inf
+  kernel$bandwidth <- pmin(kernel$bandwidth, pmax(spreads / 2, kernel$bandwidth / 20))
+  kernel
+}
+
 weighted_posterior <- function(fit, gamma, lambda) {
   if (is.null(fit$tuning)) lambda <- lambda %||% fit$lambda
   settings <- c(
@@ -68,7 +82,9 @@ weighted_posterior <- function(fit, gamma, lambda) {
   )
   settings$filter <- fit$filter
   x <- list(values = fit$design$points, columns = fit$columns)
-  posterior <- fit_cme(x, fit$y, fit$response, pmax(gamma, 0), settings, fit$labels, "prior")
+  # Negligible weights, unlike zeros, keep the rows and their levels in the fit.
+  weights <- pmax(gamma, 1e-14 * max(gamma))
+  posterior <- fit_cme(x, fit$y, fit$response, weights, settings, fit$labels, "prior")
   posterior$kernels$y <- fit$kernels$y
   posterior
 }
@@ -94,7 +110,7 @@ original_posterior <- function(fit, gamma, delta) {
                            numeric(length(axes$values))),
     solver = describe_solver(dense, basis_accuracy(basis, moments[[1L]], design))
   )
-  fit[c("laws", "law_scores", "scores", "df")] <- NULL
+  fit[c("laws", "law_scores", "scores", "df", "left_out", "row_share")] <- NULL
   fit$center <- FALSE
   fit$filter <- new_filter()
   fit$weights <- as_weights(pmax(gamma, 0), length(gamma))

@@ -6,13 +6,13 @@ class_probabilities <- function(fit, values) {
   repair_probabilities(predict_means(fit, values), fit)
 }
 
-# The nearest probabilities to the raw indicator means. One imaginary row drawn from the marginal
-# law keeps every class possible.
+# The nearest probabilities to the raw indicator means. In a tuned fit, one imaginary row drawn from
+# the marginal law keeps every class possible.
 repair_probabilities <- function(means, fit) {
   shares <- rep(as.vector(rowsum(fit$weights, fit$y$values[, 1L])), each = nrow(means))
   # An uncentred fit's missing mass goes to the marginal law.
   nearest <- project_to_simplex(means + (1 - rowSums(means)) * shares)
-  doubt <- if (is.null(fit$tuning)) 0 else 1 / (1 + 1 / sum(fit$weights^2))
+  doubt <- 1 / (1 + 1 / (fit$row_share %||% 0))
   structure((1 - doubt) * nearest + doubt * shares, dimnames = list(NULL, response_levels(fit)))
 }
 

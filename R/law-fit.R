@@ -3,24 +3,24 @@ plain_law <- function(fit, y) {
   direct <- new_marginal(y, fit$weights, threshold_levels(64L), steps = TRUE)
   direct$expansion <- operator_regress(fit$operator, fit$design, indicators(direct, y), fit$control)
   list(support = new_support(y, only_observed = TRUE), direct = direct, mix = 1,
-       raw_levels = law_levels, rows = local_rows(fit$weights, fit$operator$df %||% 10))
+       raw_levels = law_levels,
+       rows = local_rows(length(direct$values) / 2, fit$operator$df %||% 10))
 }
 
 # About how many rows inform the law at one input.
-local_rows <- function(weights, df) {
-  max(1 / sum(weights^2) / max(df, 1), 5)
+local_rows <- function(rows, df) {
+  max(rows / max(df, 1), 5)
 }
 
 # Blends the direct embedding with one of standardised residuals, and calibrates the blend, all by
 # leave-one-out. `optimism` is the share by which tuned bandwidths have flattered those errors.
-tuned_law <- function(smoother, y, optimism, reach) {
+tuned_law <- function(smoother, y, support, optimism, reach) {
   weights <- smoother$design$weights
-  support <- new_support(y)
   levels <- threshold_levels(threshold_count(length(y)))
   direct <- new_marginal(y, weights, levels, steps = !is.null(support$values))
   direct <- c(direct, fit_stage(smoother, function(rows) indicators(direct, y[rows])))
   law <- list(support = support, direct = direct, mix = 1, raw_levels = law_levels,
-              rows = local_rows(weights, direct$df))
+              rows = local_rows(1 / smoother$row_share, direct$df))
   if (length(unique(y)) > 2L && length(y) >= 10L) {
     law$residual <- fit_residual(smoother, y, levels, reach)
   }
@@ -29,9 +29,11 @@ tuned_law <- function(smoother, y, optimism, reach) {
   state <- held_out_state(law, smoother$design, y, rows, function(stage) {
     stage_leverages(smoother, stage, rows)
   })
-  if (!is.null(law$residual)) law$mix <- state$mix <- best_mix(state, y[rows], weights[rows])
+  if (!is.null(law$residual)) law$mix <- best_mix(state, y[rows], weights[rows])
   if (law$mix == 1) law$residual <- NULL
-  law$raw_levels <- state$raw_levels <- calibrated_levels(state, y[rows], weights[rows], optimism)
+  state <- with_mix(state, law$mix)
+  law$raw_levels <- state$raw_levels <-
+    calibrated_levels(state, y[rows], weights[rows], 1 / smoother$row_share, optimism)
   law$scores <- state_scores(state, y[rows], weights[rows])
   law
 }
@@ -96,6 +98,12 @@ held_out_state <- function(law, design, y, rows, leverages) {
   new_state(law, estimates(law$direct, y[rows]), residual)
 }
 
+with_mix <- function(state, mix) {
+  state$mix[] <- mix
+  if (mix == 1) state["residual"] <- list(NULL)
+  state
+}
+
 # The loss on the scale of ranks counts too: it is the one that notices a smeared point mass.
 best_mix <- function(state, y, weights) {
   levels <- 1:19 / 20
@@ -104,9 +112,9 @@ best_mix <- function(state, y, weights) {
     values[] <- findInterval(values, sorted) + findInterval(values, sorted, left.open = TRUE)
     values
   }
-  mixes <- 4:0 / 4
+  mixes <- 0:4 / 4
   losses <- vapply(mixes, function(mix) {
-    quantiles <- state_quantiles(replace(state, "mix", mix), levels)
+    quantiles <- state_quantiles(with_mix(state, mix), levels)
     sum(weights * pinball_losses(y, quantiles, levels)) *
       sum(weights * pinball_losses(ranks(y), ranks(quantiles), levels))
   }, 0)
@@ -115,12 +123,12 @@ best_mix <- function(state, y, weights) {
 }
 
 # The levels at which the held-out laws really cover each of `law_levels`. Imaginary rows that are
-# already calibrated steady the answer in small samples.
-calibrated_levels <- function(state, y, weights, optimism) {
-  rows <- sum(weights)^2 / sum(weights^2)
+# already calibrated steady the answer in small samples, and Student's quantiles allow for a spread
+# that is itself estimated.
+calibrated_levels <- function(state, y, weights, rows, optimism) {
   trust <- rows / (rows + 100)
   shares <- trust * pit_shares(state_pit(state, y), weights, law_levels) + (1 - trust) * law_levels
-  wanted <- stats::pnorm(stats::qnorm(law_levels) * (1 + optimism))
+  wanted <- stats::pnorm(stats::qt(law_levels, max(rows / 2, 2)) * (1 + optimism / 2))
   stats::approx(shares, law_levels, wanted, rule = 2L, ties = "ordered")$y
 }
 

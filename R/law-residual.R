@@ -13,7 +13,10 @@ fit_residual <- function(smoother, y, levels, reach) {
                   held_out = drop(held_out(stage$expansion, design$points, values, leverages))))
   }
 
-  location <- regress(clip_outliers(y))
+  # Clipping keeps a wild value from dragging the location, but may cut off a real minority.
+  candidates <- lapply(unique(list(clip_outliers(y), y)), regress)
+  misses <- vapply(candidates, function(stage) sum(design$weights * abs(y - stage$held_out)), 0)
+  location <- candidates[[which.min(misses)]]
   doubt <- new_doubt(smoother, location)
   inflation <- sqrt(1 + evaluate_doubt(doubt, design$points) / loo_slack(location$leverages))
   # On the scale of roots, quiet regions count nearly as much as noisy ones.
@@ -22,9 +25,9 @@ fit_residual <- function(smoother, y, levels, reach) {
   # A row's error is also in its neighbours' errors, where it would seem to predict itself. Their
   # squared correlations with it sum to about h / (1 - h), so that much more of it is left out.
   echo <- pmin(location$leverages / loo_slack(location$leverages), 1)
-  smoother$left_out <- smoother$left_out * (1 + echo)
+  smoother$left_out <- pmin(smoother$left_out * (1 + echo), (1 + smoother$left_out) / 2)
   size <- regress(sizes / unit)
-  size_variance <- size$df * sum(design$weights^2)
+  size_variance <- size$df * smoother$row_share
   scale <- size_from_root(size$held_out, unit, size_variance) * inflation
 
   errors <- (y - location$held_out) / scale
@@ -33,8 +36,7 @@ fit_residual <- function(smoother, y, levels, reach) {
   list(
     expansion = bind_expansions(list(location$expansion, size$expansion)), shape = shape,
     doubt = doubt, reach = reach, unit = unit, size_variance = size_variance,
-    usual_inflation = stats::quantile(inflation, 0.99, names = FALSE),
-    location_range = range(evaluate_expansion(location$expansion, design$points)),
+   
     held_out = list(location = location$held_out, scale = scale)
   )
 }
@@ -54,13 +56,11 @@ residual_state <- function(residual, values) {
   outside <- which(rowSums(inside != values) > 0)
   edge <- evaluate_expansion(residual$expansion, inside[outside, , drop = FALSE])[, 1L]
   drift <- replace(numeric(length(location)), outside, abs(location[outside] - edge))
-  # There the range of the response moves with the location, and widens with the doubt.
-  slack <- 5 * (drift + size * pmax(inflation - residual$usual_inflation, 0))
   list(
     location = location, scale = size * inflation + drift / 2,
     shape = threshold_state(residual$shape, evaluate_expansion(residual$shape$expansion, values)),
-    below = pmax(residual$location_range[1L] - location, 0) + slack,
-    above = pmax(location - residual$location_range[2L], 0) + slack
+    # The direct part cannot follow the location out of the response's range.
+    trust = size / (size + drift)
   )
 }
 
@@ -71,7 +71,7 @@ new_doubt <- function(smoother, location) {
   spectrum <- smoother$spectrum
   leading <- utils::tail(seq_along(spectrum$values), 255L)
   next_value <- max(0, spectrum$values[-leading])
-  share <- sum(smoother$design$weights^2)
+  share <- smoother$row_share
   list(
     expansion = bind_expansions(list(spectrum$mean, expansion_columns(spectrum$scores, leading))),
     gain = share / (spectrum$values[leading] + location$lambda),

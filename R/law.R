@@ -11,18 +11,16 @@
 law_levels <- (1 - cospi(0:256 / 256)) / 2
 
 law_state <- function(law, values) {
-  residual <- if (law$mix < 1) residual_state(law$residual, values)
+  residual <- if (!is.null(law$residual)) residual_state(law$residual, values)
   new_state(law, evaluate_expansion(law$direct$expansion, values), residual)
 }
 
 new_state <- function(law, estimates, residual = NULL) {
   support <- law$support
-  rows <- nrow(estimates)
   list(
     direct = threshold_state(law$direct, estimates), residual = residual$shape,
-    location = residual$location, scale = residual$scale, mix = law$mix,
-    lower = rep_len(pmax(support$range[1L] - residual$below %||% 0, support$limits[1L]), rows),
-    upper = rep_len(pmin(support$range[2L] + residual$above %||% 0, support$limits[2L]), rows),
+    location = residual$location, scale = residual$scale, limits = support$limits,
+    mix = rep_len(law$mix * residual$trust %||% 1, nrow(estimates)),
     levels = law_levels, raw_levels = law$raw_levels, support = support, rows = law$rows
   )
 }
@@ -83,9 +81,9 @@ density_widths <- function(state) {
   extent <- if (diff(support$range) > 0) diff(support$range) else max(abs(support$range), 1)
   spread <- pmax(shortest / (2 * stats::qnorm(0.65)), (quantiles[, 19L] - quantiles[, 1L]) / 12,
                  1e-9 * extent)
-  spread[quantiles[, 19L] == quantiles[, 1L]] <- extent / 100
-  # The triweight kernel's half-width is three of its standard deviations.
-  3 * spread * state$rows^-0.2
+  spread[quantiles[, 19L] == quantiles[, 1L]] <- extent / 50
+  # The triweight kernel's half-width is three standard deviations; it must bridge whole numbers.
+  pmax(3 * 0.8 * spread * state$rows^-0.2, support$whole)
 }
 
 # For each row, the probabilities of falling below `y` and of not exceeding it.

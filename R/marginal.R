@@ -3,8 +3,8 @@
 #   levels, values  the broken line that is its quantile function
 #   thresholds      observed values, short of the largest
 #   shares          its distribution function at them
-# With `steps` the quantile function jumps between observed values. Otherwise it joins them, and
-# stays flat only at ties.
+# With `steps` the quantile function jumps between observed values. Otherwise it joins them, stays
+# flat only at ties, and has tails past them.
 new_marginal <- function(values, weights, levels, steps = FALSE) {
   sorted <- order(values)
   last <- c(diff(values[sorted]) > 0, TRUE)
@@ -12,20 +12,38 @@ new_marginal <- function(values, weights, levels, steps = FALSE) {
   ends <- cumsum(weights[sorted])[last]
   ends <- ends / ends[length(ends)]
   starts <- c(0, ends[-length(ends)])
-  inset <- if (steps) 0 else pmin(ends - starts, 1 / length(values)) / 2
-
   chosen <- seq_along(distinct)
   if (length(distinct) > length(levels) + 1L) {
     # The value before a tie is a threshold too, so that the tie's own mass is estimated.
     nearest <- findInterval(levels - 1e-9, ends) + 1L
-    chosen <- sort(unique(c(nearest, nearest[duplicated(nearest)] - 1L)))
+    chosen <- c(nearest, nearest[duplicated(nearest)] - 1L)
   }
-  chosen <- chosen[chosen >= 1L & chosen < length(distinct)]
+  line <- list(levels = as.vector(rbind(starts, ends)), values = rep(distinct, each = 2L))
+  if (!steps) {
+    # Outliers get thresholds of their own, or every law with some tail would reach out to them.
+    bulk <- range(which(distinct %in% values[values == clip_outliers(values)]))
+    cuts <- intersect(bulk - 1:0, seq_along(distinct[-1L]))
+    chosen <- c(chosen, cuts)
+    inset <- outer(c(1, -1), pmin(ends - starts, 1 / length(values)) / 2)
+    inset[c(2L * cuts, 2L * cuts + 1L)] <- 0
+    line <- add_tails(cummax(line$levels + as.vector(inset)), line$values, values[sorted])
+  }
+  chosen <- sort(intersect(chosen, seq_along(distinct[-1L])))
+  c(line, list(thresholds = distinct[chosen], shares = ends[chosen]))
+}
+
+# A new value can pass the extremes of a sample. It does so exponentially, at the rate at which the
+# outermost values thin out; ties at an end make that no distance at all.
+add_tails <- function(levels, values, sorted) {
+  n <- length(sorted)
+  count <- min(ceiling(sqrt(n)), n - 1L)
+  rate <- function(outer) stats::median(abs(diff(outer)) * seq_len(count)) / log(2)
+  steps <- c(1, 2, 3, 5)
+  shares <- c(exp(-steps[-4L]), 0)
   list(
-    levels = cummax(as.vector(rbind(starts + inset, ends - inset))),
-    values = rep(distinct, each = 2L),
-    thresholds = distinct[chosen],
-    shares = ends[chosen]
+    levels = c(levels[1L] * rev(shares), levels, 1 - (1 - levels[length(levels)]) * shares),
+    values = c(sorted[1L] - rate(sorted[1L + 0:count]) * rev(steps), values,
+               sorted[n] + rate(sorted[n - 0:count]) * steps)
   )
 }
 

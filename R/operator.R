@@ -16,7 +16,7 @@ operator_settings <- function(lambda, center, control, ...) {
 }
 
 # `task` says what the operator is for:
-#   groups()    as from copy_groups()
+#   leaving()   as from leave_out()
 #   targets()   functions of rows, whose leave-one-out errors choose lambda
 #   features()  the output kernel's features, as one such function, for a reduced rank
 #   max_pivots  the default for the control's
@@ -33,7 +33,7 @@ fit_operator <- function(design, settings, task) {
   if (is.null(lambda)) {
     basis <- choose_basis(design, dense, task[["lambda"]], max_pivots, control)
     spectrum <- covariance_spectrum(basis, design, control)
-    smoother <- new_smoother(spectrum, design, settings, task$groups())
+    smoother <- new_smoother(spectrum, design, settings, task$leaving()$weight)
     tuning <- tuning_path(smoother, task$targets())
     lambda <- tuning$lambda[which.min(tuning$risk)]
   }

@@ -1,6 +1,7 @@
 # Where a response can lie:
-#   range   that of the data. A law leaves it only when it extrapolates.
-#   limits  what even then it may not pass: a tie at either end, zero, or one for a proportion
+#   range   that of the data
+#   natural what it cannot pass: a tie at either end, zero, or one for a proportion
+#   limits  what a law may not pass: as those, but short of a zero or one that was never seen
 #   values  the only ones it takes, or NULL
 #   whole   are they all whole numbers?
 new_support <- function(y, only_observed = FALSE) {

@@ -35,7 +35,7 @@ tune_bandwidths <- function(requested, x, task, settings) {
                 lambda = min(search_ridges(search, parts)) / task$rows)
   if (task$rows > 2L * all_tuning_rows) tuned <- narrow_for_size(tuned, free, x, task, settings)
   # Under a normal penalty, a parameter's square in its units tells how far the data determine it.
-  determined <- min(length(free) + sum(pmin((parts$own / search$own_sd)^2, 2)), count)
+  determined <- min(length(free) + sum(pmin((parts$own / search$own_sd)^2, 2)), search$varying)
   c(tuned, list(optimism = determined / search$rows))
 }
 
@@ -53,10 +53,11 @@ remember_last <- function(compute) {
 # For each group of targets, disjoint subsamples, each evenly spread from the centre of the data
 # outwards. Copies of a row count once, with their joint weight.
 tuning_blocks <- function(x, task, center) {
-  weights <- group_totals(task$weights, task$groups())
-  distinct <- which(!duplicated(task$groups() %||% seq_along(weights)))
+  weights <- task$leaving()$weight
+  distinct <- which(!duplicated(task$leaving()$group))
   n <- length(distinct)
-  if (n < 8L) {
+  # The descent can only leave out whole rows, which says nothing about a table.
+  if (n < 8L || task$leaving()$is_table) {
     return(list())
   }
   used <- min(n, max(all_tuning_rows, 20 * sqrt(n)), 8000)

@@ -10,6 +10,7 @@ bandwidth_search <- function(start, free, x, blocks, settings) {
     lambda = settings$lambda,
     steps = which(vapply(program, function(step) step$step == "leaf", NA))[free],
     leaf_of = rep(seq_along(free), lengths(bandwidths)),
+    varying = sum(is.finite(unlist(bandwidths))),
     size = largest_diagonal(program, blocks[[1L]][[1L]]$x),
     own_sd = 0.6 * (rows / 300)^0.3
   )

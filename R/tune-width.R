@@ -16,7 +16,8 @@ narrow_for_size <- function(tuned, free, x, task, settings) {
     basis <- low_rank_basis(design, 1e-7 * design$size, min(control$max_pivots, trial_pivots),
                             control)
     smoother <- new_smoother(covariance_spectrum(basis, design, control), design, settings,
-                             task$groups()[rows], trial_rows, by = 0.5)
+                             task$leaving()$weight[rows] / sum(task$weights[rows]), trial_rows,
+                             by = 0.5)
     path <- tuning_path(smoother, groups)
     list(kernel = kernel, factor = factor, capped = basis$capped, risk = min(path$risk),
          lambda = path$lambda[which.min(path$risk)])

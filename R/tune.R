@@ -2,8 +2,9 @@ max_tuning_features <- 64L
 max_loo_rows <- 10000L
 
 # One decomposition, ready to regress any targets on the inputs at any lambda. It holds the scores
-# of the rows over which leave-one-out errors are averaged.
-new_smoother <- function(spectrum, design, settings, groups, max_rows = max_loo_rows, by = 0.25) {
+# of the rows over which leave-one-out errors are averaged. `row_share` is one over the effective
+# number of observations.
+new_smoother <- function(spectrum, design, settings, left_out, max_rows = max_loo_rows, by = 0.25) {
   total <- sum(spectrum$values)
   decades <- if (has_inner_product(design$program)) 16 else 10
   lambda <- settings$lambda %||% ((if (total > 0) total else 1) * 10^seq(2, -decades, by = -by))
@@ -16,15 +17,9 @@ new_smoother <- function(spectrum, design, settings, groups, max_rows = max_loo_
   list(
     spectrum = spectrum, design = design, control = settings$control, lambda = lambda,
     gains = gains,
-    rows = rows, batches = batches, left_out = group_totals(design$weights, groups)
+    rows = rows, batches = batches, left_out = left_out,
+    row_share = sum(design$weights * left_out)
   )
-}
-
-group_totals <- function(weights, groups) {
-  if (is.null(groups)) {
-    return(weights)
-  }
-  rowsum(weights, groups, reorder = FALSE)[match(groups, unique(groups))]
 }
 
 # The leave-one-out squared error of `targets(rows)` at each lambda, and their `covariance` with the
@@ -51,8 +46,9 @@ loo_path <- function(smoother, targets) {
 }
 
 # The geometric mean over groups of targets, so that the noisiest does not drown the others.
+# The floor keeps a constant group from zeroing it.
 tuning_path <- function(smoother, groups) {
-  risks <- lapply(groups, function(targets) loo_path(smoother, targets)$risk)
+  risks <- lapply(groups, function(targets) pmax(loo_path(smoother, targets)$risk, 1e-100))
   list2DF(list(lambda = smoother$lambda, risk = Reduce(`*`, risks)^(1 / length(risks))))
 }
 

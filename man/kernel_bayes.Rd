@@ -43,8 +43,9 @@ training rows: \eqn{\gamma = (G + n \epsilon I)^{-1} G_{yu} a}, in the fit's out
 \eqn{\Gamma = \mathrm{diag}(\gamma)},
 \eqn{w(x) = \Gamma K ((\Gamma K)^2 + \delta I)^{-1} \Gamma k_x}.
 
-A prior much narrower than the output kernel's bandwidth is blurred; give the fit a narrower
-\code{kernel_y} for it.
+A \code{kernel_y} that was given is used as it is, and blurs a prior much narrower than its bandwidth.
+The default one is narrowed for this step to half the prior's standard deviation, down to a
+twentieth of its own width.
 }
 \examples{
 # How deep is a quake, given its longitude, if deep ones are thought five times as likely?

@@ -29,7 +29,8 @@ The raw conditional mean at the training rows, and three kinds of residual.
 \details{
 Leave-one-out residuals come in closed form. For Tikhonov regularisation and the pseudo-inverse
 they equal those of refitting without the row, at the same kernel and the same \eqn{n \lambda};
-for other filters they approximate them.
+for other filters they approximate them. A row that the fit interpolates gives \code{NA}. If \code{lambda}
+was tuned, a row's copies leave with it.
 }
 \examples{
 fit <- cme(dist ~ speed, cars)

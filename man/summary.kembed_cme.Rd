@@ -23,7 +23,7 @@ A list of class \code{summary.kembed_cme}, with fields
 \item \code{scores}: data frame with a row for each \code{response} column. For numbers it has the
 leave-one-out \code{crps}, in the response's units, and the \code{coverage_50}, \code{coverage_90} and
 \code{coverage_95} of central intervals; for a factor, the \code{brier} score and \code{accuracy}. \code{NULL}
-for a response that has no repaired law;
+for a response that has no repaired law, and for a fit that interpolates;
 \item \code{lambda}, \code{solver}: as in \code{\link[=cme]{cme()}}.
 }
 }

@@ -81,9 +81,9 @@ static double node(const row_law *law, ptrdiff_t k) {
     value =
         clamp(value, location + scale * errors.y[0], location + scale * errors.y[errors.count - 1]);
     const double other = location + scale * line_at(errors, line_at(law->residual, level));
-    value = all->mix * value + (1 - all->mix) * other;
+    value = all->mix[i] * value + (1 - all->mix[i]) * other;
   }
-  return law->nodes[k] = clamp(value, all->lower[i], all->upper[i]);
+  return law->nodes[k] = clamp(value, all->lower, all->upper);
 }
 
 static double quantile(const row_law *law, double level) {
@@ -152,7 +152,7 @@ static row_law prepare_row(const laws *all, ptrdiff_t row, double *work) {
     work[k] = NAN;
   }
   law.direct = repair(&all->direct, row, work + all->nodes);
-  if (all->mix < 1) {
+  if (all->location) {
     law.residual = repair(&all->residual, row, work + all->nodes + repair_size(&all->direct));
   }
   return law;

@@ -19,13 +19,13 @@ typedef struct {
 } threshold_law;
 
 /* At level levels[k], row i has the quantile
- *   mix * direct(r) + (1 - mix) * (location[i] + scale[i] * residual(r)),   r = raw_levels[k],
- * clamped to [lower[i], upper[i]]. With mix = 1 the residual part is not read; otherwise the
- * direct part is first clamped to the range of the other. */
+ *   mix[i] direct(r) + (1 - mix[i]) (location[i] + scale[i] residual(r)),   r = raw_levels[k],
+ * clamped to the limits. The direct part is first clamped to the range of the other; without a
+ * `location` it stands alone. */
 typedef struct {
   threshold_law direct, residual;
-  const double *location, *scale, *lower, *upper; /* [rows] */
-  double mix;
+  const double *location, *scale, *mix; /* [rows], or NULL */
+  double lower, upper;
   const double *levels, *raw_levels; /* [nodes], both from 0 to 1 */
   ptrdiff_t nodes;
 } laws;

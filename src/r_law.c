@@ -30,14 +30,15 @@ static threshold_law threshold_law_arg(SEXP part, ptrdiff_t rows) {
 
 SEXP r_evaluate_laws(SEXP state, SEXP question, SEXP at, SEXP widths) {
   laws all = {.direct = threshold_law_arg(list_field(state, "direct"), ANY_SIZE),
-              .mix = number_arg(list_field(state, "mix"), "mix"),
               .nodes = length_field(state, "levels", 2)};
   const ptrdiff_t rows = all.direct.estimates.rows;
   all.levels = doubles_field(state, "levels", all.nodes);
   all.raw_levels = doubles_field(state, "raw_levels", all.nodes);
-  all.lower = doubles_field(state, "lower", rows);
-  all.upper = doubles_field(state, "upper", rows);
-  if (all.mix < 1) {
+  const double *limits = doubles_field(state, "limits", 2);
+  all.lower = limits[0];
+  all.upper = limits[1];
+  if (!Rf_isNull(list_field(state, "residual"))) {
+    all.mix = doubles_field(state, "mix", rows);
     all.residual = threshold_law_arg(list_field(state, "residual"), rows);
     all.location = doubles_field(state, "location", rows);
     all.scale = doubles_field(state, "scale", rows);

@@ -61,3 +61,15 @@ test_that("bad arguments are refused by name", {
   expect_refused(cme(1:5, 1:5, lamda = 1), "Unknown argument: `lamda`")
   expect_refused(cme(dist ~ speed, cars, centre = FALSE), "Unknown argument: `centre`")
 })
+
+test_that("an uncentred fit is tuned for its own, uncentred, mean", {
+  withr::local_seed(1)
+  x <- runif(300L)
+  expect_close(fitted(cme(x, 100 + rnorm(300L), center = FALSE)), rep(100, 300L), 1)
+  expect_close(fitted(cme(x, rep(5, 300L), center = FALSE)), rep(5, 300L), 1e-3)
+})
+
+test_that("a row may hold half of the weight", {
+  fit <- cme(cars$speed, cars$dist, weights = c(49, rep(1, 49L)))
+  expect_close(fitted(fit)[1L], cars$dist[1L], 2)
+})

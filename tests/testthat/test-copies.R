@@ -28,3 +28,21 @@ test_that("rows of discrete data that are equal by chance are not copies", {
   fit <- cme(x, y, control = fit_control("low_rank"))
   expect_lt(sqrt(mean((predict(fit) - chance)^2)), 0.06)
 })
+
+test_that("a table of counts is fitted like its expanded rows", {
+  table <- as.data.frame(UCBAdmissions)
+  weighted <- cme(Admit ~ Gender + Dept, table, weights = Freq)
+  expanded <- cme(Admit ~ Gender + Dept, table[rep(1:24, table$Freq), ])
+  expect_close(predict(weighted, table, "prob"), predict(expanded, table, "prob"), 0.03)
+})
+
+test_that("stacking changes neither leave-one-out results nor the support", {
+  withr::local_seed(1)
+  for (n in c(8L, 40L)) {
+    x <- runif(n)
+    y <- x + rnorm(n, sd = 0.3)
+    fit <- function(times) cme(rep(x, times), rep(y, times), kernel_matern(1), kernel_gaussian(1))
+    expect_close(residuals(fit(5L), "loo")[seq_len(n)], residuals(fit(1L), "loo"), 1e-7)
+    expect_false(any(unlist(simulate(fit(5L))) %in% y))
+  }
+})

@@ -53,6 +53,7 @@ test_that("a prior on classes reweights them", {
   withr::local_seed(1)
   class <- rep(c("a", "b"), 400L)
   data <- data.frame(class, x = rnorm(800L, class == "b"))
+  expect_close(predict(kernel_bayes(cme(class ~ x, data), "b"), 3, "prob"), cbind(0, 1), 1e-6)
   posterior <- kernel_bayes(cme(class ~ x, data), rep(c("a", "b"), c(1L, 4L)))
   expect_close(predict(posterior, data.frame(x = 0.5), "prob"), cbind(0.2, 0.8), 0.06)
 })
@@ -62,4 +63,11 @@ test_that("a prior that the data do not cover is refused", {
   expect_refused(kernel_bayes(fit, 1000:1010), "lies where the training responses do not")
   expect_refused(kernel_bayes(fit, letters), "`prior` is a factor")
   expect_refused(kernel_bayes(fit, 20:50, delta = 1), "`delta` for")
+})
+
+test_that("a narrow prior is not blurred", {
+  withr::local_seed(1)
+  y <- runif(1000L, -5, 5)
+  posterior <- kernel_bayes(cme(y + rnorm(1000L), y), rnorm(500L, 1, 0.3))
+  expect_equal(sqrt(predict(posterior, 1, "variance")), sqrt(1 / (1 + 1 / 0.09)), tolerance = 0.2)
 })

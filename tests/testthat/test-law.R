@@ -150,3 +150,18 @@ test_that("laws follow the response's unit, and not the order of the rows", {
   expect_close(quantiles(transform(data, y = 1e6 * y)) / 1e6, quantiles(data), 1e-6)
   expect_close(quantiles(data[200:1, ]), quantiles(data), 1e-6)
 })
+
+test_that("intervals from small samples cover", {
+  withr::local_seed(1)
+  line <- function(n) transform(data.frame(x = runif(n)), y = 3 * x + rnorm(n, sd = 0.3))
+  covered <- replicate(60L, suppressWarnings(coverage(cme(y ~ x, line(20L)), line(200L), 0.95)))
+  expect_close(mean(covered), 0.95, 0.03)
+})
+
+test_that("a distant minority has a law of its own", {
+  withr::local_seed(1)
+  group <- factor(rep(1:2, c(570L, 30L)))
+  fit <- cme(group, rnorm(600L, c(0, 100)[group]))
+  expect_close(predict(fit, factor(1:2), "quantile", probs = c(0.05, 0.5, 0.95)),
+               outer(c(0, 100), qnorm(c(0.05, 0.5, 0.95)), `+`), 1)
+})
