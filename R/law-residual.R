@@ -36,7 +36,7 @@ fit_residual <- function(smoother, y, levels, reach) {
   list(
     expansion = bind_expansions(list(location$expansion, size$expansion)), shape = shape,
     doubt = doubt, reach = reach, unit = unit, size_variance = size_variance,
-   
+
     held_out = list(location = location$held_out, scale = scale)
   )
 }
