@@ -119,7 +119,7 @@ best_mix <- function(state, y, weights) {
       sum(weights * pinball_losses(ranks(y), ranks(quantiles), levels))
   }, 0)
   # With few rows the losses cannot tell the parts apart, and an even blend is safest.
-  mixes[which.min(losses * (1 + 5 * (mixes - 0.5)^2 / length(y)))]
+  mixes[which.min(losses * (1 + 20 * (mixes - 0.5)^2 / length(y)))]
 }
 
 # The levels at which the held-out laws really cover each of `law_levels`. Imaginary rows that are

@@ -12,7 +12,7 @@ bandwidth_search <- function(start, free, x, blocks, settings) {
     leaf_of = rep(seq_along(free), lengths(bandwidths)),
     varying = sum(is.finite(unlist(bandwidths))),
     size = largest_diagonal(program, blocks[[1L]][[1L]]$x),
-    own_sd = 0.6 * (rows / 300)^0.3
+    own_sd = 0.7 * (rows / 300)^0.2
   )
 }
 
