@@ -56,7 +56,7 @@ repeats_after <- function(runs, round) {
     return(1L)
   }
   first <- if (length(runs) > 0L) runs[[1L]][["seconds"]] else Inf
-  c(7L, 1L, 0L)[findInterval(first, c(0, 1, 5))]
+  c(7L, 3L, 0L)[findInterval(first, c(0, 1, 5))]
 }
 
 # Contenders take turns, so that a noisy spell falls on all of them.

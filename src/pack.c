@@ -93,7 +93,7 @@ static panels pack_sample(const leaf *part, const double *centre, sample x, int 
 static leaf_tile pack_both(const leaf *part, const double *centre, sample x, sample y,
                            int threads) {
   const bool same = x.values == y.values && x.index == y.index && x.rows == y.rows;
-  leaf_tile whole = {.leaf = part, .weights = part->weights, .rows = x.rows, .cols = y.rows};
+  leaf_tile whole = {.leaf = part, .rows = x.rows, .cols = y.rows};
   whole.x = pack_sample(part, centre, x, threads);
   whole.y = same ? whole.x : pack_sample(part, centre, y, threads);
   return whole;
@@ -108,22 +108,29 @@ static bool near_centre(panels packed, ptrdiff_t rows) {
   return true;
 }
 
+/* Only within a range where squares that overflow or vanish before scaling would do so after. */
+static double shared_weight(const leaf *part) {
+  const double first = part->width > 0 ? part->weights[0] : 0;
+  bool shared = part->metric == METRIC_SQUARED && first > 1e-100 && first < 1e100;
+  for (int c = 1; c < part->width; c++) {
+    shared = shared && part->weights[c] == first;
+  }
+  return shared ? first : 0;
+}
+
 leaf_tile pack_leaf(const leaf *part, sample x, sample y, int threads) {
   if (part->metric == METRIC_SQUARED && part->width >= MIN_WIDTH_BY_NORMS) {
     const void *mark = host_mark();
     leaf_tile whole = pack_both(part, rough_centre(part, y), x, y, threads);
     if (near_centre(whole.x, x.rows) && near_centre(whole.y, y.rows)) {
-      double *ones = alloc_doubles(part->width);
-      for (int c = 0; c < part->width; c++) {
-        ones[c] = 1;
-      }
-      whole.weights = ones;
       whole.by_norms = true;
       return whole;
     }
     host_release(mark);
   }
-  return pack_both(part, NULL, x, y, threads);
+  leaf_tile whole = pack_both(part, NULL, x, y, threads);
+  whole.shared_weight = shared_weight(part);
+  return whole;
 }
 
 static panels panels_from(panels packed, ptrdiff_t width, ptrdiff_t row) {

@@ -28,8 +28,9 @@ typedef struct {
 typedef struct {
   const leaf *leaf;
   panels x, y;
-  const double *weights; /* [leaf->width] */
-  bool by_norms;         /* take squared distances as |x|^2 + |y|^2 - 2 x'y where that is safe */
+  double shared_weight; /* of every coordinate of a squared distance, or 0 */
+  bool by_norms; /* coordinates are weighted already: take distances as |x|^2 + |y|^2 - 2 x'y where
+                    that is safe */
   ptrdiff_t rows, cols;
 } leaf_tile;
 

@@ -10,26 +10,29 @@ enum { BLOCK_ROWS = 2 * LANES };
 /* |x|^2 + |y|^2 - 2 x'y is trusted down to this share of |x|^2 + |y|^2: it loses six bits. */
 #define TRUSTED_SHARE (1.0 / 64)
 
+/* How a block is summed. SQUARES leaves a weight that all coordinates share until the end. */
+typedef enum { PRODUCTS, SQUARES, WEIGHTED_SQUARES, WEIGHTED_ABSOLUTES } term_kind;
+
 /* Term c pairs the vectors at a[0] and a[1] + c * a_step with b[c * b_step + j * b_col_step]. */
 typedef struct {
   const double *a[2], *b, *weights;
   ptrdiff_t a_step, b_step, b_col_step, terms;
 } block_operands;
 
-VEC_INLINE vec add_term(metric kind, vec sum, vec a, double b, double weight) {
-  if (kind == METRIC_DOT) {
+VEC_INLINE vec add_term(term_kind kind, vec sum, vec a, double b, double weight) {
+  if (kind == PRODUCTS) {
     return sum + a * b;
   }
   /* Subtracting before scaling keeps close points exact far from the origin. */
   const vec difference = a - b;
-  if (kind == METRIC_MANHATTAN) {
+  if (kind == WEIGHTED_ABSOLUTES) {
     return sum + vec_abs(difference) * weight;
   }
-  const vec scaled = difference * weight;
+  const vec scaled = kind == SQUARES ? difference : difference * weight;
   return sum + scaled * scaled;
 }
 
-VEC_INLINE void sum_block(metric kind, int cols, block_operands in, vec sums[][2]) {
+VEC_INLINE void sum_block(term_kind kind, int cols, block_operands in, vec sums[][2]) {
   UNROLL
   for (int j = 0; j < cols; j++) {
     sums[j][0] = sums[j][1] = vec_fill(0);
@@ -37,7 +40,7 @@ VEC_INLINE void sum_block(metric kind, int cols, block_operands in, vec sums[][2
   for (ptrdiff_t c = 0; c < in.terms; c++) {
     const vec upper = vec_load(in.a[0] + c * in.a_step);
     const vec lower = vec_load(in.a[1] + c * in.a_step);
-    const double weight = kind == METRIC_DOT ? 1 : in.weights[c];
+    const double weight = kind == PRODUCTS ? 1 : in.weights[c];
     UNROLL
     for (int j = 0; j < cols; j++) {
       const double b = in.b[c * in.b_step + j * in.b_col_step];
@@ -57,7 +60,7 @@ VEC_INLINE block_operands panel_operands(const leaf_tile *in, ptrdiff_t row, ptr
   return (block_operands){
       .a = {packed_row(in->x, width, row), packed_row(in->x, width, row + LANES)},
       .b = packed_row(in->y, width, col),
-      .weights = in->weights,
+      .weights = in->leaf->weights,
       .a_step = PANEL,
       .b_step = PANEL,
       .b_col_step = 1,
@@ -72,7 +75,7 @@ VEC_INLINE vec norm_sums(const leaf_tile *in, ptrdiff_t row, ptrdiff_t col) {
 static PATH_TARGET void redo_untrusted(const leaf_tile *in, ptrdiff_t row, ptrdiff_t col,
                                        double *tile) {
   vec direct[BLOCK_COLS][2];
-  sum_block(METRIC_SQUARED, BLOCK_COLS, panel_operands(in, row, col), direct);
+  sum_block(SQUARES, BLOCK_COLS, panel_operands(in, row, col), direct);
   UNROLL
   for (ptrdiff_t j = 0; j < BLOCK_COLS; j++) {
     UNROLL
@@ -86,7 +89,7 @@ static PATH_TARGET void redo_untrusted(const leaf_tile *in, ptrdiff_t row, ptrdi
   }
 }
 
-VEC_INLINE void measure_block(metric kind, bool by_norms, const leaf_tile *in, ptrdiff_t row,
+VEC_INLINE void measure_block(term_kind kind, bool by_norms, const leaf_tile *in, ptrdiff_t row,
                               ptrdiff_t col, double *tile) {
   const leaf_tile local = *in; /* the stores below may alias *in */
   vec sums[BLOCK_COLS][2];
@@ -98,6 +101,9 @@ VEC_INLINE void measure_block(metric kind, bool by_norms, const leaf_tile *in, p
     for (ptrdiff_t half = 0; half < 2; half++) {
       const ptrdiff_t i = row + half * LANES;
       vec value = sums[j][half];
+      if (kind == SQUARES) {
+        value *= local.shared_weight * local.shared_weight;
+      }
       if (by_norms) {
         const vec norms = norm_sums(&local, i, col + j);
         value = norms - 2.0 * value;
@@ -111,7 +117,7 @@ VEC_INLINE void measure_block(metric kind, bool by_norms, const leaf_tile *in, p
   }
 }
 
-VEC_INLINE void measure_blocks(metric kind, bool by_norms, const leaf_tile *in, double *tile) {
+VEC_INLINE void measure_blocks(term_kind kind, bool by_norms, const leaf_tile *in, double *tile) {
   for (ptrdiff_t col = 0; col < in->cols; col += BLOCK_COLS) {
     for (ptrdiff_t row = 0; row < in->rows; row += BLOCK_ROWS) {
       measure_block(kind, by_norms, in, row, col, tile);
@@ -121,13 +127,15 @@ VEC_INLINE void measure_blocks(metric kind, bool by_norms, const leaf_tile *in, 
 
 static PATH_TARGET void measure(const leaf_tile *in, double *tile) {
   if (in->by_norms) {
-    measure_blocks(METRIC_DOT, true, in, tile);
+    measure_blocks(PRODUCTS, true, in, tile);
+  } else if (in->shared_weight > 0) {
+    measure_blocks(SQUARES, false, in, tile);
   } else if (in->leaf->metric == METRIC_SQUARED) {
-    measure_blocks(METRIC_SQUARED, false, in, tile);
+    measure_blocks(WEIGHTED_SQUARES, false, in, tile);
   } else if (in->leaf->metric == METRIC_MANHATTAN) {
-    measure_blocks(METRIC_MANHATTAN, false, in, tile);
+    measure_blocks(WEIGHTED_ABSOLUTES, false, in, tile);
   } else {
-    measure_blocks(METRIC_DOT, false, in, tile);
+    measure_blocks(PRODUCTS, false, in, tile);
   }
 }
 
@@ -156,7 +164,7 @@ VEC_INLINE ptrdiff_t multiply_columns(int cols, ptrdiff_t col, const_matrix tile
                                  .b_col_step = v.stride,
                                  .terms = tile.cols};
       vec sums[BLOCK_COLS][2];
-      sum_block(METRIC_DOT, cols, in, sums);
+      sum_block(PRODUCTS, cols, in, sums);
       UNROLL
       for (int j = 0; j < cols; j++) {
         double *column = out.values + (col + j) * out.stride;

@@ -75,6 +75,14 @@ test_that("a distance that overflows gives 0, not NaN", {
   })
 })
 
+test_that("extreme units neither overflow nor vanish", {
+  for (unit in c(1e-200, 1e200)) {
+    expect_close(gram(unit * trees, kernel = kernel_gaussian(9 * unit)),
+                 plain_gaussian(trees, h = 9),
+                 1e-14)
+  }
+})
+
 test_that("a factor is its indicators, with one bandwidth", {
   data <- data.frame(size = c(1, 2, 4, 4), kind = c("b", "a", "c", "b"))
   encoded <- cbind(data$size, outer(data$kind, c("a", "b", "c"), `==`))
