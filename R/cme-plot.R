@@ -142,7 +142,7 @@ plot_densities <- function(fit, newdata, response, ...) {
   }
   values <- values[rows, , drop = FALSE]
   y <- select_columns(fit$y, response)
-  at <- column_grid(y, 1L, 600L, margin = 0.1)
+  at <- column_grid(y, 1L, 600L, margin = 0.25)
   densities <- t(state_density(law_state(law, values), at))
   colours <- plot_colours(length(rows))
   plot_with(list(x = at, y = densities, type = "l", lty = 1, lwd = 2, col = colours,

@@ -62,6 +62,6 @@ default_values <- function(fit, type) {
   if (type == "prob") {
     return(sort(unique(as.vector(y))))
   }
-  margin <- if (type == "density") diff(range(y)) / 8 else 0
+  margin <- if (type == "density") diff(range(y)) / 4 else 0
   unique(seq(min(y) - margin, max(y) + margin, length.out = 201L))
 }
