@@ -40,8 +40,7 @@ set_operator <- function(fit, design, operator) {
 
 # What comes cheaply once lambda has been tuned: the degrees of freedom, and calibrated laws.
 add_tuning <- function(fit, smoother, optimism, groups) {
-  gain <- smoother$gains[, match(fit$lambda, smoother$lambda)]
-  fit$df <- fit$operator$df %||% (fit$center + sum(gain * smoother$spectrum$values))
+  fit$df <- fit$operator$df %||% smoother_df(smoother, match(fit$lambda, smoother$lambda))
   fit[c("left_out", "row_share")] <- smoother[c("left_out", "row_share")]
   has_laws <- is.null(fit$filter$rank) && has_numeric_response(fit)
   if (has_laws) {
@@ -57,6 +56,10 @@ add_tuning <- function(fit, smoother, optimism, groups) {
     fit$scores <- held_out_scores(fit)
   }
   fit
+}
+
+training_inputs <- function(fit) {
+  list(values = fit$design$points, columns = fit$columns)
 }
 
 has_numeric_response <- function(fit) {

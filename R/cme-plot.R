@@ -92,7 +92,7 @@ draw_fan <- function(x, quantiles, bars) {
 
 # Inputs that run over one column, with the others at typical values.
 input_path <- function(fit, along) {
-  inputs <- list(values = fit$design$points, columns = fit$columns)
+  inputs <- training_inputs(fit)
   grid <- column_grid(inputs, along, 300L)
   values <- matrix(typical_row(inputs), length(grid), ncol(inputs$values), byrow = TRUE)
   values[, along] <- grid
@@ -122,7 +122,7 @@ plot_classes <- function(fit, along, ...) {
     graphics::legend("top", classes, col = colours, lwd = 2, horiz = TRUE, bty = "n")
     return(invisible())
   }
-  fitted <- predict_classes(fit, list(values = fit$design$points))
+  fitted <- predict_classes(fit, training_inputs(fit))
   counts <- table(as_classes(fit$y$values[, 1L], fit), fitted)
   plot_with(list(
     height = counts, col = colours, xlab = paste("Fitted", fit$labels$y),

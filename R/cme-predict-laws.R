@@ -24,8 +24,7 @@ check_result_size <- function(fit, inputs, count) {
 
 predict_quantiles <- function(fit, inputs, probs) {
   check_that(is.numeric(probs) && length(probs) > 0L && all(probs >= 0 & probs <= 1), probs,
-             "probs",
-             "numbers from 0 to 1")
+             "probs", "numbers from 0 to 1")
   check_result_size(fit, inputs, length(probs))
   quantiles <- predict_laws(fit, inputs, function(state) state_quantiles(state, as.vector(probs)))
   shape_values(quantiles, paste0(signif(100 * probs, 7L), "%"), fit)
@@ -53,8 +52,7 @@ read_values <- function(at, fit) {
   unit <- time_unit(at)
   check_that((is.numeric(at) || is.logical(at) || nzchar(unit)) && length(at) > 0L && !anyNA(at),
              at, "at", "values of the response")
-  wanted <- fit$y$columns$units[1L]
-  if (unit == wanted) as.double(at) else convert_time(as.double(at), unit, wanted, "`at`")
+  convert_time(as.double(at), unit, fit$y$columns$units[1L], "`at`")
 }
 
 default_values <- function(fit, type) {

@@ -45,8 +45,8 @@ own_leverages <- function(fit, rows, allow_na = FALSE) {
   if (!has_leave_one_out(fit)) {
     abort("The original kernel Bayes' rule has no leave-one-out residuals.")
   }
-  leverages <- (fit$left_out %||% fit$weights)[rows] * operator_influence(fit$operator, fit$design,
-                                                                          rows)
+  left_out <- fit$left_out %||% fit$weights
+  leverages <- left_out[rows] * operator_influence(fit$operator, fit$design, rows)
   interpolated <- leverages > 1 - if (is.null(fit$tuning)) 1e-7 else 1e-9
   if (any(interpolated) && !allow_na) {
     abort("The fit interpolates row {first_few(rows[interpolated])}, so leave-one-out has no",

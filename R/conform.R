@@ -85,7 +85,7 @@ type_name <- function(levels) {
 }
 
 convert_time <- function(values, from, to, phrase) {
-  if (!nzchar(from) || !nzchar(to)) {
+  if (from == to || !nzchar(from) || !nzchar(to)) {
     return(values)
   }
   if (any(c(from, to) %in% c("Date", "POSIXct"))) {

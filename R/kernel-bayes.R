@@ -81,7 +81,7 @@ weighted_posterior <- function(fit, gamma, lambda) {
     operator_settings(lambda, fit$center, fit$control)
   )
   settings$filter <- fit$filter
-  x <- list(values = fit$design$points, columns = fit$columns)
+  x <- training_inputs(fit)
   # Negligible weights, unlike zeros, keep the rows and their levels in the fit.
   weights <- pmax(gamma, 1e-14 * max(gamma))
   posterior <- fit_cme(x, fit$y, fit$response, weights, settings, fit$labels, "prior")
@@ -93,8 +93,7 @@ weighted_posterior <- function(fit, gamma, lambda) {
 # weights, and so whose eigenvalues, have both signs.
 original_posterior <- function(fit, gamma, delta) {
   control <- fit$control
-  x <- list(values = fit$design$points, columns = fit$columns)
-  design <- new_design(fit$kernels$x, x, gamma, center = FALSE)
+  design <- new_design(fit$kernels$x, training_inputs(fit), gamma, center = FALSE)
   delta <- delta %||% max(fit$lambda, 1e-8 * design$size)^2
   dense <- starts_dense(design, control)
   max_pivots <- control$max_pivots %||% default_max_pivots

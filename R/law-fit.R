@@ -51,7 +51,7 @@ fit_stage <- function(smoother, targets) {
   list(
     expansion = mix_expansion(spectrum$scores, gain * path$covariance$cross, path$covariance$mean),
     lambda = smoother$lambda[best], gain = gain, left_out = smoother$left_out,
-    df = smoother$design$center + sum(gain * spectrum$values)
+    df = smoother_df(smoother, best)
   )
 }
 

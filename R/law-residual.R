@@ -17,14 +17,15 @@ fit_residual <- function(smoother, y, levels, reach) {
   candidates <- lapply(unique(list(clip_outliers(y), y)), regress)
   misses <- vapply(candidates, function(stage) sum(design$weights * abs(y - stage$held_out)), 0)
   location <- candidates[[which.min(misses)]]
+  slack <- loo_slack(location$leverages)
   doubt <- new_doubt(smoother, location)
-  inflation <- sqrt(1 + evaluate_doubt(doubt, design$points) / loo_slack(location$leverages))
+  inflation <- sqrt(1 + evaluate_doubt(doubt, design$points) / slack)
   # On the scale of roots, quiet regions count nearly as much as noisy ones.
   sizes <- clip_outliers(sqrt(abs(y - location$held_out) / inflation))
   unit <- max(sum(design$weights * sizes), 1e-6 * sqrt(diff(range(y))))
   # A row's error is also in its neighbours' errors, where it would seem to predict itself. Their
   # squared correlations with it sum to about h / (1 - h), so that much more of it is left out.
-  echo <- pmin(location$leverages / loo_slack(location$leverages), 1)
+  echo <- pmin(location$leverages / slack, 1)
   smoother$left_out <- pmin(smoother$left_out * (1 + echo), (1 + smoother$left_out) / 2)
   size <- regress(sizes / unit)
   size_variance <- size$df * smoother$row_share
@@ -36,7 +37,6 @@ fit_residual <- function(smoother, y, levels, reach) {
   list(
     expansion = bind_expansions(list(location$expansion, size$expansion)), shape = shape,
     doubt = doubt, reach = reach, unit = unit, size_variance = size_variance,
-
     held_out = list(location = location$held_out, scale = scale)
   )
 }

@@ -52,7 +52,7 @@ mmd_squared <- function(x, y, kernel, unbiased) {
 # A sample with its `weights`, in the `columns` of an earlier one if there is any.
 read_side <- function(side, arg, columns, unbiased = FALSE, extend = TRUE) {
   sample <- if (is_kme(side)) {
-    conform_encoded(side$sample, columns %||% side$sample$columns, arg, extend)
+    if (is.null(columns)) side$sample else conform_encoded(side$sample, columns, arg, extend)
   } else if (is.null(columns)) {
     as_sample(side, arg)
   } else {

@@ -16,10 +16,14 @@ new_smoother <- function(spectrum, design, settings, left_out, max_rows = max_lo
   })
   list(
     spectrum = spectrum, design = design, control = settings$control, lambda = lambda,
-    gains = gains,
-    rows = rows, batches = batches, left_out = left_out,
+    gains = gains, rows = rows, batches = batches, left_out = left_out,
     row_share = sum(design$weights * left_out)
   )
+}
+
+# The effective degrees of freedom at this position on the path.
+smoother_df <- function(smoother, position) {
+  smoother$design$center + sum(smoother$gains[, position] * smoother$spectrum$values)
 }
 
 # The leave-one-out squared error of `targets(rows)` at each lambda, and their `covariance` with the
