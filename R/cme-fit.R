@@ -18,17 +18,23 @@ fit_cme <- function(x, y, response, weights, settings, labels, arg) {
   design <- new_design(tuned$kernel, x, weights, settings$center)
   solved <- fit_operator(design, settings, task)
 
-  fit <- new_object("kembed_cme",
-    center = settings$center, filter = settings$filter, control = settings$control,
-    kernels = list(x = tuned$kernel, y = kernel_y), columns = x$columns, y = y, weights = weights,
-    response = select_user_rows(response, used), reach = training_reach(x, tuned$kernel),
-    labels = labels, tunes_in_kernel_y = !is.null(settings$kernel_y)
-  )
+  fit <- new_cme(x, y, select_user_rows(response, used), weights,
+                 list(x = tuned$kernel, y = kernel_y), settings, labels)
   fit <- set_operator(fit, design, solved$operator)
   if (is.null(solved$smoother)) {
     return(fit)
   }
   add_tuning(fit, solved$smoother, tuned$optimism, task$leaving()$group)
+}
+
+# All but the operator, which set_operator() adds.
+new_cme <- function(x, y, response, weights, kernels, settings, labels) {
+  new_object("kembed_cme",
+    center = settings$center, filter = settings$filter, control = settings$control,
+    kernels = kernels, columns = x$columns, y = y, weights = weights, response = response,
+    reach = training_reach(x, kernels$x), labels = labels,
+    tunes_in_kernel_y = !is.null(settings$kernel_y)
+  )
 }
 
 set_operator <- function(fit, design, operator) {

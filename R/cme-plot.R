@@ -43,9 +43,6 @@ plot.kembed_cme <- function(x, type = c("fan", "density", "calibration", "tuning
   invisible(x)
 }
 
-fan_levels <- c(0.025, 0.1, 0.25, 0.5, 0.75, 0.9, 0.975)
-max_plotted_rows <- 5000L
-
 plot_fan <- function(fit, along, response, ...) {
   rows <- spread_rows(nobs(fit), max_plotted_rows)
   y <- fit$y$values[rows, response]
@@ -74,22 +71,6 @@ draw_data <- function(x, y) {
   graphics::points(x, y, pch = 20, cex = 0.6, col = "grey25")
 }
 
-# Bands, or with `bars` separate bars of that width. Opaque tints work on every device.
-draw_fan <- function(x, quantiles, bars) {
-  tints <- grDevices::colorRampPalette(c("white", plot_colours(1L)))(8L)[2:4]
-  for (i in 1:3) {
-    if (is.null(bars)) {
-      graphics::polygon(c(x, rev(x)), c(quantiles[, i], rev(quantiles[, 8L - i])), col = tints[i],
-                        border = NA)
-    } else {
-      graphics::segments(x, quantiles[, i], x, quantiles[, 8L - i], col = tints[i], lwd = bars,
-                         lend = "butt")
-    }
-  }
-  graphics::mtext("median, 50%, 80%, 95%", line = 0.2, adj = 1, col = plot_colours(1L),
-                  cex = 0.8 * graphics::par("cex"))
-}
-
 # Inputs that run over one column, with the others at typical values.
 input_path <- function(fit, along) {
   inputs <- training_inputs(fit)
@@ -98,18 +79,6 @@ input_path <- function(fit, along) {
   values[, along] <- grid
   list(grid = grid, values = values, levels = fit$columns$levels[[along]],
        axis = axis_values(range(grid), fit$columns, along), label = fit$labels$x[along])
-}
-
-plot_path_frame <- function(path, heights, label, ...) {
-  discrete <- !is.null(path$levels)
-  plot_with(list(x = path$axis + discrete * c(-0.5, 0.5), y = heights, type = "n",
-                 xaxt = if (discrete) "n" else "s", xlab = path$label, ylab = label), ...)
-  if (discrete) graphics::axis(1L, path$grid, path$levels)
-}
-
-draw_curves <- function(path, curves, colours) {
-  graphics::matlines(path$grid, curves, type = if (is.null(path$levels)) "l" else "p", lty = 1,
-                     lwd = 2, pch = 18, cex = 2, col = colours)
 }
 
 plot_classes <- function(fit, along, ...) {

@@ -19,29 +19,22 @@
 simulate.kembed_cme <- function(object, nsim = 1, seed = NULL, newdata = NULL, ...) {
   check_no_dots(...)
   nsim <- check_count(nsim, "nsim")
-  check_that(is.null(seed) || (is_number(seed) && abs(seed) <= .Machine$integer.max), seed, "seed",
-             "an integer")
   inputs <- read_inputs(object, newdata)
   check_result_size(object, inputs, nsim)
-
-  if (!exists(".Random.seed", globalenv())) stats::runif(1L)
-  stream <- get(".Random.seed", globalenv())
-  if (!is.null(seed)) {
-    on.exit(assign(".Random.seed", stream, globalenv())) # nolint: object_name_linter. R's name.
-    set.seed(seed)
-  }
   draw <- if (is.null(response_levels(object))) draw_values else draw_classes
-  draws <- draw(object, inputs, nsim)
-  structure(draws, names = paste0("sim_", seq_len(nsim)), class = "data.frame",
-            row.names = seq_len(NROW(draws[[1L]])),
-            seed = if (is.null(seed)) stream else structure(seed, kind = as.list(RNGkind())))
+  with_simulation_seed(seed, as_simulations(draw(object, inputs, nsim)))
+}
+
+as_simulations <- function(draws) {
+  structure(draws, names = paste0("sim_", seq_along(draws)), class = "data.frame",
+            row.names = seq_len(NROW(draws[[1L]])))
 }
 
 draw_classes <- function(fit, inputs, nsim) {
   probabilities <- at_inputs(inputs, class_probabilities, fit)
-  count <- ncol(probabilities)
-  cuts <- probabilities %*% upper.tri(diag(count))
-  lapply(seq_len(nsim), function(i) as_classes(rowSums(cuts < stats::runif(nrow(cuts))), fit))
+  lapply(seq_len(nsim), function(i) {
+    as_classes(draw_codes(probabilities, stats::runif(nrow(probabilities))), fit)
+  })
 }
 
 draw_values <- function(fit, inputs, nsim) {

@@ -17,8 +17,8 @@
 #'   \eqn{k(x, x)}. `NULL` means a hundredth of `lambda` but at most 1e-6, and 1e-8 in
 #'   [gram_factor()] and while there is no estimate of `lambda` yet. Rounding sets a floor of 1e-13.
 #' @param max_pivots Count, or `NULL`: the largest rank of a low-rank factor. `NULL` means 2,000,
-#'   or 1,000 in [kedmd()], and \eqn{5 \sqrt{n}} between those two in a [cme()] that chooses
-#'   `lambda`.
+#'   or in [kedmd()] 1,000, and \eqn{8 \sqrt{n}} from 500 to that if it chooses `lambda`; and
+#'   \eqn{5 \sqrt{n}} between those two in a [cme()] that chooses `lambda`.
 #' @param max_memory Number of bytes, or `NULL`: work that needs more is refused before it starts.
 #'   `NULL` means `getOption("kembed.max_memory", 8e9)`, which also limits [gram()].
 #' @param progress Logical: show progress bars for tuning and for long passes over the data?

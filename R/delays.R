@@ -1,37 +1,131 @@
 max_default_delays <- 256L
 
-# Fills in `delays` and `differences` where they are NULL. Only a univariate ts gets more than the
-# observation itself: a strong trend is differenced away, and the window covers one dominant cycle.
-choose_window <- function(x, delays, differences) {
-  series <- if (is.null(delays)) longest_series(x)
-  if (length(series) < 20L || all(series == series[1L])) {
-    return(list(delays = delays %||% 1L, differences = differences %||% 0L))
-  }
-  series <- as.vector(scale(series / max(abs(series))))
-  differences <- differences %||% as.integer(stats::cor(series, seq_along(series))^2 > 0.8)
-  if (differences > 0L) series <- diff(series, differences = differences)
-  list(delays = dominant_cycle(series), differences = differences)
+plain_window <- function(request) {
+  list(delays = request$delays %||% 1L, differences = request$differences %||% 0L)
 }
 
-# The longest trajectory with its gaps bridged by lines, if all are univariate numeric ts.
-longest_series <- function(x) {
-  trajectories <- if (is_trajectory_list(x)) x else list(x)
-  is_series <- function(s) stats::is.ts(s) && is.numeric(s) && NCOL(s) == 1L
-  if (!all(vapply(trajectories, is_series, NA))) {
+# The window, and which of its parts were `chosen`. Only a univariate ts gets more than the
+# observation itself.
+choose_window <- function(series, request) {
+  free <- c("delays", "differences")[c(is.null(request$delays), is.null(request$differences))]
+  values <- if (series$form$is_univariate_ts && !request$reversible && length(free) > 0L) {
+    longest_stretch(series)
+  }
+  if (length(values) < 20L || all(values == values[1L])) {
+    return(plain_window(request))
+  }
+  values <- values / max(abs(values))
+  plan <- window_candidates(values, series, request)
+  windows <- plan$windows
+  if (nrow(windows) > 1L) {
+    windows <- windows[which.min(windows$handicap + window_scores(plan, series, request)), ]
+  }
+  list(delays = windows$delays, differences = windows$differences, chosen = free)
+}
+
+# The longest trajectory, with its gaps bridged by lines.
+longest_stretch <- function(series) {
+  runs <- whole_trajectories(series)
+  longest <- which.max(runs$lengths)
+  values <- series$values[seq(runs$first[longest], length.out = runs$lengths[longest])]
+  seen <- which(!is.na(values))
+  if (length(seen) == length(values)) {
+    return(values)
+  }
+  if (length(seen) > 1L) stats::approx(seen, values[seen], seen[1L]:seen[length(seen)])$y
+}
+
+# The `windows` to compare, each with a handicap on its log risk, and the `horizons` to predict at.
+window_candidates <- function(values, series, request) {
+  orders <- request$differences %||% difference_orders(values)
+  steady <- if (max(orders) > 0L) diff(values, differences = max(orders)) else values
+  # Every window is tried on the same pairs, and the longest must leave most of them.
+  runs <- complete_runs(series)
+  room <- stats::weighted.mean(runs$lengths, runs$lengths)
+  cycle <- clear_cycle(steady, room / 4)
+  season <- round(series$form$tsp[3L])
+  cycles <- c(cycle, if (repeats_after(steady, season, room / 3)) season)
+  delays <- request$delays %||% unique(c(2^(0:8), pmin(outer(cycles, 1:2) + 1, max_default_delays)))
+  if (is.null(request$delays)) delays <- delays[delays <= max(room / 4, cycles + 1)]
+
+  windows <- expand.grid(delays = as.integer(delays), differences = orders)
+  chance <- 0.01 + 4 / sum(runs$lengths)
+  windows$handicap <- chance * ((windows$delays > 1L) + log2(windows$delays) / 4) +
+    0.1 * (windows$delays > 1L & windows$delays < min(max(cycle, 0), max_default_delays)) -
+    0.1 * (windows$differences > 0L)
+  reach <- min(max(4 * request$lag, cycles, (length(orders) > 1L) * room / 20), room / 8)
+  list(windows = windows,
+       horizons = unique(round(request$lag * max(reach / request$lag, 1)^(0:3 / 3))))
+}
+
+# None, and one more for as long as the level wanders.
+difference_orders <- function(values) {
+  wanders <- function(values) {
+    means <- stats::ave(values, equal_blocks(length(values), fold_count))
+    isTRUE(stats::var(means) > stats::var(values) / 2 && stats::sd(values) > 1e-10)
+  }
+  if (!wanders(values)) 0L else if (wanders(diff(values))) 0:2 else 0:1
+}
+
+# The period, in observations, at the peak of the autoregressive spectrum, if the series repeats
+# after it.
+clear_cycle <- function(values, longest) {
+  values <- utils::head(values, 50000L)
+  if (length(values) < 10L || stats::sd(values) < 1e-10) {
     return(NULL)
   }
-  series <- trajectories[[which.max(vapply(trajectories, function(s) sum(!is.na(s)), 0L))]]
-  seen <- which(!is.na(series))
-  if (length(seen) > 1L) stats::approx(seen, series[seen], seen[1L]:seen[length(seen)])$y
+  spectrum <- stats::spec.ar(as.vector(scale(values)), n.freq = 4096L, plot = FALSE)
+  period <- round(1 / spectrum$freq[which.max(spectrum$spec)])
+  if (repeats_after(values, period, longest)) period
 }
 
-# The period, in observations, at the peak of the autoregressive spectrum; 1 if the series does not
-# hold four such cycles.
-dominant_cycle <- function(series) {
-  if (length(series) < 10L || stats::sd(series) < 1e-10) {
-    return(1L)
+# Is the series more like itself after this period than at some time before?
+repeats_after <- function(values, period, longest) {
+  if (period < 2 || period > min(longest, length(values) - 2, 4 * max_default_delays)) {
+    return(FALSE)
   }
-  spectrum <- stats::spec.ar(series, n.freq = 4096L, plot = FALSE)
-  period <- 1 / spectrum$freq[which.max(spectrum$spec)]
-  if (period > length(series) / 4) 1L else as.integer(min(round(period), max_default_delays))
+  correlations <- stats::acf(utils::head(values, 50000L), period, plot = FALSE)$acf[-1L]
+  isTRUE(correlations[period] > 0.15 && correlations[period] - min(correlations) > 0.25)
+}
+
+# Each window's held-out log risk, averaged over the horizons. The folds are five stretches of time,
+# so that a window which cannot follow a trend pays for it.
+window_scores <- function(plan, series, request) {
+  windows <- plan$windows
+  longest <- list(delays = max(windows$delays), differences = max(windows$differences))
+  rows <- pair_starts(series, longest, max(plan$horizons))
+  if (length(rows) < 2L * fold_count) {
+    return(numeric(nrow(windows)))
+  }
+  rows <- rows[spread_rows(length(rows), 4000L)]
+  folds <- unname(split(seq_along(rows), equal_blocks(length(rows), fold_count)))
+  weights <- as_weights(series$weights[rows], length(rows))
+  if (request$control$progress) cli::cli_progress_bar("Choosing delays", total = nrow(windows))
+  caller <- environment()
+  vapply(seq_len(nrow(windows)), function(i) {
+    if (request$control$progress) cli::cli_progress_update(.envir = caller)
+    window <- as.list(windows[i, ])
+    states <- states_at(series, rows, window)
+    changes <- future_values(series, rows, plan$horizons, window$differences, request$center)
+    problem <- list(
+      states = states, weights = weights, folds = folds, max_pivots = max(window$delays + 32L, 96L),
+      targets = list(values = function(wanted) changes[wanted, , drop = FALSE],
+                     groups = seq_along(plan$horizons))
+    )
+    kernel <- state_kernel(request, series, window)
+    search_width(kernel, resolve_on(kernel, states), problem, request,
+                 function(risks) mean(apply(risks, 2L, min)), step = 4, patience = 1L)$score
+  }, 0)
+}
+
+# The series at each horizon, less what its differences alone would extrapolate. An error in these
+# is an error in the series itself, whatever the window.
+future_values <- function(series, rows, horizons, differences, center) {
+  values <- series$values / max(abs(series$values), na.rm = TRUE)
+  future <- matrix(values[outer(rows, horizons, `+`)], length(rows))
+  for (order in seq_len(differences) - 1L) {
+    latest <- states_at(list(values = values), rows, list(delays = 1L, differences = order))$values
+    future <- future - outer(as.vector(latest), choose(horizons + order - 1, order))
+  }
+  shift_columns(future, -center * colMeans(future))
 }

@@ -21,7 +21,7 @@ expected_value <- function(object, f, ...) {
 
 #' @export
 expected_value.default <- function(object, f, ...) {
-  check_that(FALSE, object, "object", "a fit from cme() or kme()")
+  check_that(FALSE, object, "object", "a fit from cme(), kedmd() or kme()")
 }
 
 #' @rdname expected_value

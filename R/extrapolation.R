@@ -26,9 +26,9 @@ clamp_to_reach <- function(values, reach) {
   values
 }
 
-warn_outside <- function(values, reach) {
+warn_outside <- function(values, reach, labels = seq_len(nrow(values))) {
   watched <- t(values[, reach$columns, drop = FALSE])
-  rows <- which(colSums(watched < reach$lower | watched > reach$upper, na.rm = TRUE) > 0)
+  rows <- labels[colSums(watched < reach$lower | watched > reach$upper, na.rm = TRUE) > 0]
   if (length(rows) > 0L) {
     warn("{.arg newdata} lies far outside the training inputs in row {first_few(rows)}. The data",
          "say little about the result there.", kind = "extrapolation")

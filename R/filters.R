@@ -22,6 +22,11 @@ is_reduced_rank <- function(filter) {
   !is.null(filter$rank) && filter$rank_method == "reduced"
 }
 
+unreduced <- function(filter) {
+  if (is_reduced_rank(filter)) filter["rank"] <- list(NULL)
+  filter
+}
+
 is_plain_tikhonov <- function(filter) {
   is.null(filter$rank) && identical(filter$regularizer, "tikhonov")
 }
@@ -30,8 +35,7 @@ is_plain_tikhonov <- function(filter) {
 # so lambda = 0 gives the pseudo-inverse.
 filter_gains <- function(filter, values, lambda) {
   gains <- matrix(0, length(values), length(lambda))
-  rank <- if (!is_reduced_rank(filter)) filter$rank
-  leading <- utils::tail(seq_along(values), min(rank, length(values)))
+  leading <- utils::tail(seq_along(values), min(unreduced(filter)$rank, length(values)))
   if (length(leading) > 0L) {
     t <- values[leading]
     gains[leading, ] <- vapply(lambda, filter_gain, t, filter = filter, t = t)

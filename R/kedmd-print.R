@@ -1,44 +1,82 @@
-# Moduli within this of 1 are 1 but for rounding.
-unit_slack <- 1e-10
-
 #' @export
 print.kembed_kedmd <- function(x, ...) {
-  print_fields(paste("Kernel EDMD,", format_centring(x$center)), c(
-    Series = first_few(x$labels),
-    Pairs = format_used(nobs(x), x$dropped),
-    State = cli::pluralize("{x$delays} delay{?s}, {x$differences} difference{?s}"),
-    Step = paste0("lag ", x$lag, " at dt = ", format_number(x$dt)),
-    Kernel = format(x$kernels$x),
-    operator_fields(x)
-  ))
-  values <- eigenvalues(x)
-  writeLines(c("", "Leading eigenvalues:"))
-  print(eigenvalue_table(values, x$lag * x$dt), right = TRUE)
-  if (any(Mod(values) > 1 + 1e-8)) {
-    writeLines(c("", "An eigenvalue lies outside the unit circle: the fit is unstable."))
-  }
+  print_model(x)
+  print_modes(utils::head(mode_table(x), 6L), x)
   invisible(x)
 }
 
-# One row for each of the first real eigenvalues or conjugate pairs, named by position.
-eigenvalue_table <- function(values, step) {
-  shown <- utils::head(which(Im(values) >= 0), 6L)
-  values <- values[shown]
-  fixed <- function(numbers) formatC(numbers, format = "f", digits = 4L)
-  data.frame(
-    eigenvalue = paste0(fixed(Re(values)),
-                        ifelse(Im(values) > 0, paste0(" +- ", fixed(Im(values)), "i"), "")),
-    modulus = fixed(Mod(values)),
-    period = format_number(cycle_periods(values, step)),
-    timescale = format_number(decay_times(values, step)),
-    row.names = shown
+#' @rdname modes
+#' @export
+summary.kembed_kedmd <- function(object, k = 6, level = 0.95, ...) {
+  check_no_dots(...)
+  structure(list(fit = object, modes = modes(object, k, level), level = level),
+            class = "summary.kembed_kedmd")
+}
+
+#' @export
+print.summary.kembed_kedmd <- function(x, ...) {
+  print_model(x$fit)
+  table <- x$modes
+  interval <- function(name) {
+    ends <- lapply(table[paste0(name, c("_lwr", "_upr"))], format_number, digits = 3L)
+    ifelse(ends[[1L]] == ends[[2L]], "", paste(ends[[1L]], "to", ends[[2L]]))
+  }
+  shown <- list(period = format_number(table$period), interval("period"),
+                timescale = format_number(table$timescale), interval("timescale"),
+                explained = format_share(table$explained), residual = format_fixed(table$residual, 3L),
+                reliable = ifelse(table$reliable, "yes", "no"))
+  names(shown)[c(2L, 4L)] <- paste0(format(100 * x$level), "% interval")
+  print_modes(table, x$fit, shown)
+  invisible(x)
+}
+
+print_model <- function(fit) {
+  chosen <- function(parts) {
+    parts <- intersect(parts, fit$chosen)
+    if (length(parts) > 0L) paste0(" (", paste(parts, collapse = " and "), " chosen)")
+  }
+  print_fields(paste0("Kernel EDMD, ", format_centring(fit$center), if (fit$reversible) ", reversible"), c(
+    Series = first_few(fit$labels),
+    Pairs = format_used(nobs(fit), fit$dropped),
+    State = paste0(cli::pluralize("{fit$delays} delay{?s}, {fit$differences} difference{?s}"),
+                   chosen(c("delays", "differences"))),
+    Step = paste0("lag ", fit$lag, " at dt = ", format_number(fit$dt)),
+    Kernel = paste0(format(fit$kernels$x), chosen("bandwidth")),
+    operator_fields(fit, "blocked cross-validation")
+  ))
+}
+
+print_modes <- function(table, fit, shown = mode_columns(table)) {
+  if (nrow(table) > 0L) {
+    writeLines(c("", "Modes, by variance explained:"))
+    print(matrix(unlist(shown), nrow(table), dimnames = list(table$index, names(shown))),
+          quote = FALSE, right = TRUE)
+  }
+  largest <- Mod(eigenvalues(fit, 1L))
+  if (isTRUE(largest > 1 + 1e-8)) {
+    writeLines(c("", paste0("An eigenvalue has modulus 1 + ", format_number(largest - 1, 2L),
+                            ", outside the unit circle: the fit is unstable.")))
+  }
+}
+
+mode_columns <- function(table) {
+  values <- table$eigenvalue
+  list(
+    eigenvalue = format_eigenvalues(values),
+    modulus = format_fixed(Mod(values)), period = format_number(table$period),
+    timescale = format_number(table$timescale), explained = format_share(table$explained)
   )
 }
 
-decay_times <- function(values, step) {
-  ifelse(Mod(values) >= 1 - unit_slack, Inf, -step / log(Mod(values)))
+format_eigenvalues <- function(values, digits = 4L) {
+  paste0(format_fixed(Re(values), digits),
+         ifelse(Im(values) > 0, paste0(" +- ", format_fixed(Im(values), digits), "i"), ""))
 }
 
-cycle_periods <- function(values, step) {
-  2 * pi * step / abs(Arg(values))
+format_fixed <- function(values, digits = 4L) {
+  formatC(values, format = "f", digits = digits)
+}
+
+format_share <- function(shares) {
+  paste0(format_fixed(100 * shares, 1L), "%")
 }

@@ -10,13 +10,27 @@
 #' and the uncentred one approximately. Timescales move with `lambda` far more than periods do, and
 #' noise alone gives eigenvalues of moderate size.
 #'
+#' The reversible estimator is the fit to the pairs together with their swaps. Its eigenvalues are
+#' real and at most 1 in modulus. It is biased unless the data are in equilibrium and the dynamics
+#' are reversible.
+#'
 #' @section Defaults:
-#' For a univariate `ts`, `delays = NULL` makes the state a window of one dominant cycle: the period
-#' at the peak of [spec.ar()], up to 256 observations, or one observation if the series holds fewer
-#' than four such cycles. `differences = NULL` then differences once if a straight line explains
-#' more than 80% of the variance. In all other cases the two mean 1 and 0. Bandwidths are those of
-#' [resolve_kernel()] on the states. `lambda = NULL` minimises the leave-one-out error of the next
-#' state's embedding. The regularisers are those of [cme()].
+#' What is `NULL` is chosen on held-out data. The pairs are cut into blocks of time, the blocks are
+#' dealt into five folds, and each fold is predicted from the others. Copies of a pair stay
+#' together.
+#'
+#' Bandwidths are those of [resolve_kernel()] on the states, times a power of two up to 8. That
+#' factor and `lambda` minimise the error of the next observation's mean and of its distribution
+#' function. A ridge that suits prediction still shortens slow timescales, so `lambda` is then
+#' lowered until it shrinks the three slowest modes by under a quarter of their standard errors, as
+#' far as that costs at most 1% in held-out error. The regularisers are those of [cme()].
+#'
+#' For a univariate `ts`, `delays` and `differences` minimise the error of predicting the series at
+#' several horizons. Windows of up to 256 observations are tried. One observation is preferred
+#' unless more do clearly better, and then a window that holds a whole cycle, if the series has one.
+#' Differences are tried only if the level wanders, in that the means of five stretches of the
+#' series explain half its variance. For all other data, and with `reversible`, `NULL` means one
+#' delay and no difference.
 #'
 #' @param x One trajectory, a [sample][kembed-package] with its rows in time order, or a list of
 #'   trajectories. No pair spans two trajectories, and pairs that touch or span an `NA` are dropped.
@@ -28,78 +42,127 @@
 #'   and is otherwise 1.
 #' @param kernel A [kernel][kembed_kernel] on states, or `NULL` for the Gaussian, and the delta
 #'   kernel on factors. Columns and bandwidths given for the series apply to each of its delays.
+#' @param reversible Logical: use the reversible estimator? It needs one delay and no difference.
 #' @param weights Numeric, or `NULL`: non-negative relative weights, one for each pair, or one for
 #'   each observation, which the pair that starts there takes.
 #' @param ... Unused; must be empty.
 #' @inheritParams cme
 #' @return A list of class `kembed_kedmd`, with fields
 #'   * `lag`, `delays`, `differences`, `dt`: numbers, as given or chosen;
+#'   * `chosen`: character, which of `"delays"`, `"differences"`, `"bandwidth"` and `"lambda"` the
+#'     data chose;
 #'   * `dropped`: integer, the pairs lost to `NA`;
-#'   * `lambda`, `tuning`, `center`, `filter`, `kernels`, `solver`, `call`: as in [cme()].
+#'   * `tuning`: a data frame of `lambda` and its held-out `risk`, or `NULL` if `lambda` was given;
+#'   * `reversible`: logical, as given;
+#'   * `lambda`, `center`, `filter`, `kernels`, `solver`, `call`: as in [cme()].
 #'
-#'   Other fields are internal. [nobs()] gives the number of pairs used.
-#' @seealso [eigenvalues()], [eigenfunctions()], [plot.kembed_kedmd()]
+#'   Other fields are internal. [nobs()] gives the number of pairs used. `print()` lists the modes
+#'   that explain most variance, and `summary()` adds how far to trust them.
+#' @seealso Spectra: [eigenvalues()], [modes()], [singular_functions()], [operator_matrix()],
+#'   [metastable_sets()]. Checks: [timescales()], [ck_test()], [vamp_score()], [backtest()].
+#'   Forecasts: [predict.kembed_kedmd()]. Plots: [plot.kembed_kedmd()]. Data: [sim_ou()].
 #' @examples
 #' fit <- kedmd(log(lynx))
 #' fit
 #' plot(fit)
+#' predict(fit, n.ahead = 5)
 #' @export
 kedmd <- function(x, y = NULL, lag = 1, delays = NULL, differences = NULL, dt = NULL, kernel = NULL,
                   lambda = NULL, regularizer = "tikhonov", rank = NULL,
-                  rank_method = c("principal", "reduced"), center = TRUE, weights = NULL,
-                  control = fit_control(), iterations = 2, ...) {
+                  rank_method = c("principal", "reduced"), center = TRUE, reversible = FALSE,
+                  weights = NULL, control = fit_control(), iterations = 2, ...) {
   check_no_dots(...)
   label <- short_label(substitute(x), "x")
-  settings <- operator_settings(lambda, center, control, regularizer, iterations, rank, rank_method)
-  kernel <- optional(kernel_argument, kernel)
-  data <- read_dynamics(x, y, check_count(lag, "lag"), optional(check_count, delays, "delays"),
-                        optional(check_count, differences, "differences", min = 0L), weights)
+  request <- c(
+    operator_settings(lambda, center, control, regularizer, iterations, rank, rank_method),
+    list(kernel = optional(kernel_argument, kernel), lag = check_count(lag, "lag"),
+         delays = optional(check_count, delays, "delays"),
+         differences = optional(check_count, differences, "differences", min = 0L),
+         reversible = check_flag(reversible, "reversible"))
+  )
+  series <- read_series(x, y)
   dt <- optional(check_positive, dt, "dt") %||% time_step(x)
-  check_enough_rows(length(data$from), settings$min_rows, "x", "pair")
+  check_window(series, request)
+  series$weights <- observation_weights(weights, series, plain_window(request),
+                                        pair_hop(series, request$lag))
+  fit <- fit_dynamics(series, request)
+  fit[c("dt", "labels", "call")] <- list(dt, column_labels(series$columns, label), match.call())
+  fit
+}
 
-  states <- data$states
-  kernel <- delay_kernel(kernel %||% kernel_for_type(states$columns), data$columns, data$delays)
-  kernel <- resolve_on(kernel, states)
-  design <- new_design(kernel, states, data$weights, center, data$from, data$to)
-  side <- function(rows) replace(states, "values", list(states$values[rows, , drop = FALSE]))
-  operator <- fit_operator(design, settings, list(
-    leaving = function() leave_out(side(design$from), side(design$to), design$weights),
-    targets = function() list(output_features(design, design$to, max_tuning_features, control)),
-    features = function() output_features(design, design$to, max_edmd_pivots, control),
-    max_pivots = max_edmd_pivots
-  ))$operator
-  koopman <- koopman_spectrum(operator, center)
-  operator$transition <- NULL
+check_window <- function(series, request) {
+  window <- plain_window(request)
+  if (window_span(window) > 1 && series$paired) {
+    abort("{.arg delays} and {.arg differences} need a trajectory; with {.arg y}, rows are pairs.")
+  }
+  if (window_span(window) > 1 && request$reversible) {
+    abort("{.arg reversible} cannot be used with {.arg delays} or {.arg differences}, because such",
+          "states have a direction in time.")
+  }
+  if (window$differences > 0L && any(is_factor_column(series$columns))) {
+    abort("{.arg differences} must be 0, because {.arg x} holds a factor.")
+  }
+}
 
+# The rows of the series from a state to its successor.
+pair_hop <- function(series, lag) {
+  if (series$paired) 1L else lag
+}
+
+fit_dynamics <- function(series, request) {
+  window <- choose_window(series, request)
+  hop <- pair_hop(series, request$lag)
+  pairs <- series_pairs(series, window, hop, request$min_rows)
+  task <- transition_task(pairs, series, window, hop, request)
+  tuned <- tune_kernel(state_kernel(request, series, window), pairs, task, request)
+  design <- new_design(tuned$kernel, pairs$states, pairs$weights, request$center, pairs$from,
+                       pairs$to)
+  model <- fit_transition(design, request, task, tuned$lambda)
   new_object("kembed_kedmd",
-    lag = as.integer(lag), delays = data$delays, differences = data$differences, dt = dt,
-    dropped = data$dropped, lambda = operator$lambda, tuning = operator$tuning, center = center,
-    filter = settings$filter,
-    kernels = list(x = kernel, y = kernel), solver = operator$solver, call = match.call(),
-    columns = data$columns, state_columns = states$columns, design = design, operator = operator,
-    koopman = koopman, labels = column_labels(data$columns, label)
+    lag = request$lag, delays = window$delays, differences = window$differences,
+    chosen = c(window$chosen, tuned$chosen, if (is.null(request$lambda)) "lambda"),
+    dropped = dropped_pairs(series, window, hop), lambda = model$lambda, tuning = model$tuning,
+    center = request$center, reversible = request$reversible, filter = request$filter,
+    kernels = list(x = tuned$kernel, y = tuned$kernel), solver = model$operator$solver,
+    request = request, series = series, rows = pairs$rows, state_columns = pairs$states$columns,
+    design = design, basis = model$basis, operator = model$operator,
+    transition = model$transition, koopman = model$koopman
   )
 }
 
-# The nonsymmetric eigenproblem costs several times the symmetric one.
-max_edmd_pivots <- 1000L
-
-# The pairs, with the window that made their states and the `columns` of one observation.
-read_dynamics <- function(x, y, lag, delays, differences, weights) {
-  if (is.null(y)) {
-    series <- as_trajectories(x)
-    window <- choose_window(x, delays, differences)
-    pairs <- trajectory_pairs(series, lag, window$delays, window$differences, weights)
-    return(c(pairs, window, list(columns = series$sample$columns)))
-  }
-  if (!identical(c(delays %||% 1L, differences %||% 0L), c(1L, 0L))) {
-    abort("{.arg delays} and {.arg differences} need a trajectory; with {.arg y}, rows are pairs.")
-  }
-  pairs <- given_pairs(x, y, weights)
-  c(pairs, list(delays = 1L, differences = 0L, columns = pairs$states$columns))
+state_kernel <- function(request, series, window) {
+  delay_kernel(request$kernel %||% kernel_for_type(series$columns), series$columns, window$delays)
 }
 
 #' @export
 nobs.kembed_kedmd <- function(object, ...) {
   length(object$design$from)
+}
+
+check_kedmd <- function(object) {
+  check_class(object, "object", "kembed_kedmd", "a fit from kedmd()")
+}
+
+check_trajectory_fit <- function(object) {
+  check_kedmd(object)
+  if (object$series$paired) abort("This needs a fit to trajectories, not to pairs.")
+}
+
+# The time that one application of the operator takes.
+step_time <- function(fit) {
+  fit$lag * fit$dt
+}
+
+training_states <- function(fit, rows = seq_len(nobs(fit))) {
+  list(values = design_points(fit$design, rows), columns = fit$state_columns)
+}
+
+# The pairs that the operator is a regression on.
+regression_design <- function(fit) {
+  design <- fit$design
+  if (fit$reversible) {
+    design[c("from", "to", "weights")] <-
+      list(c(design$from, design$to), c(design$to, design$from), rep(design$weights / 2, 2L))
+  }
+  design
 }

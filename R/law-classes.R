@@ -36,3 +36,13 @@ as_classes <- function(codes, fit) {
   levels <- response_levels(fit)
   factor(levels[codes], levels, ordered = is.ordered(fit$response))
 }
+
+# One column's position for each row of probabilities.
+draw_codes <- function(probabilities, uniform) {
+  codes <- rep(1, nrow(probabilities))
+  for (j in seq_len(ncol(probabilities) - 1L)) {
+    uniform <- uniform - probabilities[, j]
+    codes <- codes + (uniform > 0)
+  }
+  codes
+}

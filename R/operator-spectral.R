@@ -4,21 +4,23 @@
 #   axes     those axes, in the basis's features
 #   mean     the expansion of x -> the inner product of its features with their mean
 #   moments  as from feature_moments()
-covariance_spectrum <- function(basis, design, control) {
-  moments <- feature_moments(basis, design, control)
-  check_definite(moments$residual_range[1L], design)
+covariance_spectrum <- function(basis, design, moments) {
   mean <- design$center * moments$sum
-  axes <- .Call(C_covariance_axes, basis$upper, moments$square, mean)
+  axes <- .Call(C_covariance_axes, moments$square, mean)
   list(
     values = axes$values,
-    scores = new_expansion(basis$program, basis$points, axes$rotation,
-                           -crossprod(axes$vectors, mean)),
+    scores = feature_expansion(basis, axes$vectors, -crossprod(axes$vectors, mean)),
     axes = axes$vectors,
-    mean = new_expansion(basis$program, basis$points,
-                         if (length(mean) > 0L) backsolve(basis$upper, mean) else mean, 0),
+    mean = feature_expansion(basis, mean, 0),
     moments = moments,
     accuracy = basis_accuracy(basis, moments, design)
   )
+}
+
+# The expansion of x -> its features %*% directions + intercept.
+feature_expansion <- function(basis, directions, intercept) {
+  if (length(directions) > 0L) directions <- backsolve(basis$upper, directions)
+  new_expansion(basis$program, basis$points, directions, intercept)
 }
 
 basis_accuracy <- function(basis, moments, design) {
@@ -34,27 +36,25 @@ describe_solver <- function(dense, accuracy) {
   if (dense) list(name = "dense") else c(list(name = "low_rank"), accuracy)
 }
 
-spectral_operator <- function(spectrum, design, lambda, settings, features, dense) {
-  gain <- drop(filter_gains(settings$filter, spectrum$values, lambda))
+# A reduced rank needs `output_covariance(part)`: that of the filtered scores with the features of
+# the output.
+spectral_operator <- function(spectrum, design, lambda, filter, output_covariance, dense) {
+  gain <- drop(filter_gains(filter, spectrum$values, lambda))
   kept <- which(gain > 0)
   part <- list(scores = expansion_columns(spectrum$scores, kept), gain = gain[kept],
                axes = spectrum$axes[, kept, drop = FALSE], variances = spectrum$values[kept])
-  if (is_reduced_rank(settings$filter)) {
-    part <- reduce_rank(part, design, features(), settings$filter$rank, settings$control)
-  }
+  if (is_reduced_rank(filter)) part <- reduce_rank(part, output_covariance(part), filter$rank)
   list(
     form = "spectral", scores = part$scores, gain = part$gain,
     df = design$center + sum(part$gain * part$variances),
-    transition = if (!is.null(design$to)) {
-      c(spectrum$moments[c("sum", "next_sum", "cross")], part["axes"])
-    },
+    axes = if (!is.null(design$to)) part$axes,
     solver = describe_solver(dense, spectrum$accuracy)
   )
 }
 
 # Keeps the directions of the whitened scores that covary most with the output's features.
-reduce_rank <- function(part, design, features, rank, control) {
-  whitened <- sqrt(part$gain) * score_covariance(part$scores, design, features, control)$cross
+reduce_rank <- function(part, covariance, rank) {
+  whitened <- sqrt(part$gain) * covariance
   rank <- min(rank, dim(whitened))
   leading <- if (rank > 0L) svd(whitened, nu = rank, nv = 0L)$u else whitened[, 0L, drop = FALSE]
   mixing <- sqrt(part$gain) * leading

@@ -32,7 +32,7 @@ fit_operator <- function(design, settings, task) {
   basis <- spectrum <- smoother <- tuning <- NULL
   if (is.null(lambda)) {
     basis <- choose_basis(design, dense, task[["lambda"]], max_pivots, control)
-    spectrum <- covariance_spectrum(basis, design, control)
+    spectrum <- covariance_spectrum(basis, design, feature_moments(basis, design, control))
     smoother <- new_smoother(spectrum, design, settings, task$leaving()$weight)
     tuning <- tuning_path(smoother, task$targets())
     lambda <- tuning$lambda[which.min(tuning$risk)]
@@ -49,8 +49,11 @@ fit_operator <- function(design, settings, task) {
   operator <- if (use_dual || (dual && basis$capped)) {
     dual_operator(design, lambda, control)
   } else {
-    spectrum <- spectrum %||% covariance_spectrum(basis, design, control)
-    spectral_operator(spectrum, design, lambda, settings, task$features, dense)
+    spectrum <- spectrum %||%
+      covariance_spectrum(basis, design, feature_moments(basis, design, control))
+    spectral_operator(spectrum, design, lambda, settings$filter, function(part) {
+      score_covariance(part$scores, design, task$features(), control)$cross
+    }, dense)
   }
   list(operator = c(operator, list(lambda = lambda, tuning = tuning)), smoother = smoother)
 }
@@ -96,10 +99,10 @@ serves <- function(basis, design, lambda, control) {
        (is.null(control$tol) && basis$residual <= lambda / 3))
 }
 
-# A transition operator needs the spectral form, and so does a lambda lost in rounding.
+# A lambda that is lost in rounding needs the spectral form.
 allows_dual <- function(design, lambda, control) {
   n <- nrow(design$points)
-  is.null(design$to) && lambda > 1e-12 * design$size && switch(control$solver,
+  lambda > 1e-12 * design$size && switch(control$solver,
     dense = TRUE,
     low_rank = FALSE,
     auto = n <= max_dense_rows && fits_memory(n^2, control$max_memory)

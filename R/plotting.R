@@ -44,3 +44,47 @@ typical_row <- function(sample) {
     if (is_factor[j]) which.max(tabulate(values)) else stats::median(values)
   }, 0)
 }
+
+fan_levels <- c(0.025, 0.1, 0.25, 0.5, 0.75, 0.9, 0.975)
+max_plotted_rows <- 5000L
+
+# A colour mixed with white, since opaque tints work on every device.
+tint <- function(colour, strength) {
+  grDevices::rgb(grDevices::colorRamp(c("white", colour))(strength), maxColorValue = 255)
+}
+
+draw_band <- function(x, lower, upper, colour) {
+  graphics::polygon(c(x, rev(x)), c(lower, rev(upper)), col = colour, border = NA)
+}
+
+# A note above the plot's right corner.
+draw_key <- function(text, colour) {
+  graphics::mtext(text, line = 0.2, adj = 1, col = colour, cex = 0.8 * graphics::par("cex"))
+}
+
+# Bands between the quantiles at `fan_levels`, or with `bars` separate bars of that width.
+draw_fan <- function(x, quantiles, bars) {
+  tints <- tint(plot_colours(1L), 1:3 / 7)
+  for (i in 1:3) {
+    if (is.null(bars)) {
+      draw_band(x, quantiles[, i], quantiles[, 8L - i], tints[i])
+    } else {
+      graphics::segments(x, quantiles[, i], x, quantiles[, 8L - i], col = tints[i], lwd = bars,
+                         lend = "butt")
+    }
+  }
+  draw_key("median, 50%, 80%, 95%", plot_colours(1L))
+}
+
+# A path runs over one column: its `grid`, any `levels`, the ends of its `axis`, and its `label`.
+plot_path_frame <- function(path, heights, label, ...) {
+  discrete <- !is.null(path$levels)
+  plot_with(list(x = path$axis + discrete * c(-0.5, 0.5), y = heights, type = "n",
+                 xaxt = if (discrete) "n" else "s", xlab = path$label, ylab = label), ...)
+  if (discrete) graphics::axis(1L, path$grid, path$levels)
+}
+
+draw_curves <- function(path, curves, colours) {
+  graphics::matlines(path$grid, curves, type = if (is.null(path$levels)) "l" else "p", lty = 1,
+                     lwd = 2, pch = 18, cex = 2, col = colours)
+}

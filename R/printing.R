@@ -2,8 +2,8 @@ print_fields <- function(title, fields) {
   writeLines(c(title, paste(" ", format(paste0(names(fields), ":")), fields)))
 }
 
-format_number <- function(values) {
-  vapply(values, format, "", digits = 4L, USE.NAMES = FALSE)
+format_number <- function(values, digits = 4L) {
+  vapply(values, format, "", digits = digits, USE.NAMES = FALSE)
 }
 
 format_count <- function(count) {
@@ -25,11 +25,11 @@ format_rank <- function(rank, error, capped) {
          format(error, digits = 2L))
 }
 
-operator_fields <- function(fit) {
+operator_fields <- function(fit, tuned_by = "leave-one-out") {
   solver <- fit$solver
   c(
     Filter = format_filter(fit$filter),
-    Lambda = paste0(format_number(fit$lambda), if (!is.null(fit$tuning)) " (by leave-one-out)"),
+    Lambda = paste0(format_number(fit$lambda), if (!is.null(fit$tuning)) paste0(" (by ", tuned_by, ")")),
     Solver = switch(solver$name,
       dense = "dense",
       low_rank = paste0("low ", format_rank(solver$rank, solver$error, solver$capped),

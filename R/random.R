@@ -11,3 +11,23 @@ spread_rows <- function(n, size) {
   edges <- floor(seq(0, n, length.out = size + 1L))
   as.integer(edges[-1L] - floor(uniforms(size, 0L) * diff(edges)))
 }
+
+# One draw from R's generator names a stream of the engine's, so that set.seed() is obeyed.
+draw_seed <- function() {
+  sample.int(.Machine$integer.max, 1L)
+}
+
+# Runs `code` as stats::simulate() asks: after set.seed(seed) and then with R's generator put back,
+# or for a NULL seed from where the generator stands. The result's "seed" attribute says which.
+with_simulation_seed <- function(seed, code) {
+  check_that(is.null(seed) || (is_number(seed) && abs(seed) <= .Machine$integer.max), seed, "seed",
+             "an integer")
+  if (!exists(".Random.seed", globalenv())) stats::runif(1L)
+  stream <- get(".Random.seed", globalenv())
+  if (!is.null(seed)) {
+    on.exit(assign(".Random.seed", stream, globalenv())) # nolint: object_name_linter. R's name.
+    set.seed(seed)
+  }
+  structure(code,
+            seed = if (is.null(seed)) stream else structure(seed, kind = as.list(RNGkind())))
+}

@@ -156,6 +156,31 @@ select_user_rows <- function(x, rows) {
   if (length(rows) == NROW(x)) x else if (length(dim(x)) == 2L) x[rows, , drop = FALSE] else x[rows]
 }
 
+# The reverse of as_sample(): a vector for one column, else a matrix or, if the columns are not all
+# plain numbers or `as_frame`, a data frame.
+decode_sample <- function(sample, as_frame = FALSE) {
+  columns <- sample$columns
+  values <- sample$values
+  if (!as_frame && ncol(values) > 1L && !any(is_factor_column(columns) | nzchar(columns$units))) {
+    dimnames(values) <- list(NULL, columns$names)
+    return(values)
+  }
+  decoded <- lapply(seq_len(ncol(values)), function(j) decode_column(values[, j], columns, j))
+  if (!as_frame && ncol(values) == 1L) {
+    return(decoded[[1L]])
+  }
+  list2DF(stats::setNames(decoded, column_labels(columns, "x")))
+}
+
+decode_column <- function(values, columns, j) {
+  levels <- columns$levels[[j]]
+  unit <- columns$units[j]
+  if (!is.null(levels)) {
+    return(factor(values, seq_along(levels), levels))
+  }
+  if (unit %in% c("", "Date", "POSIXct")) axis_values(values, columns, j) else .difftime(values, unit)
+}
+
 # A numeric matrix with one indicator column for each level of each factor.
 one_hot <- function(sample) {
   columns <- sample$columns
@@ -181,4 +206,8 @@ one_hot <- function(sample) {
 # Adds by[j] to column j; sweep() without its checks and copies.
 shift_columns <- function(values, by) {
   values + rep(by, each = nrow(values))
+}
+
+scale_columns <- function(values, by) {
+  values * rep(by, each = nrow(values))
 }

@@ -1,9 +1,31 @@
-# Trajectories laid end to end: list(sample, lengths), where the sample may hold NA.
-as_trajectories <- function(x) {
+# A series is a sample that may hold NA, of trajectories laid end to end, with
+#   lengths  of the trajectories
+#   paired   is each of them one given pair?
+#   weights  one for each observation, which the pair that starts there takes; or NULL
+#   form     how the user holds it, as from series_form()
+read_series <- function(x, y) {
   check_given(missing(x), "x")
+  if (is.null(y)) {
+    return(c(as_trajectories(x), list(paired = FALSE, form = series_form(x))))
+  }
+  starts <- as_sample(x, "x")
+  c(paired_series(starts, conform_sample(y, starts$columns, "y", extend = TRUE)),
+    list(form = list(is_frame = is.data.frame(x), is_univariate_ts = FALSE)))
+}
+
+paired_series <- function(starts, ends) {
+  check_same_rows(starts, ends)
+  n <- nrow(starts$values)
+  values <- matrix(0, 2L * n, ncol(starts$values))
+  values[2L * seq_len(n) - 1L, ] <- starts$values
+  values[2L * seq_len(n), ] <- ends$values
+  list(values = values, columns = ends$columns, lengths = rep(2L, n), paired = TRUE)
+}
+
+as_trajectories <- function(x) {
   if (!is_trajectory_list(x)) {
     sample <- as_sample(x, "x", allow_na = TRUE)
-    return(list(sample = sample, lengths = nrow(sample$values)))
+    return(c(sample, list(lengths = nrow(sample$values))))
   }
   if (length(x) == 0L) abort("{.arg x} is an empty list of trajectories.")
   samples <- vector("list", length(x))
@@ -16,7 +38,33 @@ as_trajectories <- function(x) {
                      allow_empty = TRUE)
     }
   }
-  list(sample = pool_samples(samples), lengths = vapply(samples, function(s) nrow(s$values), 0L))
+  pool_trajectories(samples)
+}
+
+pool_trajectories <- function(samples) {
+  c(pool_samples(samples), list(lengths = vapply(samples, function(s) nrow(s$values), 0L)))
+}
+
+# Further trajectories in the columns of a fitted series.
+new_trajectories <- function(newdata, columns) {
+  read <- function(part) list(values = as_newdata(part, columns), columns = columns)
+  if (is_trajectory_list(newdata) && length(newdata) == 0L) {
+    abort("{.arg newdata} is an empty list of trajectories.")
+  }
+  pool_trajectories(lapply(trajectory_list(newdata), read))
+}
+
+trajectory_list <- function(x) {
+  if (is_trajectory_list(x)) x else list(x)
+}
+
+# `tsp` is that of the last trajectory, which forecasts continue.
+series_form <- function(x) {
+  parts <- trajectory_list(x)
+  last <- parts[[length(parts)]]
+  is_univariate_ts <- function(part) stats::is.ts(part) && is.numeric(part) && NCOL(part) == 1L
+  list(is_frame = is.data.frame(last), tsp = stats::tsp(last),
+       is_univariate_ts = all(vapply(parts, is_univariate_ts, NA)))
 }
 
 is_trajectory_list <- function(x) {
@@ -25,7 +73,7 @@ is_trajectory_list <- function(x) {
 
 # The time between observations, from whichever trajectories are a ts.
 time_step <- function(x) {
-  series <- Filter(stats::is.ts, if (is_trajectory_list(x)) x else list(x))
+  series <- Filter(stats::is.ts, trajectory_list(x))
   steps <- unique(signif(vapply(series, stats::deltat, 0), 10L))
   if (length(steps) > 1L) {
     abort("The series in {.arg x} have different time steps: {first_few(steps)}.")
@@ -33,94 +81,31 @@ time_step <- function(x) {
   if (length(steps) == 1L) stats::deltat(series[[1L]]) else 1
 }
 
-# One state for each observation: its differences at that time and the `delays - 1` before, newest
-# first as in embed(). A state that reaches before the start of its trajectory is NA.
-delay_states <- function(values, lengths, delays, differences) {
-  position <- sequence(lengths)
-  earlier <- function(values, steps) {
-    values[ifelse(position > steps, seq_along(position) - steps, NA_integer_), , drop = FALSE]
+# The series up to this observation.
+series_head <- function(series, end) {
+  series$values <- series$values[seq_len(end), , drop = FALSE]
+  series$weights <- series$weights[seq_len(end)]
+  series$lengths <- diff(c(0L, pmin(cumsum(series$lengths), end)))
+  series
+}
+
+# The stretches of observations that hold no NA and lie in one trajectory.
+complete_runs <- function(series) {
+  runs <- whole_trajectories(series)
+  if (!anyNA(series$values)) {
+    return(runs)
   }
-  for (i in seq_len(differences)) values <- values - earlier(values, 1L)
-  if (delays == 1L) {
-    return(values)
-  }
-  check_memory(2 * length(values) * delays, "The matrix of delayed states", "Use fewer `delays`")
-  do.call(cbind, lapply(seq_len(delays) - 1L, earlier, values = values))
+  gaps <- which(!stats::complete.cases(series$values))
+  first <- sort(c(runs$first, gaps + 1L))
+  list(first = first, lengths = sort(c(runs$first + runs$lengths, gaps)) - first)
 }
 
-delay_columns <- function(columns, delays) {
-  delayed <- lapply(columns, rep, times = delays)
-  if (!is.null(columns$names)) {
-    suffixes <- c("", sprintf("[t-%d]", seq_len(delays - 1L)))
-    delayed$names <- paste0(delayed$names, rep(suffixes, each = length(columns$names)))
-  }
-  delayed
+whole_trajectories <- function(series) {
+  list(first = cumsum(series$lengths) - series$lengths + 1L, lengths = series$lengths)
 }
 
-# A kernel written for the series' columns, extended to each of their delays.
-delay_kernel <- function(kernel, columns, delays) {
-  count <- length(columns$units)
-  state_names <- delay_columns(columns, delays)$names
-  map_leaves(kernel, function(leaf) {
-    if (delays == 1L || !all(leaf[["columns"]] %in% c(seq_len(count), columns$names))) {
-      return(leaf)
-    }
-    positions <- leaf_positions(leaf, columns)
-    for (field in c("bandwidth", "period")) {
-      if (length(leaf[[field]]) == length(positions) && length(positions) > 1L) {
-        values <- per_column(leaf[[field]], columns_at(columns, positions), field)
-        leaf[[field]] <- rep(values, delays)
-      } else if (length(leaf[[field]]) == 1L) {
-        leaf[[field]] <- unname(leaf[[field]])
-      }
-    }
-    if (!is.null(leaf[["columns"]])) {
-      delayed <- as.vector(outer(positions, count * (seq_len(delays) - 1L), `+`))
-      leaf$columns <- if (is.character(leaf$columns)) state_names[delayed] else delayed
-    }
-    leaf
-  })
-}
-
-# Pairs are list(states, from, to, weights, dropped): rows of the states `lag` observations apart.
-trajectory_pairs <- function(series, lag, delays, differences, weights) {
-  columns <- series$sample$columns
-  if (differences > 0L && any(is_factor_column(columns))) {
-    abort("{.arg differences} must be 0, because {.arg x} holds a factor.")
-  }
-  position <- sequence(series$lengths)
-  from <- which(position >= as.double(delays) + differences &
-                  position <= rep(series$lengths, series$lengths) - lag)
-  check_enough_rows(length(from), 1L, "x", "pair")
-  if (is.list(weights)) weights <- unlist(weights)
-  if (length(weights) == length(position)) weights <- weights[from]
-  weights <- as_weights(weights, length(from))
-
-  states <- delay_states(series$sample$values, series$lengths, delays, differences)
-  complete <- stats::complete.cases(states)
-  # A pair that spans a gap is dropped too: nothing says how long the gap was.
-  gaps <- cumsum(!stats::complete.cases(series$sample$values))
-  whole <- complete[from] & complete[from + lag] & gaps[from + lag] == gaps[from]
-  pairs <- keep_pairs(list(values = states, columns = delay_columns(columns, delays)),
-                      from, from + lag, weights * whole)
-  c(pairs, list(dropped = sum(!whole)))
-}
-
-given_pairs <- function(x, y, weights) {
-  x <- as_sample(x, "x")
-  y <- conform_sample(y, x$columns, "y", extend = TRUE)
-  check_same_rows(x, y)
-  n <- nrow(x$values)
-  pairs <- keep_pairs(pool_samples(list(x, y)), seq_len(n), n + seq_len(n), as_weights(weights, n))
-  c(pairs, list(dropped = 0L))
-}
-
-# Keeps the pairs with positive weight, and the states that they touch.
-keep_pairs <- function(states, from, to, weights) {
-  kept <- weights > 0
-  touched <- logical(nrow(states$values))
-  touched[c(from[kept], to[kept])] <- TRUE
-  renumbered <- cumsum(touched)
-  list(states = select_rows(states, which(touched)), from = renumbered[from[kept]],
-       to = renumbered[to[kept]], weights = weights[kept] / sum(weights))
+# The observations that end a stretch of `span` in their run, and have `ahead` more after them.
+rows_within <- function(runs, span, ahead) {
+  counts <- runs$lengths - as.double(span) - ahead + 1
+  sequence(counts[counts > 0], from = runs$first[counts > 0] + span - 1L)
 }

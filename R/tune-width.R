@@ -15,7 +15,8 @@ narrow_for_size <- function(tuned, free, x, task, settings) {
     design <- new_design(kernel, x, weights, settings$center)
     basis <- low_rank_basis(design, 1e-7 * design$size, min(control$max_pivots, trial_pivots),
                             control)
-    smoother <- new_smoother(covariance_spectrum(basis, design, control), design, settings,
+    spectrum <- covariance_spectrum(basis, design, feature_moments(basis, design, control))
+    smoother <- new_smoother(spectrum, design, settings,
                              task$leaving()$weight[rows] / sum(task$weights[rows]), trial_rows,
                              by = 0.5)
     path <- tuning_path(smoother, groups)

@@ -5,9 +5,7 @@ max_loo_rows <- 10000L
 # of the rows over which leave-one-out errors are averaged. `row_share` is one over the effective
 # number of observations.
 new_smoother <- function(spectrum, design, settings, left_out, max_rows = max_loo_rows, by = 0.25) {
-  total <- sum(spectrum$values)
-  decades <- if (has_inner_product(design$program)) 16 else 10
-  lambda <- settings$lambda %||% ((if (total > 0) total else 1) * 10^seq(2, -decades, by = -by))
+  lambda <- settings$lambda %||% lambda_grid(sum(spectrum$values), design, by, 10)
   rows <- spread_rows(length(design$from), max_rows)
   gains <- filter_gains(settings$filter, spectrum$values, lambda)
   batches <- lapply(split_batches(rows), function(batch) {
@@ -19,6 +17,12 @@ new_smoother <- function(spectrum, design, settings, left_out, max_rows = max_lo
     gains = gains, rows = rows, batches = batches, left_out = left_out,
     row_share = sum(design$weights * left_out)
   )
+}
+
+# From far above the `total` variance of the features to so many `decades` below it.
+lambda_grid <- function(total, space, by, decades) {
+  if (has_inner_product(space$program)) decades <- 16
+  (if (total > 0) total else 1) * 10^seq(2, -decades, by = -by)
 }
 
 # The effective degrees of freedom at this position on the path.

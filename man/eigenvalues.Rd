@@ -7,7 +7,12 @@
 \usage{
 eigenvalues(object, k = NULL)
 
-eigenfunctions(object, newdata = NULL, k = 10)
+eigenfunctions(
+  object,
+  newdata = NULL,
+  k = 10,
+  operator = c("koopman", "perron_frobenius")
+)
 }
 \arguments{
 \item{object}{A fit from \code{\link[=kedmd]{kedmd()}}.}
@@ -18,24 +23,32 @@ eigenfunctions(object, newdata = NULL, k = 10)
 the training states that start a pair. If the fit has delays or differences, it is read as a
 trajectory, and rows with too short a past give \code{NA}. With delays it may instead be a matrix of
 states, laid out as by \code{\link[=embed]{embed()}}.}
+
+\item{operator}{String: \code{"koopman"} or \code{"perron_frobenius"}.}
 }
 \value{
 \code{eigenvalues()}: a complex vector. \code{eigenfunctions()}: a complex matrix with one row for
 each row of \code{newdata} and one column for each eigenvalue.
 }
 \description{
-The eigenvalues \eqn{\mu} of a \code{\link[=kedmd]{kedmd()}} fit, and its Koopman eigenfunctions \eqn{\xi}, which
-satisfy \eqn{E[\xi(X_{t + lag}) \mid X_t = x] = \mu \xi(x)} under the fitted operator.
+The eigenvalues \eqn{\mu} of a \code{\link[=kedmd]{kedmd()}} fit, and its eigenfunctions. Koopman eigenfunctions
+\eqn{\xi} are observables with \eqn{E[\xi(X_{t + lag}) \mid X_t = x] = \mu \xi(x)} under the
+fitted operator. Perron-Frobenius eigenfunctions \eqn{\eta} are densities that one step
+multiplies by \eqn{\mu}. They are densities relative to the law of the training states, not to
+Lebesgue measure, so the stationary one is near 1 for data in equilibrium.
 }
 \details{
-Both come by decreasing modulus, the stationary one included; of a conjugate pair, the one with
-positive imaginary part is first. Each eigenfunction has weighted mean square 1 over the training
-states that start a pair, and its largest value there is real and positive. A fit has as many
-eigenvalues as its covariance operator has rank, and one more if it is centred.
+All come by decreasing modulus, the stationary one included; of a conjugate pair, the one with
+positive imaginary part is first. A fit has as many eigenvalues as its covariance operator has
+rank, and one more if it is centred.
+
+Each Koopman eigenfunction has weighted mean square 1 over the training states that start a pair,
+and its largest value there is real and positive. Each Perron-Frobenius one is scaled against it:
+the weighted mean of \eqn{\eta_j(x_i) \xi_k(y_i)} is \eqn{\mu_j} if \eqn{j = k}, and otherwise 0.
 }
 \examples{
 fit <- kedmd(nottem)
-mu <- eigenvalues(fit, 3)
-2 * pi / Arg(mu[2]) * fit$dt # the period, in years
-plot(eigenfunctions(fit, k = 2)[, 2], asp = 1) # the seasons, as a circle
+eigenvalues(fit, 3)
+seasons <- modes(fit, 1)$index
+plot(eigenfunctions(fit, k = seasons)[, seasons], asp = 1) # the year, as a circle
 }

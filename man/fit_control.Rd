@@ -20,8 +20,8 @@ fit_control(
 \code{\link[=gram_factor]{gram_factor()}} and while there is no estimate of \code{lambda} yet. Rounding sets a floor of 1e-13.}
 
 \item{max_pivots}{Count, or \code{NULL}: the largest rank of a low-rank factor. \code{NULL} means 2,000,
-or 1,000 in \code{\link[=kedmd]{kedmd()}}, and \eqn{5 \sqrt{n}} between those two in a \code{\link[=cme]{cme()}} that chooses
-\code{lambda}.}
+or in \code{\link[=kedmd]{kedmd()}} 1,000, and \eqn{8 \sqrt{n}} from 500 to that if it chooses \code{lambda}; and
+\eqn{5 \sqrt{n}} between those two in a \code{\link[=cme]{cme()}} that chooses \code{lambda}.}
 
 \item{max_memory}{Number of bytes, or \code{NULL}: work that needs more is refused before it starts.
 \code{NULL} means \code{getOption("kembed.max_memory", 8e9)}, which also limits \code{\link[=gram]{gram()}}.}

@@ -17,6 +17,7 @@ kedmd(
   rank = NULL,
   rank_method = c("principal", "reduced"),
   center = TRUE,
+  reversible = FALSE,
   weights = NULL,
   control = fit_control(),
   iterations = 2,
@@ -53,6 +54,8 @@ operator. 0 gives the pseudo-inverse.}
 
 \item{center}{Logical: use the centred estimator?}
 
+\item{reversible}{Logical: use the reversible estimator? It needs one delay and no difference.}
+
 \item{weights}{Numeric, or \code{NULL}: non-negative relative weights, one for each pair, or one for
 each observation, which the pair that starts there takes.}
 
@@ -66,11 +69,16 @@ each observation, which the pair that starts there takes.}
 A list of class \code{kembed_kedmd}, with fields
 \itemize{
 \item \code{lag}, \code{delays}, \code{differences}, \code{dt}: numbers, as given or chosen;
+\item \code{chosen}: character, which of \code{"delays"}, \code{"differences"}, \code{"bandwidth"} and \code{"lambda"} the
+data chose;
 \item \code{dropped}: integer, the pairs lost to \code{NA};
-\item \code{lambda}, \code{tuning}, \code{center}, \code{filter}, \code{kernels}, \code{solver}, \code{call}: as in \code{\link[=cme]{cme()}}.
+\item \code{tuning}: a data frame of \code{lambda} and its held-out \code{risk}, or \code{NULL} if \code{lambda} was given;
+\item \code{reversible}: logical, as given;
+\item \code{lambda}, \code{center}, \code{filter}, \code{kernels}, \code{solver}, \code{call}: as in \code{\link[=cme]{cme()}}.
 }
 
-Other fields are internal. \code{\link[=nobs]{nobs()}} gives the number of pairs used.
+Other fields are internal. \code{\link[=nobs]{nobs()}} gives the number of pairs used. \code{print()} lists the modes
+that explain most variance, and \code{summary()} adds how far to trust them.
 }
 \description{
 Estimates the transition (Koopman) operator \eqn{f \mapsto E[f(X_{t + lag}) \mid X_t = x]} of a
@@ -83,22 +91,39 @@ decays on the timescale \eqn{-\tau / \log |\mu|}, where \eqn{\tau} is \code{lag 
 both for the leading eigenvalues. The centred estimator has the stationary eigenvalue 1 exactly,
 and the uncentred one approximately. Timescales move with \code{lambda} far more than periods do, and
 noise alone gives eigenvalues of moderate size.
+
+The reversible estimator is the fit to the pairs together with their swaps. Its eigenvalues are
+real and at most 1 in modulus. It is biased unless the data are in equilibrium and the dynamics
+are reversible.
 }
 \section{Defaults}{
 
-For a univariate \code{ts}, \code{delays = NULL} makes the state a window of one dominant cycle: the period
-at the peak of \code{\link[=spec.ar]{spec.ar()}}, up to 256 observations, or one observation if the series holds fewer
-than four such cycles. \code{differences = NULL} then differences once if a straight line explains
-more than 80\% of the variance. In all other cases the two mean 1 and 0. Bandwidths are those of
-\code{\link[=resolve_kernel]{resolve_kernel()}} on the states. \code{lambda = NULL} minimises the leave-one-out error of the next
-state's embedding. The regularisers are those of \code{\link[=cme]{cme()}}.
+What is \code{NULL} is chosen on held-out data. The pairs are cut into blocks of time, the blocks are
+dealt into five folds, and each fold is predicted from the others. Copies of a pair stay
+together.
+
+Bandwidths are those of \code{\link[=resolve_kernel]{resolve_kernel()}} on the states, times a power of two up to 8. That
+factor and \code{lambda} minimise the error of the next observation's mean and of its distribution
+function. A ridge that suits prediction still shortens slow timescales, so \code{lambda} is then
+lowered until it shrinks the three slowest modes by under a quarter of their standard errors, as
+far as that costs at most 1\% in held-out error. The regularisers are those of \code{\link[=cme]{cme()}}.
+
+For a univariate \code{ts}, \code{delays} and \code{differences} minimise the error of predicting the series at
+several horizons. Windows of up to 256 observations are tried. One observation is preferred
+unless more do clearly better, and then a window that holds a whole cycle, if the series has one.
+Differences are tried only if the level wanders, in that the means of five stretches of the
+series explain half its variance. For all other data, and with \code{reversible}, \code{NULL} means one
+delay and no difference.
 }
 
 \examples{
 fit <- kedmd(log(lynx))
 fit
 plot(fit)
+predict(fit, n.ahead = 5)
 }
 \seealso{
-\code{\link[=eigenvalues]{eigenvalues()}}, \code{\link[=eigenfunctions]{eigenfunctions()}}, \code{\link[=plot.kembed_kedmd]{plot.kembed_kedmd()}}
+Spectra: \code{\link[=eigenvalues]{eigenvalues()}}, \code{\link[=modes]{modes()}}, \code{\link[=singular_functions]{singular_functions()}}, \code{\link[=operator_matrix]{operator_matrix()}},
+\code{\link[=metastable_sets]{metastable_sets()}}. Checks: \code{\link[=timescales]{timescales()}}, \code{\link[=ck_test]{ck_test()}}, \code{\link[=vamp_score]{vamp_score()}}, \code{\link[=backtest]{backtest()}}.
+Forecasts: \code{\link[=predict.kembed_kedmd]{predict.kembed_kedmd()}}. Plots: \code{\link[=plot.kembed_kedmd]{plot.kembed_kedmd()}}. Data: \code{\link[=sim_ou]{sim_ou()}}.
 }

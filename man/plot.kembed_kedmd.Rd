@@ -2,14 +2,32 @@
 % Please edit documentation in R/kedmd-plot.R
 \name{plot.kembed_kedmd}
 \alias{plot.kembed_kedmd}
-\title{Plot the spectrum of a transition operator}
+\title{Plot a transition operator}
 \usage{
-\method{plot}{kembed_kedmd}(x, k = 50, ...)
+\method{plot}{kembed_kedmd}(
+  x,
+  type = c("spectrum", "modes", "eigenfunctions", "forecast"),
+  k = NULL,
+  operator = c("koopman", "perron_frobenius"),
+  columns = NULL,
+  n.ahead = NULL,
+  ...
+)
 }
 \arguments{
 \item{x}{A fit from \code{\link[=kedmd]{kedmd()}}.}
 
-\item{k}{Count, or \code{NULL} for all: how many of the leading eigenvalues to show.}
+\item{type}{String: one of the above.}
+
+\item{k}{Count, or \code{NULL}: how many eigenvalues (by default 50), modes (20) or eigenfunctions (3)
+to show. Eigenfunctions come by modulus, or with delays by variance explained.}
+
+\item{operator}{As in \code{\link[=eigenfunctions]{eigenfunctions()}}.}
+
+\item{columns}{Names or positions, or \code{NULL} for the first: for eigenfunctions, two columns of
+the states, or one to show against time; for a forecast, one column of the series.}
+
+\item{n.ahead}{Count, or \code{NULL} for twice the delays and at least 20: the steps to forecast.}
 
 \item{...}{Graphical parameters, such as \code{main} or \code{xlim}.}
 }
@@ -17,9 +35,23 @@
 \code{x}, invisibly.
 }
 \description{
-The eigenvalues in the complex plane. Those near the unit circle decay slowly, and their angle
-gives their period. The longest-lived oscillation is marked, with its period.
+\itemize{
+\item \code{"spectrum"}: the eigenvalues in the complex plane. Those near the unit circle decay slowly,
+and their angle gives their period. The oscillation that explains most variance is marked.
+\item \code{"modes"}: the variance that each oscillation explains, against its period. Filled points are
+the modes that \code{\link[=modes]{modes()}} finds reliable.
+\item \code{"eigenfunctions"}: their real parts. On states with one column they are curves; otherwise each
+colours the training states in a panel of its own.
+\item \code{"forecast"}: the end of the series, and the fan of its continuation.
+}
+}
+\details{
+\code{\link[=timescales]{timescales()}}, \code{\link[=ck_test]{ck_test()}}, \code{\link[=metastable_sets]{metastable_sets()}} and \code{\link[=backtest]{backtest()}} have plots of their own.
 }
 \examples{
-plot(kedmd(nottem))
+fit <- kedmd(log(lynx))
+plot(fit)
+plot(fit, "modes")
+plot(fit, "eigenfunctions", k = 1)
+plot(fit, "forecast")
 }

@@ -12,19 +12,31 @@ typedef struct {
   const_matrix upper; /* r by r, with U'U = k(pivots, pivots) */
 } basis;
 
-/* How many rows to map at once. */
-ptrdiff_t basis_batch(const basis *map);
+/* Work space for mapping batches of rows. The products are the tile engine's: on these long, thin
+ * shapes it outruns BLAS, and it leaves one thread pool running. */
+typedef struct {
+  const basis *map;
+  ptrdiff_t batch; /* rows that are mapped between two polls for an interrupt */
+  int threads;
+  matrix strips; /* one column for each thread */
+} mapper;
 
-/* features: x.rows by r, out */
-void basis_features(const basis *map, sample x, matrix features);
+/* `products` counts the r by r products that the caller will make with each of the rows. */
+mapper new_mapper(const basis *map, ptrdiff_t rows, double products);
+
+/* For a batch or so of features. Its stride keeps columns from sharing cache sets. */
+matrix alloc_features(ptrdiff_t rows, ptrdiff_t rank);
+
+/* features: x.rows by r, out. Unless NULL, residuals[i] becomes k(x_i, x_i) - |l(x_i)|^2. */
+status map_rows(const mapper *how, sample x, matrix features, double *residuals);
+
+/* The same, for any number of rows. */
+status basis_features(const basis *map, sample x, matrix features, double *residuals);
 
 /* residuals[i] -= the sum of squares of row i */
 void subtract_squares(const_matrix features, double *residuals);
 
-/* residuals[i] = k(x_i, x_i) - |l(x_i)|^2, from the features of x. */
-status feature_residuals(const kernel *k, sample x, const_matrix features, double *residuals);
-
-/* The same, holding only a batch of features. */
+/* The residuals alone, holding only a batch of features. */
 status basis_residuals(const basis *map, sample x, double *residuals);
 
 #endif

@@ -1,12 +1,13 @@
-/* The eigenproblem of kernel EDMD. */
+/* The matrix of kernel EDMD, and its eigenproblem. */
 #ifndef KEMBED_EDMD_H
 #define KEMBED_EDMD_H
 
-#include "views.h"
+#include "linalg.h"
 
-/* Eigenpairs of diag(gain) V' cross V, the Koopman matrix on the principal axes V (r by q).
- * cross: r by r; gain, real, imaginary: [q]; vectors: q by q, laid out as by general_eigen(). */
-status koopman_eigen(const_matrix axes, const double *gain, const_matrix cross, double *real,
-                     double *imaginary, matrix vectors);
+/* out (q by q) = left' cross right, for cross r by r and two sets of q directions. */
+void project_cross(const_matrix left, const_matrix cross, const_matrix right, matrix out);
+
+/* If the matrix is `symmetric`, its eigenvalues are real and only the right vectors are set. */
+status koopman_eigen(const_matrix koopman, bool symmetric, eigenpairs out);
 
 #endif

@@ -4,6 +4,7 @@
 
 #include "host.h"
 #include "sweep.h"
+#include "threads.h"
 
 enum { STORE_COST = 8, DIAGONAL_CHUNK = 1 << 14 };
 
@@ -22,7 +23,9 @@ void gram_cross(const kernel *k, sample x, sample y, matrix out) {
 }
 
 void gram_between_blas(const kernel *k, sample x, sample y, matrix out) {
-  sweep_tiles(k, x, y, (sweep){.store = &out, .between_blas = true, .visit_cost = STORE_COST});
+  const int threads =
+      threads_between_blas((entry_cost(k) + STORE_COST) * (double)(x.rows * y.rows));
+  sweep_tiles(k, x, y, (sweep){.store = &out, .threads = threads, .visit_cost = STORE_COST});
 }
 
 void gram_upper(const kernel *k, sample x, matrix out) {

@@ -16,6 +16,9 @@ void host_poll_interrupt(void);
 /* Fills `out` (x.rows by y.rows, contiguous) with a kernel that the user wrote. */
 void host_custom_block(void *custom, sample x, sample y, double *out);
 
+/* out[size] = the gradient that the user wrote, at x[size]. */
+void host_custom_gradient(void *custom, const double *x, ptrdiff_t size, double *out);
+
 static inline double *alloc_doubles(ptrdiff_t count) { return host_alloc(count, sizeof(double)); }
 static inline int *alloc_ints(ptrdiff_t count) { return host_alloc(count, sizeof(int)); }
 static inline matrix alloc_matrix(ptrdiff_t rows, ptrdiff_t cols) {

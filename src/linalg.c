@@ -3,6 +3,7 @@
 #include <R_ext/BLAS.h>
 #include <R_ext/Lapack.h>
 #include <limits.h>
+#include <math.h>
 #include <string.h>
 
 #include "host.h"
@@ -27,6 +28,14 @@ void fill_zero(matrix a) {
 void zero_below_diagonal(matrix a) {
   for (ptrdiff_t j = 0; j + 1 < a.rows && j < a.cols; j++) {
     fill_zero(submatrix(a, j + 1, j, a.rows - j - 1, 1));
+  }
+}
+
+void mirror_upper(matrix a) {
+  for (ptrdiff_t j = 0; j < a.cols; j++) {
+    for (ptrdiff_t i = j + 1; i < a.rows; i++) {
+      column_of(a, j)[i] = column_of(a, i)[j];
+    }
   }
 }
 
@@ -96,11 +105,7 @@ status invert_positive_definite(matrix a) {
   }
   int info = 0;
   F77_CALL(dpotri)("U", SIZE(a.rows), a.values, STRIDE(a), &info FCONE);
-  for (ptrdiff_t j = 0; j < a.cols; j++) {
-    for (ptrdiff_t i = j + 1; i < a.rows; i++) {
-      column_of(a, j)[i] = column_of(a, i)[j];
-    }
-  }
+  mirror_upper(a);
   return lapack_status(info);
 }
 
@@ -137,18 +142,39 @@ status symmetric_eigen(matrix a, double *values) {
   return lapack_status(info);
 }
 
-status general_eigen(matrix a, double *real, double *imaginary, matrix vectors) {
+static int call_dgeev(matrix a, eigenpairs out, double *work, int size) {
   int info = 0;
-  double doubles = 0, no_left_vectors = 0;
   F77_CALL(dgeev)
-  ("N", "V", SIZE(a.rows), a.values, STRIDE(a), real, imaginary, &no_left_vectors, SIZE(1),
-   vectors.values, STRIDE(vectors), &doubles, &QUERY, &info FCONE FCONE);
+  (out.left.cols > 0 ? "V" : "N", out.right.cols > 0 ? "V" : "N", SIZE(a.rows), a.values, STRIDE(a),
+   out.real, out.imaginary, out.left.values, STRIDE(out.left), out.right.values, STRIDE(out.right),
+   work, &size, &info FCONE FCONE);
+  return info;
+}
+
+status general_eigen(matrix a, eigenpairs out) {
+  double doubles = 0;
+  if (call_dgeev(a, out, &doubles, QUERY) != 0) {
+    return STATUS_LAPACK_FAILED;
+  }
+  return lapack_status(call_dgeev(a, out, alloc_doubles((ptrdiff_t)doubles), (int)doubles));
+}
+
+status ordered_schur(matrix a, double floor, matrix vectors, int *count) {
+  const ptrdiff_t room = 64 * a.rows;
+  double *real = alloc_doubles(a.rows), *imaginary = alloc_doubles(a.rows);
+  double *work = alloc_doubles(room), unused = 0;
+  int *chosen = alloc_ints(a.rows), info = 0, unused_int = 0;
+  F77_CALL(dgees)
+  ("V", "N", NULL, SIZE(a.rows), a.values, STRIDE(a), count, real, imaginary, vectors.values,
+   STRIDE(vectors), work, SIZE(room), chosen, &info FCONE FCONE);
   if (info != 0) {
     return STATUS_LAPACK_FAILED;
   }
-  F77_CALL(dgeev)
-  ("N", "V", SIZE(a.rows), a.values, STRIDE(a), real, imaginary, &no_left_vectors, SIZE(1),
-   vectors.values, STRIDE(vectors), alloc_doubles((ptrdiff_t)doubles), SIZE(doubles),
-   &info FCONE FCONE);
+  for (ptrdiff_t j = 0; j < a.rows; j++) {
+    chosen[j] = hypot(real[j], imaginary[j]) > floor;
+  }
+  F77_CALL(dtrsen)
+  ("N", "V", chosen, SIZE(a.rows), a.values, STRIDE(a), vectors.values, STRIDE(vectors), real,
+   imaginary, count, &unused, &unused, work, SIZE(room), &unused_int, SIZE(1), &info FCONE FCONE);
   return lapack_status(info);
 }

@@ -8,6 +8,7 @@ typedef enum { AS_IS, TRANSPOSED } orientation;
 
 void fill_zero(matrix a);
 void zero_below_diagonal(matrix a);
+void mirror_upper(matrix a);
 void scale_rows(matrix a, const double *scales);
 void scale_columns(matrix a, const double *scales);
 void copy_matrix(const_matrix from, matrix to);
@@ -40,8 +41,20 @@ status pivoted_cholesky(matrix a, double floor, int *order, int *rank);
 /* Overwrites `a` with its eigenvectors; `values` ([a.rows]) ascend. */
 status symmetric_eigen(matrix a, double *values);
 
-/* Destroys `a`. A conjugate pair is adjacent, the positive imaginary part first, and its two
- * columns of `vectors` are the real and imaginary parts of that first right eigenvector. */
-status general_eigen(matrix a, double *real, double *imaginary, matrix vectors);
+/* Eigenvalues and eigenvectors in LAPACK's real layout. A conjugate pair is adjacent, the positive
+ * imaginary part first, and its two columns are the real and imaginary parts of that first vector.
+ * A left eigenvector u has u^H a = mu u^H. Either set of vectors is skipped if it has no columns.
+ */
+typedef struct {
+  double *real, *imaginary; /* [a.rows] */
+  matrix right, left;
+} eigenpairs;
+
+/* Destroys `a`. */
+status general_eigen(matrix a, eigenpairs out);
+
+/* The real Schur form, in place, with the eigenvalues of modulus above `floor` first. Their `count`
+ * leading Schur `vectors` (a.rows by a.rows) span their invariant subspace. */
+status ordered_schur(matrix a, double floor, matrix vectors, int *count);
 
 #endif

@@ -23,15 +23,25 @@ SEXP r_extend_pivots(SEXP start, SEXP candidates, SEXP tolerance, SEXP max_rank)
 SEXP r_complete_pivots(SEXP program, SEXP x, SEXP tolerance);
 SEXP r_features(SEXP map, SEXP x);
 SEXP r_residuals(SEXP map, SEXP x, SEXP rows);
-SEXP r_moments(SEXP map, SEXP states, SEXP from, SEXP to, SEXP weights);
+SEXP r_moments(SEXP map, SEXP states, SEXP pairs);
 
 /* r_solvers.c */
 SEXP r_dense_factor(SEXP program, SEXP x, SEXP ridge);
 SEXP r_dense_solve(SEXP upper, SEXP b);
-SEXP r_covariance_axes(SEXP upper, SEXP square, SEXP mean);
+SEXP r_covariance_axes(SEXP square, SEXP mean);
 SEXP r_loo_risks(SEXP rows, SEXP gains);
 SEXP r_loo_gradient(SEXP program, SEXP steps, SEXP problem);
-SEXP r_koopman_eigen(SEXP axes, SEXP gain, SEXP cross);
+
+/* r_edmd.c */
+SEXP r_project_cross(SEXP left, SEXP cross, SEXP right);
+SEXP r_koopman_eigen(SEXP koopman, SEXP symmetric, SEXP both_sides);
+SEXP r_invariant_subspace(SEXP koopman, SEXP floor);
+
+/* r_systems.c */
+SEXP r_diffusion(SEXP system, SEXP start, SEXP count, SEXP seed);
+SEXP r_lorenz(SEXP system, SEXP start, SEXP count);
+SEXP r_logistic(SEXP start, SEXP noise);
+SEXP r_chain(SEXP cuts, SEXP start, SEXP draws);
 
 /* r_law.c */
 SEXP r_evaluate_laws(SEXP state, SEXP question, SEXP at, SEXP widths);

@@ -41,7 +41,7 @@ SEXP r_features(SEXP map, SEXP x) {
   const basis features_of = basis_arg(map, rows.cols);
   matrix features;
   SEXP out = PROTECT(new_matrix(rows.rows, features_of.pivots.rows, &features));
-  basis_features(&features_of, rows, features);
+  raise_unless_ok(basis_features(&features_of, rows, features, NULL));
   UNPROTECT(1);
   return out;
 }
@@ -56,33 +56,29 @@ SEXP r_residuals(SEXP map, SEXP x, SEXP rows) {
   return out;
 }
 
-static const int *increasing_arg(SEXP value, ptrdiff_t count, ptrdiff_t limit, const char *what) {
-  const int *index = index_arg(value, limit, what);
-  bool valid = Rf_xlength(value) == count;
-  for (ptrdiff_t i = 1; valid && i < count; i++) {
-    valid = index[i - 1] < index[i];
-  }
-  if (!valid) {
-    raise_malformed(what);
-  }
-  return index;
-}
-
-SEXP r_moments(SEXP map, SEXP states, SEXP from, SEXP to, SEXP weights) {
+/* pairs$to is NULL, or holds the successors at each lag, one lag after another. */
+SEXP r_moments(SEXP map, SEXP states, SEXP pairs) {
+  SEXP from = list_field(pairs, "from"), to = list_field(pairs, "to");
   weighted_rows rows = {.states = sample_arg(states, ANY_SIZE, "states"),
                         .count = Rf_xlength(from)};
-  rows.from = increasing_arg(from, rows.count, rows.states.rows, "from");
-  rows.to = Rf_isNull(to) ? NULL : increasing_arg(to, rows.count, rows.states.rows, "to");
-  rows.weights = doubles_arg(weights, rows.count, "weights");
+  rows.from = index_arg(from, rows.states.rows, "from");
+  rows.weights = doubles_arg(list_field(pairs, "weights"), rows.count, "weights");
+  if (!Rf_isNull(to)) {
+    rows.to = index_arg(to, rows.states.rows, "to");
+    rows.lags = Rf_xlength(to) / max_size(rows.count, 1);
+  }
   const basis features_of = basis_arg(map, rows.states.cols);
-  const ptrdiff_t rank = features_of.pivots.rows, next_rank = rows.to ? rank : 0;
+  const ptrdiff_t rank = features_of.pivots.rows;
+  const bool both_squares = flag_arg(list_field(pairs, "both_squares"), "both_squares");
 
-  SEXP out = PROTECT(Rf_mkNamed(VECSXP, (const char *[]){"sum", "square", "next_sum", "cross",
-                                                         "residual_sum", "residual_range", ""}));
+  SEXP out = PROTECT(
+      Rf_mkNamed(VECSXP, (const char *[]){"sum", "square", "next_sum", "cross", "residual_sum",
+                                          "residual_range", "next_square", ""}));
   moments sums = {.sum = set_matrix(out, 0, rank, 1),
                   .square = set_matrix(out, 1, rank, rank),
-                  .next_sum = set_matrix(out, 2, next_rank, 1),
-                  .cross = set_matrix(out, 3, next_rank, next_rank)};
+                  .next_sum = set_matrix(out, 2, rank, rows.lags),
+                  .cross = set_matrix(out, 3, rank, rank * rows.lags),
+                  .next_square = set_matrix(out, 6, rank, both_squares ? rank * rows.lags : 0)};
   raise_unless_ok(feature_moments(&features_of, rows, &sums));
   *set_doubles(out, 4, 1) = sums.residual_sum;
   double *range = set_doubles(out, 5, 2);

@@ -38,3 +38,12 @@ void host_custom_block(void *custom, sample x, sample y, double *out) {
   copy_matrix(matrix_arg(block, x.rows, y.rows, "block"), (matrix){out, x.rows, y.rows, x.rows});
   UNPROTECT(4);
 }
+
+void host_custom_gradient(void *custom, const double *x, ptrdiff_t size, double *out) {
+  SEXP point = PROTECT(Rf_allocVector(REALSXP, size));
+  copy_matrix((const_matrix){x, size, 1, size}, (matrix){REAL(point), size, 1, size});
+  SEXP call = PROTECT(Rf_lang2((SEXP)custom, point));
+  SEXP slope = PROTECT(Rf_eval(call, R_BaseEnv));
+  copy_matrix(matrix_arg(slope, size, 1, "gradient"), (matrix){out, size, 1, size});
+  UNPROTECT(3);
+}

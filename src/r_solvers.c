@@ -1,6 +1,5 @@
-/* Bindings to the regularised solves and the eigenproblems. */
+/* Bindings to the regularised solves and their tuning. */
 #include "dense.h"
-#include "edmd.h"
 #include "host.h"
 #include "linalg.h"
 #include "loo.h"
@@ -30,23 +29,19 @@ SEXP r_dense_solve(SEXP upper, SEXP b) {
   return out;
 }
 
-/* `rotation` is U^-1 vectors: it takes kernel values at the pivots straight to the axes. */
-SEXP r_covariance_axes(SEXP upper, SEXP square, SEXP mean) {
+SEXP r_covariance_axes(SEXP square, SEXP mean) {
   const const_matrix centre = matrix_arg(mean, ANY_SIZE, 1, "mean");
-  const const_matrix factor = matrix_arg(upper, centre.rows, centre.rows, "upper");
   principal_axes axes;
   raise_unless_ok(
       covariance_axes(matrix_arg(square, centre.rows, centre.rows, "square"), centre, &axes));
 
-  SEXP out = PROTECT(Rf_mkNamed(VECSXP, (const char *[]){"values", "vectors", "rotation", ""}));
+  SEXP out = PROTECT(Rf_mkNamed(VECSXP, (const char *[]){"values", "vectors", ""}));
   double *values = set_doubles(out, 0, axes.vectors.cols);
   for (ptrdiff_t a = 0; a < axes.vectors.cols; a++) {
     values[a] = axes.values[a];
   }
   matrix copy;
   SET_VECTOR_ELT(out, 1, matrix_copy(axes.vectors, &copy));
-  SET_VECTOR_ELT(out, 2, matrix_copy(axes.vectors, &copy));
-  solve_left(factor, AS_IS, copy);
   UNPROTECT(1);
   return out;
 }
@@ -97,18 +92,6 @@ SEXP r_loo_gradient(SEXP program, SEXP steps, SEXP problem) {
     }
     bandwidth_slopes(k, tuned[s], x, read_only(sensitivity), set_doubles(slopes, s, width));
   }
-  UNPROTECT(1);
-  return out;
-}
-
-SEXP r_koopman_eigen(SEXP axes, SEXP gain, SEXP cross) {
-  const const_matrix vectors = matrix_arg(axes, ANY_SIZE, ANY_SIZE, "axes");
-  const const_matrix covariance = matrix_arg(cross, vectors.rows, vectors.rows, "cross");
-  const double *filter = doubles_arg(gain, vectors.cols, "gain");
-  SEXP out = PROTECT(Rf_mkNamed(VECSXP, (const char *[]){"real", "imaginary", "vectors", ""}));
-  double *real = set_doubles(out, 0, vectors.cols), *imaginary = set_doubles(out, 1, vectors.cols);
-  raise_unless_ok(koopman_eigen(vectors, filter, covariance, real, imaginary,
-                                set_matrix(out, 2, vectors.cols, vectors.cols)));
   UNPROTECT(1);
   return out;
 }

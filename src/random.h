@@ -3,6 +3,7 @@
 #ifndef KEMBED_RANDOM_H
 #define KEMBED_RANDOM_H
 
+#include <math.h>
 #include <stdint.h>
 
 /* The SplitMix64 output function (Steele, Lea and Flood, 2014). */
@@ -16,6 +17,14 @@ static inline uint64_t random_bits(uint64_t key, uint64_t counter) {
 /* Strictly between 0 and 1. */
 static inline double random_uniform(uint64_t stream, uint64_t counter) {
   return ((double)(random_bits(random_bits(0, stream), counter) >> 12) + 0.5) * 0x1p-52;
+}
+
+/* Two independent standard normal draws, by Box and Muller's transform. */
+static inline void random_normals(uint64_t stream, uint64_t counter, double pair[2]) {
+  const double radius = sqrt(-2 * log(random_uniform(stream, 2 * counter)));
+  const double angle = 6.283185307179586 * random_uniform(stream, 2 * counter + 1);
+  pair[0] = radius * cos(angle);
+  pair[1] = radius * sin(angle);
 }
 
 #endif

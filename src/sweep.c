@@ -58,7 +58,7 @@ void sweep_tiles(const kernel *k, sample x, sample y, sweep how) {
   }
   const void *mark = host_mark();
   const double cost = entry_cost(k) + how.visit_cost, work = cost * (double)x.rows * (double)y.rows;
-  const int threads = how.between_blas ? threads_between_blas(work) : threads_for(work);
+  const int threads = how.threads > 0 ? how.threads : threads_for(work);
   tile_plan plan = plan_tiles(k, x, y, threads);
   const matrix stacks = alloc_matrix((ptrdiff_t)k->depth * TILE_AREA, threads);
 

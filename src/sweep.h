@@ -12,7 +12,7 @@ typedef void tile_visitor(matrix tile, region where, const void *context);
 typedef struct {
   const matrix *store; /* where the Gram matrix goes, or NULL */
   bool to_diagonal;    /* end each strip once it has crossed the diagonal */
-  bool between_blas;   /* the caller alternates this with BLAS calls */
+  int threads;         /* or 0 for as many as the work deserves */
   tile_visitor *visit; /* or NULL */
   double visit_cost;   /* arithmetic operations for each entry */
   const void *context;

@@ -182,4 +182,40 @@ static PATH_TARGET void multiply(const_matrix tile, const_matrix v, matrix out) 
   multiply_columns(1, col, tile, v, out);
 }
 
+/* Forward substitution in the columns from `col` on, `cols` at a time; returns the first left. */
+VEC_INLINE ptrdiff_t solve_columns(int cols, ptrdiff_t col, const_matrix upper, matrix strip) {
+  for (; col + cols <= strip.cols; col += cols) {
+    const double *above = upper.values + col * upper.stride;
+    for (ptrdiff_t row = 0; row < strip.rows; row += BLOCK_ROWS) {
+      const block_operands in = {.a = {strip.values + row, strip.values + row + LANES},
+                                 .b = above,
+                                 .a_step = strip.stride,
+                                 .b_step = 1,
+                                 .b_col_step = upper.stride,
+                                 .terms = col};
+      vec sums[BLOCK_COLS][2];
+      sum_block(PRODUCTS, cols, in, sums);
+      UNROLL
+      for (int j = 0; j < cols; j++) {
+        const double scale = 1 / above[col + j + j * upper.stride];
+        UNROLL
+        for (ptrdiff_t half = 0; half < 2; half++) {
+          double *at = column_of(strip, col + j) + row + half * LANES;
+          const vec solved = (vec_load(at) - sums[j][half]) * scale;
+          vec_store(at, solved);
+          UNROLL
+          for (int later = j + 1; later < cols; later++) {
+            sums[later][half] += solved * above[col + j + later * upper.stride];
+          }
+        }
+      }
+    }
+  }
+  return col;
+}
+
+static PATH_TARGET void solve(const_matrix upper, matrix strip) {
+  solve_columns(1, solve_columns(BLOCK_COLS, 0, upper, strip), upper, strip);
+}
+
 #endif

@@ -7,4 +7,4 @@
 #include "vector_blocks.h"
 #include "vector_profiles.h"
 
-const tile_ops PATH_OPS = {PATH_NAME, measure, apply_profile, combine, multiply};
+const tile_ops PATH_OPS = {PATH_NAME, measure, apply_profile, combine, multiply, solve};

@@ -1,0 +1,95 @@
+#' Chapman-Kolmogorov test
+#'
+#' Tests whether a [kedmd()] model's states are Markov at its lag: whether several of its steps
+#' agree with one long step in the data.
+#'
+#' For each of the slowest modes, let \eqn{c(s)} be the covariance of its Perron-Frobenius
+#' eigenfunction with its Koopman eigenfunction \eqn{s} steps later, over that at no step. The model
+#' predicts \eqn{c(s) = c(1)^s}. The statistic is the largest gap over modes and steps, in standard
+#' errors, and its null law comes from a block bootstrap. The resamples are fixed, so the result
+#' does not depend on [set.seed()].
+#'
+#' A small p-value calls for a longer lag, more delays or a narrower kernel. With enough data the
+#' test also finds gaps too small to matter, so look at the plot.
+#'
+#' @param object A fit from [kedmd()] to trajectories.
+#' @param steps Count from 2: the most steps to compare.
+#' @param k Count: how many modes to test. A conjugate pair counts once.
+#' @param level Number between 0 and 1: the coverage of the intervals.
+#' @param x A result of `ck_test()`.
+#' @param ... For `plot()`, graphical parameters.
+#' @return A list of class `c("kembed_ck_test", "kembed_test", "htest")`. Beside the usual fields it
+#'   has `curves`, a data frame with columns `index` (into [eigenvalues()]), `step`, `time`, and the
+#'   real parts of \eqn{c(1)^s} (`predicted`), of \eqn{c(s)} (`observed`), and of the range in which
+#'   the model expects that (`lwr`, `upr`).
+#' @examples
+#' set.seed(1)
+#' markov <- sim_ou(5000, dt = 0.3)
+#' ck_test(kedmd(markov))
+#' blurred <- as.vector(markov) + rnorm(5000) # noise hides the state
+#' plot(ck_test(kedmd(blurred), k = 1))
+#' @export
+ck_test <- function(object, steps = 5, k = 3, level = 0.95) {
+  check_trajectory_fit(object)
+  steps <- check_count(steps, "steps", 2L)
+  level <- check_level(level)
+  modes <- utils::head(moving_modes(object, object$design), check_count(k, "k"))
+  if (length(modes) == 0L) abort("This fit has no mode but the stationary one.")
+  correlations <- mode_correlations(object, modes, steps)
+
+  later <- seq_len(steps)[-1L]
+  gaps <- do.call(cbind, lapply(later, function(s) correlations[[s]] - correlations[[1L]]^s))
+  noise <- shift_columns(gaps[-1L, , drop = FALSE], -gaps[1L, ]) * attr(correlations, "widening")(level)
+  # The floor keeps the rounding of an exact model from counting as evidence.
+  errors <- sqrt(colMeans(squared_modulus(noise))) + 1e-8
+  statistic <- max(Mod(gaps[1L, ]) / errors)
+  resampled <- apply(scale_columns(Mod(noise), 1 / errors), 1L, max)
+
+  predicted <- Re(as.vector(outer(correlations[[1L]][1L, ], seq_len(steps), `^`)))
+  margins <- cbind(matrix(0, 2L, length(modes)), column_quantiles(Re(noise), c(1 - level, 1 + level) / 2))
+  step <- rep(seq_len(steps), each = length(modes))
+  structure(list(
+    statistic = c(`largest z` = statistic), parameter = c(modes = length(modes), steps = steps),
+    p.value = (1 + sum(resampled >= statistic)) / (1 + length(resampled)),
+    method = "Chapman-Kolmogorov test", alternative = "the states are not Markov at this lag",
+    data.name = paste(first_few(object$labels), "at lag", object$lag),
+    curves = list2DF(list(
+      index = rep(modes, steps), step = step, time = step * step_time(object), predicted = predicted,
+      observed = Re(unlist(lapply(correlations, function(values) values[1L, ]))),
+      lwr = predicted + margins[1L, ], upr = predicted + margins[2L, ]
+    ))
+  ), class = c("kembed_ck_test", "kembed_test", "htest"))
+}
+
+# For each step a matrix with a column for each mode: c(s) on the data, then on each resample.
+mode_correlations <- function(fit, modes, steps) {
+  if (steps * fit$lag >= max(fit$series$lengths)) abort("No trajectory is {steps} {.arg steps} long.")
+  later <- do.call(cbind, lapply(0:steps, later_states, design = fit$design))
+  rows <- which(!is.na(later[, steps + 1L]))
+  check_enough_rows(length(rows), 20L, "object", "stretch of that many step")
+  blocks <- bootstrap_blocks(length(rows), pair_reach(fit, steps))
+  sums <- mode_covariances(fit, design_rows(fit$design, rows), modes, later[rows, , drop = FALSE], blocks)
+  counts <- rbind(0, block_excess(max(blocks))) + 1
+  structure(lapply(sums[-1L], function(by_block) counts %*% by_block / counts %*% sums[[1L]]),
+            widening = function(level) block_widening(max(blocks), level))
+}
+
+#' @rdname ck_test
+#' @export
+plot.kembed_ck_test <- function(x, ...) {
+  curves <- x$curves
+  heights <- range(curves[c("observed", "lwr", "upr")], 1)
+  plot_with(list(x = c(0, max(curves$time)), y = heights + c(0, 0.15) * diff(heights), type = "n",
+                 xlab = "Time", ylab = "Autocorrelation of the mode"), ...)
+  indices <- unique(curves$index)
+  colours <- plot_colours(length(indices))
+  for (i in seq_along(indices)) {
+    curve <- curves[curves$index == indices[i], ]
+    draw_band(curve$time, curve$lwr, curve$upr, tint(colours[i], 0.25))
+    graphics::lines(c(0, curve$time), c(1, curve$predicted), col = colours[i], lwd = 2)
+    graphics::points(curve$time, curve$observed, col = colours[i], pch = 19)
+  }
+  graphics::legend("top", paste("eigenvalue", indices), col = colours, lwd = 2, horiz = TRUE, bty = "n")
+  draw_key("lines: model; points: data", "black")
+  invisible(x)
+}

@@ -1,0 +1,109 @@
+#' The transition operator itself
+#'
+#' A [kedmd()] fit as a matrix, as its stationary law, and as a regression of a state's successor on
+#' the state.
+#'
+#' `operator_matrix()` gives the matrix \eqn{M} that takes the coefficients of a function to those
+#' of its expectation one step later, in one of three bases:
+#' * `"features"`: the constant, for a centred fit, and then the whitened principal components of
+#'   the kernel's features. The eigenvalues of \eqn{M} are [eigenvalues()].
+#' * `"successors"`: a function's values at the training successors, so that
+#'   \eqn{M_{ij} = w_j(y_i)}. It has the same eigenvalues, and further zeros.
+#' * `"levels"`: for a series that is one factor, with one delay, the indicators of its levels. Then
+#'   \eqn{M} is the estimated transition matrix.
+#'
+#' `stationary_law()` is the eigenmeasure for the eigenvalue 1. Its atoms are the training
+#' successors, which are delay vectors if the fit has delays. Their weights sum to 1, and some may
+#' be negative. They correct for data that are not in equilibrium, such as many short runs from
+#' chosen starts. An uncentred fit uses its eigenvalue nearest 1. If the chain has several
+#' stationary laws, this is the one that the training states flow into.
+#'
+#' @param object A fit from [kedmd()].
+#' @param basis String, or `NULL`: one of the above. `NULL` means `"levels"` where that applies, and
+#'   otherwise `"features"`.
+#' @param newdata As in [eigenfunctions()], or `NULL`. If given, the features' values there are
+#'   attached to the matrix as its attribute `"features"`.
+#' @return `operator_matrix()`: a square matrix. `stationary_law()`: a [kme()]. `as_cme()`: a
+#'   [cme()] with the fit's kernel and `lambda`, whose inputs are states; with delays, those are
+#'   laid out as by [embed()].
+#' @examples
+#' set.seed(1)
+#' operator_matrix(kedmd(sim_chain(2000)))
+#'
+#' starts <- runif(3000, -3, 3) # far from the stationary law, which is standard normal
+#' fit <- kedmd(starts, 0.6 * starts + rnorm(3000, sd = 0.8))
+#' expected_value(stationary_law(fit), function(x) x^2)
+#' predict(as_cme(fit), c(-1, 0, 1))
+#' @export
+operator_matrix <- function(object, basis = NULL, newdata = NULL) {
+  check_kedmd(object)
+  is_chain <- identical(is_factor_column(object$state_columns), TRUE)
+  basis <- optional(check_choice, basis, "basis", c("features", "successors", if (is_chain) "levels")) %||%
+    if (is_chain && is.null(newdata)) "levels" else "features"
+  if (!is.null(newdata) && basis != "features") abort("{.arg newdata} needs {.code basis = \"features\"}.")
+  design <- regression_design(object)
+  switch(basis,
+    features = structure(feature_matrix(object), features = optional(function(rows) {
+      at_states(object, rows, function(values) model_features(object, values))
+    }, newdata)),
+    successors = operator_weights(object$operator, design, design$points[design$to, , drop = FALSE]),
+    levels = {
+      levels <- object$state_columns$levels[[1L]]
+      indicators <- one_hot(fresh_values(object, design))
+      means <- operator_regress(object$operator, design, indicators, object$request$control)
+      structure(evaluate_expansion(means, cbind(as.double(seq_along(levels)))), dimnames = list(levels, levels))
+    }
+  )
+}
+
+# The operator on the functions of model_features().
+feature_matrix <- function(fit) {
+  transition <- fit$transition
+  if (!fit$center) {
+    return(transition$matrix)
+  }
+  cbind(c(1, 0 * transition$drift), rbind(transition$drift, transition$matrix))
+}
+
+model_features <- function(fit, values) {
+  features <- evaluate_expansion(fit$operator$scores, values)
+  if (fit$center) cbind(rep(1, nrow(features)), features) else features
+}
+
+#' @rdname operator_matrix
+#' @export
+stationary_law <- function(object) {
+  check_kedmd(object)
+  if (length(object$koopman$values) == 0L) abort("This fit has no eigenvalues.")
+  design <- regression_design(object)
+  mode <- if (object$center) which(object$koopman$position == 0L) else which.min(Mod(object$koopman$values - 1))
+  density <- Re(evaluate_modes(density_modes(object, mode), design_points(design, seq_along(design$from))))
+  weights <- design$weights * as.vector(density)
+  atoms <- successor_states(object, design)
+  new_kme(atoms$sample, atoms$data, weights / sum(weights), object$kernels$x, object$kernels$x, state_labels(object))
+}
+
+successor_states <- function(fit, design) {
+  sample <- list(values = design$points[design$to, , drop = FALSE], columns = fit$state_columns)
+  list(sample = sample, data = decode_sample(sample, fit$series$form$is_frame))
+}
+
+state_labels <- function(fit) {
+  labels <- fit$labels
+  if (fit$differences > 0L) labels <- paste0(strrep("diff(", fit$differences), labels, strrep(")", fit$differences))
+  delay_columns(list(names = labels), fit$delays)$names
+}
+
+#' @rdname operator_matrix
+#' @export
+as_cme <- function(object) {
+  check_kedmd(object)
+  design <- regression_design(object)
+  outputs <- successor_states(object, design)
+  design$points <- design_points(design, seq_along(design$from))
+  design[c("from", "to")] <- list(seq_along(design$from), NULL)
+  labels <- state_labels(object)
+  fit <- new_cme(list(values = design$points, columns = object$state_columns), outputs$sample, outputs$data,
+                 design$weights, object$kernels, object$request, list(x = labels, y = paste("next", labels)))
+  set_operator(fit, design, c(object$operator, object["lambda"]))
+}

@@ -1,0 +1,100 @@
+#' Singular functions and the VAMP score
+#'
+#' The singular value decomposition of a [kedmd()] fit as an operator between square-integrable
+#' functions, which is kernel canonical correlation analysis of a state and its successor. Unlike
+#' eigenfunctions it needs no stationarity: the level sets of a leading left function are coherent
+#' sets, which the dynamics carry to those of the right one.
+#'
+#' With \eqn{g} the fit's filter, it decomposes \eqn{g(C_X)^{1/2} C_{XY} g(C_Y)^{1/2}}. The
+#' functions have mean square just under 1 on the training pairs. A centred fit leaves out the
+#' constant pair, whose singular value is 1.
+#'
+#' On the training pairs, `vamp_score()` is the VAMP-2 score: the sum of the squared singular values
+#' \eqn{\rho_j}, and 1 more for a centred fit. That only grows as a model gets richer. To compare
+#' models, give `newdata` that none of them has seen. The score is then
+#' \eqn{2 \sum_j \rho_j E[u_j v_j] - \sum_{jk} \rho_j \rho_k E[u_j u_k] E[v_j v_k]}, with means over
+#' the new pairs and the constant pair included. This form, known as VAMP-E, is largest for the true
+#' operator, where it equals the VAMP-2 score, and falls as a model overfits.
+#'
+#' @param object A fit from [kedmd()].
+#' @param newdata For `singular_functions()`, as in [eigenfunctions()]. For `vamp_score()`, a
+#'   trajectory or a list of them, or `NULL`.
+#' @param k Count, or `NULL` for all: how many pairs of functions to use.
+#' @param y A sample, or `NULL`. If given, row `i` is the successor of row `i` of `newdata`.
+#' @return `singular_functions()`: a list of the singular `values`, and the matrices `left` (the
+#'   functions of a state) and `right` (those of a successor), with a column for each value. Both
+#'   are evaluated at `newdata`; without it, `right` is at the training successors. `vamp_score()`:
+#'   a number.
+#' @examples
+#' set.seed(1)
+#' fit <- kedmd(sim_ou(3000, dt = 0.5))
+#' singular_functions(fit, c(-1, 0, 1), k = 2)
+#' vamp_score(fit, sim_ou(3000, dt = 0.5)) # the truth is 1 / (1 - exp(-1))
+#' @export
+singular_functions <- function(object, newdata = NULL, k = 10) {
+  system <- singular_system(object, k)
+  if (is.null(newdata)) {
+    successors <- object$design$points[object$design$to, , drop = FALSE]
+    return(list(values = system$values, left = at_states(object, NULL, evaluate_expansion, system$left),
+                right = evaluate_expansion(system$right, successors)))
+  }
+  both <- at_states(object, newdata, evaluate_expansion, bind_expansions(system[c("left", "right")]))
+  first <- seq_along(system$values)
+  list(values = system$values, left = both[, first, drop = FALSE],
+       right = both[, length(first) + first, drop = FALSE])
+}
+
+# The singular `values`, and the `left` and `right` functions as expansions.
+singular_system <- function(fit, k) {
+  check_kedmd(fit)
+  k <- optional(check_count, k, "k")
+  design <- fit$design
+  moments <- feature_moments(fit$basis, design, fit$request$control, both_squares = TRUE)
+  forward <- transition_spectrum(fit$basis, design, moments, fit$reversible)
+  moments <- forward$moments
+  cross <- cross_covariance(moments, fit$center)
+  backward <- covariance_spectrum(fit$basis, design, replace(moments, c("sum", "square"), moments[c("next_sum", "next_square")]))
+  before <- whitened_operator(forward, design, fit$lambda, fit$filter, cross)
+  after <- whitened_operator(backward, design, fit$lambda, unreduced(fit$filter), t(cross))
+  whitened <- .Call(C_project_cross, before$axes, cross, after$axes)
+  k <- min(k, dim(whitened))
+  parts <- if (k > 0L) svd(whitened, k, k) else list(d = numeric(), u = whitened[, 0L, drop = FALSE], v = t(whitened)[, 0L, drop = FALSE])
+  # Signs as for eigenfunctions, but judged on the pivots.
+  values <- evaluate_expansion(mix_expansion(before$scores, parts$u), fit$basis$points)
+  signs <- ifelse(values[cbind(max.col(t(abs(values)), "first"), seq_len(k))] < 0, -1, 1)
+  list(values = parts$d[seq_len(k)], left = mix_expansion(before$scores, scale_columns(parts$u, signs)),
+       right = mix_expansion(after$scores, scale_columns(parts$v, signs)))
+}
+
+#' @rdname singular_functions
+#' @export
+vamp_score <- function(object, newdata = NULL, k = NULL, y = NULL) {
+  system <- singular_system(object, k)
+  if (is.null(newdata)) {
+    if (!is.null(y)) abort("{.arg y} needs {.arg newdata}.")
+    return(object$center + sum(system$values^2))
+  }
+  pairs <- new_pairs(object, newdata, y)
+  values <- c(if (object$center) 1, system$values)
+  side <- function(expansion, rows) {
+    functions <- evaluate_expansion(expansion, pairs$states$values[rows, , drop = FALSE])
+    scale_columns(cbind(if (object$center) 1, functions), sqrt(values / length(pairs$from)))
+  }
+  sums <- Reduce(function(total, rows) {
+    left <- side(system$left, pairs$from[rows])
+    right <- side(system$right, pairs$to[rows])
+    Map(`+`, total, list(sum(left * right), crossprod(left), crossprod(right)))
+  }, split_batches(seq_along(pairs$from)), list(0, 0, 0))
+  2 * sums[[1L]] - sum(sums[[2L]] * sums[[3L]])
+}
+
+new_pairs <- function(fit, newdata, y) {
+  columns <- fit$series$columns
+  if (is.null(y)) {
+    if (fit$series$paired) abort("This fit was made from pairs, so give the successors as {.arg y}.")
+    return(series_pairs(new_trajectories(newdata, columns), fit, fit$lag, 1L, "newdata"))
+  }
+  if (window_span(fit) > 1) abort("A fit with delays or differences needs a trajectory, not {.arg y}.")
+  series <- paired_series(conform_sample(newdata, columns, "newdata"), conform_sample(y, columns, "y"))
+  series_pairs(series, fit, 1L, 1L, "newdata")
+}

@@ -1,0 +1,111 @@
+# What a kedmd() is tuned for. `problem(rows)` gives the `folds` and `targets` of those pairs, and
+# `effective` is the number of pairs that do not overlap.
+transition_task <- function(pairs, series, window, hop, request) {
+  problem <- function(rows) {
+    weights <- as_weights(pairs$weights[rows], length(rows))
+    successors <- list(values = pairs$states$values[pairs$to[rows], seq_along(series$columns$units),
+                                                    drop = FALSE],
+                       columns = series$columns)
+    list(folds = pair_folds(pairs, pairs$states, rows, window_span(window) + hop - 1),
+         targets = bind_targets(default_targets(successors, weights, request$center)))
+  }
+  list(problem = problem, effective = 1 / sum(pairs$weights^2) / hop)
+}
+
+# Folds of positions among `rows`, which are spread over the pairs.
+pair_folds <- function(pairs, states, rows, reach) {
+  side <- function(at) list(values = states$values[at, , drop = FALSE], columns = states$columns)
+  copies <- leave_out(side(pairs$from[rows]), side(pairs$to[rows]), pairs$weights[rows])$group
+  if (all(copies == 1L)) copies <- seq_along(rows)
+  time_folds(copies, reach * length(rows) / length(pairs$from))
+}
+
+bind_targets <- function(groups) {
+  list(values = function(rows) do.call(cbind, lapply(groups, function(group) group(rows))),
+       groups = rep(seq_along(groups), vapply(groups, function(group) ncol(group(1L)), 0L)))
+}
+
+# Returns the `kernel`, a guess at `lambda`, and whether a bandwidth was `chosen`.
+tune_kernel <- function(requested, pairs, task, request) {
+  start <- resolve_on(requested, pairs$states)
+  n <- length(pairs$from)
+  is_free <- !is_resolved(requested) && n >= 2L * fold_count
+  needs_guess <- is.null(request$lambda) && n > always_dense_rows
+  if (!is_free && !needs_guess) {
+    return(list(kernel = start, chosen = if (!is_resolved(requested)) "bandwidth"))
+  }
+  rows <- spread_rows(n, min(max(n %/% 8L, 5000L), 100000L))
+  states <- list(values = pairs$states$values[pairs$from[rows], , drop = FALSE],
+                 columns = pairs$states$columns)
+  problem <- c(task$problem(rows), list(states = states, max_pivots = 256L,
+                                        weights = as_weights(pairs$weights[rows], length(rows))))
+  best <- search_width(requested, start, problem, request, function(risks) min(rowMeans(risks)))
+  list(kernel = best$kernel, lambda = best$lambda[which.min(rowMeans(best$risks))] * length(rows) / n,
+       chosen = if (is_free) "bandwidth")
+}
+
+widest_factor <- 8
+
+# Tries multiples of the free bandwidths of `start`, `step` apart, for the least `score(risks)`.
+# It narrows from the widest until two steps in a row gain no more than chance would.
+search_width <- function(requested, start, problem, settings, score, step = 2, patience = 2L) {
+  free <- which(vapply(kernel_leaves(requested), lacks_bandwidth, NA))
+  best <- NULL
+  misses <- 0L
+  for (factor in widest_factor / step^(0:if (length(free) > 0L) log(2^10, step) else 0)) {
+    kernel <- scale_bandwidths(start, free, rep(list(factor), length(free)))
+    trial <- try_kernel(kernel, problem, settings)
+    trial$score <- score(trial$risks)
+    if (is.null(best) || trial$score < best$score - 1 / length(problem$weights)) {
+      best <- trial
+      misses <- 0L
+    } else if (factor <= 1) {
+      misses <- misses + 1L
+    }
+    if (misses == patience) break
+  }
+  best
+}
+
+try_kernel <- function(kernel, problem, settings) {
+  control <- settings$control
+  design <- new_design(kernel, problem$states, problem$weights, settings$center)
+  # Pivots among some of the rows are enough to compare kernels.
+  candidates <- replace(design, "points",
+                        list(design_points(design, spread_rows(length(design$from), 2000L))))
+  basis <- low_rank_basis(candidates, tolerance_floor * design$size,
+                          min(control$max_pivots, problem$max_pivots), control)
+  path <- fold_risks(basis, design, problem$folds, problem$targets, settings, by = 0.5)
+  list(kernel = kernel, lambda = path$lambda, risks = path$risks)
+}
+
+tune_transition <- function(basis, design, request, task, dense) {
+  problem <- task$problem(seq_along(design$from))
+  path <- fold_risks(basis, design, problem$folds, problem$targets, request, by = 0.25,
+                     both_squares = request$reversible)
+  tuning <- list2DF(list(lambda = path$lambda, risk = exp(rowMeans(path$risks))))
+  spectrum <- transition_spectrum(basis, design, path$moments, request$reversible)
+  whole <- unreduced(request$filter)
+  model <- transition_model(spectrum, design, tuning$lambda[which.min(tuning$risk)], whole, dense)
+  model$koopman <- koopman_spectrum(model, request)
+  lambda <- unbiased_lambda(model, spectrum$values, whole, tuning, task$effective)
+  if (lambda != model$lambda || is_reduced_rank(request$filter)) {
+    model <- transition_model(spectrum, design, lambda, request$filter, dense)
+  }
+  c(finish_model(model, basis, request), list(tuning = tuning))
+}
+
+# Shrinkage enters the risk at second order, but an eigenvalue at first: by the share of the mode
+# that the filter removes. So the ridge that predicts best is too large for slow timescales.
+unbiased_lambda <- function(model, variances, filter, tuning, effective) {
+  values <- model$koopman$values
+  slow <- utils::head(which(Im(values) >= 0 & Mod(values) > 0.5 & model$koopman$position > 0L), 3L)
+  below <- tuning[which.min(tuning$risk):nrow(tuning), ]
+  lambda <- below$lambda[cumsum(below$risk > 1.01 * below$risk[1L]) == 0L]
+  gains <- filter_gains(filter, variances, lambda)
+  removed <- (1 - variances * gains)[gains[, 1L] > 0, , drop = FALSE]
+  shares <- dual_vectors(model$koopman, slow) * eigenvectors(model$koopman, slow, "right")
+  errors <- sqrt(pmax(1 - Mod(values[slow])^2, 0) / effective)
+  unbiased <- colSums(!Mod(crossprod(shares, removed)) <= errors / 4) == 0L
+  lambda[min(which(unbiased), length(lambda))]
+}

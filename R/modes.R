@@ -1,0 +1,118 @@
+#' Modes of a transition operator, and how far to trust them
+#'
+#' One row for each real eigenvalue or conjugate pair of a [kedmd()] fit, without the stationary
+#' one, in order of the variance explained. Noise alone gives eigenvalues of large modulus, the more
+#' so with many delays; `reliable` tells which modes to believe.
+#'
+#' `explained` is the share of the states' variance, with each column standardised, that a linear
+#' regression on the mode's eigenfunction accounts for. Eigenfunctions need not be orthogonal, so
+#' the shares can add up to more than 1.
+#'
+#' Intervals come from a block bootstrap of the pairs, in which the eigenvalue is updated with the
+#' left and right eigenfunctions held fixed; that is exact to first order. They cover sampling
+#' error, but not the bias of a kernel that is too wide or of a large `lambda`. The resamples are
+#' fixed, so the result does not depend on [set.seed()].
+#'
+#' For `residual`, the operator is refitted five times, each time without one fold of time blocks.
+#' The refit's mode that is most like this one is tried on the fold that it has not seen, and the
+#' residual is the root of \eqn{\sum |\xi(y) - \mu \xi(x)|^2 / \sum |\xi(x)|^2}. It vanishes only if
+#' the dynamics are deterministic: an exact mode of a stationary process has
+#' \eqn{\sqrt{1 - |\mu|^2}}.
+#'
+#' A mode is `reliable` if all of these hold:
+#' * On the held-out folds, its eigenfunction predicts itself across the length of a whole state, so
+#'   that no observation is on both sides. The test's level is 1% for all modes together.
+#' * Its squared residual is at most twice that of an exact mode.
+#' * Its eigenvalue, raised to the number of steps that replace a state, is two standard errors from
+#'   zero.
+#' * The data are long enough to tell it from a trend: they span its period, or \eqn{2 \pi} of its
+#'   timescales.
+#'
+#' @param object A fit from [kedmd()].
+#' @param k Count, or `NULL` for all: how many modes to return.
+#' @param level Number between 0 and 1: the intervals' coverage.
+#' @param ... Unused; must be empty.
+#' @return `modes()`: a data frame with columns
+#'   * `index`: integer, the position in [eigenvalues()];
+#'   * `eigenvalue`: complex, with an imaginary part that is not negative;
+#'   * `period`, `timescale`: numeric, in the series' unit of time; `Inf` for a mode that does not
+#'     oscillate, or does not decay;
+#'   * `explained`, `residual`: numeric; `reliable`: logical;
+#'   * `eigenvalue_lwr` and `eigenvalue_upr`, which bound the real and the imaginary part, and
+#'     likewise `period_lwr`, `period_upr`, `timescale_lwr` and `timescale_upr`.
+#'
+#'   `summary()`: a list of class `summary.kembed_kedmd`, with the `fit` and its `modes`.
+#' @examples
+#' fit <- kedmd(log(lynx))
+#' modes(fit, 3)
+#' summary(fit)
+#' @export
+modes <- function(object, k = NULL, level = 0.95) {
+  check_kedmd(object)
+  k <- optional(check_count, k, "k")
+  level <- check_level(level)
+  table <- utils::head(mode_table(object), k %||% Inf)
+  draws <- bootstrap_eigenvalues(object, object$design, table$index, pair_reach(object))
+  intervals <- eigenvalue_intervals(table$eigenvalue, draws, level, step_time(object))
+  held_out <- held_out_modes(object, table$index)
+  cbind(table, residual = held_out$residual,
+        reliable = is_reliable(object, table$eigenvalue, draws, held_out), intervals)
+}
+
+# What is cheap to say of every mode.
+mode_table <- function(fit) {
+  index <- moving_modes(fit, fit$design)
+  values <- fit$koopman$values[index]
+  explained <- explained_variance(fit, index)
+  table <- list2DF(list(
+    index = index, eigenvalue = values, period = cycle_periods(values, step_time(fit)),
+    timescale = decay_times(values, step_time(fit)), explained = explained
+  ))
+  `row.names<-`(table[order(-signif(explained, 8L)), ], NULL)
+}
+
+explained_variance <- function(fit, modes) {
+  rows <- spread_rows(nobs(fit), max_loo_rows)
+  weights <- as_weights(fit$design$weights[rows], length(rows))
+  # Each column has length 1, or is 0 if only rounding makes it vary.
+  unit <- function(values, scale = sqrt(colSums(values^2))) {
+    lengths <- sqrt(colSums(values^2))
+    scale_columns(values, ifelse(lengths > 1e-10 * scale, 1 / lengths, 0))
+  }
+  centred <- function(values) sqrt(weights) * shift_columns(values, -weighted_means(values, weights))
+  states <- training_states(fit, rows)
+  targets <- centred(one_hot(states))
+  targets <- unit(targets / max(abs(targets), .Machine$double.xmin))
+
+  parts <- centred(evaluate_expansion(modes_expansion(koopman_modes(fit, modes)), states$values))
+  real <- parts[, seq_along(modes), drop = FALSE]
+  imaginary <- parts[, length(modes) + seq_along(modes), drop = FALSE]
+  scale <- sqrt(colSums(real^2 + imaginary^2))
+  real <- unit(real, scale)
+  imaginary <- unit(imaginary - scale_columns(real, colSums(real * imaginary)), scale)
+  colSums(crossprod(targets, real)^2 + crossprod(targets, imaginary)^2) / max(sum(targets^2), 1)
+}
+
+# Over how many consecutive pairs observations are shared.
+pair_reach <- function(fit, steps = 1L) {
+  window_span(fit) + steps * pair_hop(fit$series, fit$lag) - 1
+}
+
+# The steps after which a state holds none of the observations that it began with.
+renewal_steps <- function(fit) {
+  ceiling(window_span(fit) / pair_hop(fit$series, fit$lag))
+}
+
+# The modes come by rank, and the first get most of the test's level.
+is_reliable <- function(fit, values, draws, held_out) {
+  steps <- renewal_steps(fit)
+  rank <- seq_along(values)
+  error <- sqrt(colMeans(Mod(shift_columns(draws, -values))^2))
+  # A residual that hardly adds up over those steps needs no test: such dynamics are deterministic.
+  persists <- held_out$persistence > stats::qnorm(0.01 / (rank * (rank + 1)), lower.tail = FALSE) |
+    steps * held_out$residual^2 < 0.01 * Mod(values)^(2 * steps)
+  exact_square <- pmax(1 - pmax(Mod(values) - 2 * error, 0)^2, 0)
+  spanned <- nobs(fit) / pair_hop(fit$series, fit$lag) * Mod(log(values)) >= 2 * pi
+  (persists & held_out$residual^2 <= 2 * exact_square + 1e-3 & 2 * steps * error < Mod(values) &
+     spanned) %in% TRUE
+}

@@ -1,0 +1,102 @@
+# A window is list(delays, differences). It makes a state of the series' differences at one time and
+# at the `delays - 1` before, newest first as in embed(); so a state takes this many observations.
+window_span <- function(window) {
+  as.double(window$delays) + window$differences
+}
+
+# The states that end at these rows, each of which has a whole window behind it.
+states_at <- function(series, rows, window) {
+  values <- series$values
+  if (window$differences > 0L) {
+    values <- diff(values, differences = window$differences)
+    rows <- rows - window$differences
+  }
+  if (window$delays > 1L || !identical(rows, seq_len(nrow(values)))) {
+    check_memory(2 * length(rows) * ncol(values) * window$delays, "The matrix of delayed states",
+                 "Use fewer `delays`")
+    delayed <- function(steps) values[rows - steps, , drop = FALSE]
+    values <- do.call(cbind, lapply(seq_len(window$delays) - 1L, delayed))
+  }
+  list(values = values, columns = delay_columns(series$columns, window$delays))
+}
+
+delay_columns <- function(columns, delays) {
+  delayed <- lapply(columns, rep, times = delays)
+  if (!is.null(columns$names)) {
+    suffixes <- c("", sprintf("[t-%d]", seq_len(delays - 1L)))
+    delayed$names <- paste0(delayed$names, rep(suffixes, each = length(columns$names)))
+  }
+  delayed
+}
+
+# A kernel written for the series' columns, extended to each of their delays.
+delay_kernel <- function(kernel, columns, delays) {
+  count <- length(columns$units)
+  state_names <- delay_columns(columns, delays)$names
+  map_leaves(kernel, function(leaf) {
+    if (delays == 1L || !all(leaf[["columns"]] %in% c(seq_len(count), columns$names))) {
+      return(leaf)
+    }
+    positions <- leaf_positions(leaf, columns)
+    for (field in c("bandwidth", "period")) {
+      if (length(leaf[[field]]) == length(positions) && length(positions) > 1L) {
+        values <- per_column(leaf[[field]], columns_at(columns, positions), field)
+        leaf[[field]] <- rep(values, delays)
+      } else if (length(leaf[[field]]) == 1L) {
+        leaf[[field]] <- unname(leaf[[field]])
+      }
+    }
+    if (!is.null(leaf[["columns"]])) {
+      delayed <- as.vector(outer(positions, count * (seq_len(delays) - 1L), `+`))
+      leaf$columns <- if (is.character(leaf$columns)) state_names[delayed] else delayed
+    }
+    leaf
+  })
+}
+
+# Weights come one for each observation, or one for each pair that the window and `hop` would make
+# if there were no gaps.
+observation_weights <- function(weights, series, window, hop) {
+  if (is.null(weights)) {
+    return(NULL)
+  }
+  if (is.list(weights)) weights <- unlist(weights)
+  n <- nrow(series$values)
+  if (length(weights) == n && !series$paired) {
+    return(as_weights(weights, n))
+  }
+  starts <- rows_within(whole_trajectories(series), window_span(window), hop)
+  check_enough_rows(length(starts), 1L, "x", "pair")
+  replace(numeric(n), starts, as_weights(weights, length(starts)))
+}
+
+# The rows that start a usable pair. One that spans a gap is not: nothing says how long the gap was.
+pair_starts <- function(series, window, hop) {
+  starts <- rows_within(complete_runs(series), window_span(window), hop)
+  if (is.null(series$weights)) starts else starts[series$weights[starts] > 0]
+}
+
+dropped_pairs <- function(series, window, hop) {
+  count <- function(runs) sum(pmax(runs$lengths - window_span(window) - hop + 1, 0))
+  as.integer(count(whole_trajectories(series)) - count(complete_runs(series)))
+}
+
+# The `states` that pairs touch, their `rows` in the series, and the pairs themselves: positions
+# `from` and `to` among those states, `hop` observations apart, with their `weights`.
+series_pairs <- function(series, window, hop, min_pairs, arg = "x") {
+  starts <- pair_starts(series, window, hop)
+  check_enough_rows(length(starts), min_pairs, arg, "pair")
+  touched <- logical(nrow(series$values))
+  touched[starts] <- touched[starts + hop] <- TRUE
+  position <- cumsum(touched)
+  rows <- which(touched)
+  list(states = states_at(series, rows, window), rows = rows, from = position[starts],
+       to = position[starts + hop], weights = as_weights(series$weights[starts], length(starts)))
+}
+
+# The state that each pair's start reaches after so many lags, or NA if the pairs stop short.
+later_states <- function(design, steps) {
+  successor <- rep(NA_integer_, nrow(design$points))
+  successor[design$from] <- design$to
+  Reduce(function(states, step) successor[states], seq_len(steps), design$from)
+}

@@ -1,0 +1,49 @@
+/* Bindings to the eigenproblems of a transition operator. */
+#include "edmd.h"
+#include "host.h"
+#include "r_entries.h"
+#include "r_values.h"
+
+static const_matrix square_arg(SEXP value, const char *what) {
+  const ptrdiff_t size = matrix_arg(value, ANY_SIZE, ANY_SIZE, what).rows;
+  return matrix_arg(value, size, size, what);
+}
+
+SEXP r_project_cross(SEXP left, SEXP cross, SEXP right) {
+  const const_matrix middle = square_arg(cross, "cross");
+  const const_matrix before = matrix_arg(left, middle.rows, ANY_SIZE, "left");
+  const const_matrix after = matrix_arg(right, middle.rows, ANY_SIZE, "right");
+  matrix projected;
+  SEXP out = PROTECT(new_matrix(before.cols, after.cols, &projected));
+  project_cross(before, middle, after, projected);
+  UNPROTECT(1);
+  return out;
+}
+
+SEXP r_koopman_eigen(SEXP koopman, SEXP symmetric, SEXP both_sides) {
+  const const_matrix a = square_arg(koopman, "koopman");
+  const bool is_symmetric = flag_arg(symmetric, "symmetric");
+  const bool has_left = flag_arg(both_sides, "both_sides") && !is_symmetric;
+  SEXP out =
+      PROTECT(Rf_mkNamed(VECSXP, (const char *[]){"real", "imaginary", "right", "left", ""}));
+  const eigenpairs pairs = {.real = set_doubles(out, 0, a.rows),
+                            .imaginary = set_doubles(out, 1, a.rows),
+                            .right = set_matrix(out, 2, a.rows, a.rows),
+                            .left = set_matrix(out, 3, a.rows, has_left ? a.rows : 0)};
+  raise_unless_ok(koopman_eigen(a, is_symmetric, pairs));
+  UNPROTECT(1);
+  return out;
+}
+
+SEXP r_invariant_subspace(SEXP koopman, SEXP floor) {
+  const const_matrix a = square_arg(koopman, "koopman");
+  if (a.rows == 0) {
+    raise_malformed("koopman");
+  }
+  const matrix schur = alloc_matrix(a.rows, a.rows), vectors = alloc_matrix(a.rows, a.rows);
+  copy_matrix(a, schur);
+  int count = 0;
+  raise_unless_ok(ordered_schur(schur, number_arg(floor, "floor"), vectors, &count));
+  matrix copy;
+  return matrix_copy(read_only(submatrix(vectors, 0, 0, a.rows, count)), &copy);
+}

@@ -1,0 +1,95 @@
+#include "row_products.h"
+
+#include "host.h"
+#include "threads.h"
+#include "tile_ops.h"
+
+/* A run of a strip fills most of the first-level cache, and stays while SPAN columns pass. */
+enum { STRIP = 2 * ROW_UNIT, RUN = 128, SPAN = 256 };
+
+weighted_strips alloc_strips(ptrdiff_t features, ptrdiff_t rows) {
+  return (weighted_strips){alloc_doubles(round_up(features, STRIP) * rows), features, rows};
+}
+
+static void pack_strip(feature_rows rows, ptrdiff_t first, double *strip) {
+  const ptrdiff_t width = min_size(STRIP, rows.features.cols - first);
+  for (ptrdiff_t i = 0; i < rows.count; i++) {
+    const double *row = rows.features.values + rows.at[i] + first * rows.features.stride;
+    const double weight = rows.weights[i];
+    double *packed = strip + i * STRIP;
+    for (ptrdiff_t j = 0; j < width; j++) {
+      packed[j] = weight * row[j * rows.features.stride];
+    }
+    for (ptrdiff_t j = width; j < STRIP; j++) {
+      packed[j] = 0;
+    }
+  }
+}
+
+void pack_strips(feature_rows rows, weighted_strips *out, int threads) {
+  out->rows = rows.count;
+  PARALLEL_FOR(threads)
+  for (ptrdiff_t first = 0; first < out->features; first += STRIP) {
+    pack_strip(rows, first, out->values + first * rows.count);
+  }
+}
+
+static bool are_consecutive(feature_rows rows) {
+  for (ptrdiff_t i = 1; i < rows.count; i++) {
+    if (rows.at[i] != rows.at[0] + i) {
+      return false;
+    }
+  }
+  return true;
+}
+
+static double dot(const double *a, const double *b, ptrdiff_t count) {
+  double total = 0;
+  SIMD_SUM(total)
+  for (ptrdiff_t i = 0; i < count; i++) {
+    total += a[i] * b[i];
+  }
+  return total;
+}
+
+const_matrix gather_rows(feature_rows rows, matrix space, double *sum, int threads) {
+  const bool in_place = are_consecutive(rows);
+  const_matrix gathered = in_place ? rows.features : read_only(space);
+  gathered.values += in_place ? rows.at[0] : 0;
+  gathered.rows = rows.count;
+  PARALLEL_FOR(threads)
+  for (ptrdiff_t j = 0; j < gathered.cols; j++) {
+    for (ptrdiff_t i = 0; i < rows.count && !in_place; i++) {
+      column_of(space, j)[i] = rows.features.values[rows.at[i] + j * rows.features.stride];
+    }
+    sum[j] += dot(rows.weights, gathered.values + j * gathered.stride, rows.count);
+  }
+  return gathered;
+}
+
+static void add_block(const double *strip, const_matrix right, matrix out) {
+  for (ptrdiff_t first = 0; first < right.rows; first += RUN) {
+    const ptrdiff_t run = min_size(RUN, right.rows - first);
+    active_tile_ops()->multiply((const_matrix){strip + first * STRIP, out.rows, run, STRIP},
+                                (const_matrix){right.values + first, run, right.cols, right.stride},
+                                out);
+  }
+}
+
+void add_row_products(const weighted_strips *left, const_matrix right, bool symmetric, matrix out,
+                      int threads) {
+  const ptrdiff_t strips = round_up(out.rows, STRIP) / STRIP;
+  const ptrdiff_t spans = round_up(out.cols, SPAN) / SPAN;
+  PARALLEL_FOR(threads)
+  for (ptrdiff_t block = 0; block < strips * spans; block++) {
+    const ptrdiff_t row = block % strips * STRIP, start = block / strips * SPAN;
+    const ptrdiff_t col = symmetric ? max_size(start, row) : start;
+    const ptrdiff_t cols = min_size(start + SPAN, out.cols) - col;
+    if (cols > 0) {
+      add_block(left->values + row * left->rows,
+                (const_matrix){right.values + col * right.stride, right.rows, cols, right.stride},
+                submatrix(out, row, col, min_size(STRIP, out.rows - row), cols));
+    }
+  }
+  host_poll_interrupt();
+}
