@@ -21,7 +21,8 @@ factor_tolerance <- function(space, lambda, control) {
   tolerance <- if (!is.null(control$tol)) {
     control$tol * space$size
   } else if (!is.null(lambda)) {
-    min(lambda / 100, 1e-6 * space$size)
+    # A spectrum averages the errors over all rows, where a prediction meets the worst of them.
+    min(lambda / if (is.null(space[["to"]])) 100 else 25, 1e-6 * space$size)
   } else {
     # An inner product has a finite rank, whose last directions may be small and still matter.
     if (has_inner_product(space$program)) 0 else 1e-8 * space$size
@@ -61,7 +62,7 @@ low_rank_basis <- function(space, tolerance, max_pivots, control) {
     choice <- .Call(C_extend_pivots, basis, space$points[candidates, , drop = FALSE], tolerance,
                     limit)
     basis <- new_basis(space, c(basis$rows, candidates[choice$rows]), choice$upper, tolerance)
-    if (choice$residual <= tolerance) open <- open[!open %in% candidates]
+    if (choice$residual <= tolerance) open <- open[-findInterval(candidates, open)]
     if (length(open) == 0L || length(basis$rows) == affordable) break
     scan <- scan_residuals(basis, space, open, tolerance, control)
     open <- scan$rows

@@ -15,31 +15,24 @@ block_excess <- function(count) {
   matrix(tabulate(cells, bootstrap_draws * count) - 1, bootstrap_draws)
 }
 
-# The complex expansion at each column of positions among the design's states, as a list. A state
-# that several columns hold is evaluated once.
-evaluate_at_states <- function(expansion, design, positions) {
-  distinct <- unique(as.vector(positions))
-  values <- evaluate_complex(expansion, design$points[distinct, , drop = FALSE])
-  lapply(seq_len(ncol(positions)), function(j) values[match(positions[, j], distinct), , drop = FALSE])
-}
-
 # For each column of `later` states, the sums by block of weight times eta(start) times xi(later).
 mode_covariances <- function(model, design, modes, later, blocks) {
-  right <- modes_expansion(koopman_modes(model, modes))
-  left <- modes_expansion(density_modes(model, modes))
-  sums <- by_batches(length(design$from), function(rows) {
-    densities <- design$weights[rows] * evaluate_complex(left, design_points(design, rows))
-    values <- evaluate_at_states(right, design, later[rows, , drop = FALSE])
-    products <- do.call(cbind, lapply(values, `*`, densities))
-    rowsum(cbind(Re(products), Im(products)), blocks[rows])
-  })
-  sums <- as_complex(rowsum(sums, as.integer(rownames(sums))))
-  lapply(seq_len(ncol(later)) - 1L, function(j) {
-    sums[, j * length(modes) + seq_along(modes), drop = FALSE]
-  })
+  functions <- bind_expansions(list(modes_expansion(density_modes(model, modes)),
+                                    modes_expansion(koopman_modes(model, modes))))
+  count <- blocks[length(blocks)]
+  sums <- Reduce(function(total, rows) {
+    states <- distinct_rows(cbind(design$from[rows], later[rows, , drop = FALSE]))
+    values <- evaluate_expansion(functions, design$points[states$rows, , drop = FALSE])
+    pairs <- list(from = states$at[, 1L], weights = design$weights[rows], blocks = blocks[rows])
+    Map(function(sum, side) {
+      sum + .Call(C_block_covariances, values, c(pairs, list(later = states$at[, side])), count)
+    }, total, seq_along(total) + 1L)
+  }, row_batches(length(design$from)), vector("double", ncol(later)))
+  lapply(sums, as_complex)
 }
 
-# Resamples by modes, with the number of `blocks` as an attribute. With eta and xi held fixed, an
+# Resamples by modes. Attributes give the number of `blocks`, and the eigenvalues `unshrunk` by the
+# ridge. With eta and xi held fixed, an
 # eigenvalue is the ratio of the covariances one step apart and at one time, the second with the
 # ridge's share; for dual eigenfunctions that denominator is 1.
 bootstrap_eigenvalues <- function(model, design, modes, reach) {
@@ -48,7 +41,7 @@ bootstrap_eigenvalues <- function(model, design, modes, reach) {
   excess <- block_excess(max(blocks))
   draws <- shift_columns(excess %*% sums[[2L]], model$koopman$values[modes]) /
     (1 + excess %*% sums[[1L]])
-  structure(draws, blocks = max(blocks))
+  structure(draws, blocks = max(blocks), unshrunk = colSums(sums[[2L]]) / colSums(sums[[1L]]))
 }
 
 # Few blocks understate the spread, as a normal quantile does Student's.
@@ -58,13 +51,19 @@ block_widening <- function(count, level) {
 
 eigenvalue_intervals <- function(values, draws, level, step) {
   changes <- shift_columns(draws, -values) * block_widening(attr(draws, "blocks"), level)
-  draws <- shift_columns(changes, values)
-  ends <- function(draws) column_quantiles(draws, c(1 - level, 1 + level) / 2)
-  corners <- ends(Re(draws)) + 1i * ends(Im(draws))
+  # An interval reaches round both the eigenvalue and what it would be without the ridge.
+  ends <- function(part) {
+    around <- function(centre) column_quantiles(part(shift_columns(changes, centre)), c(1 - level, 1 + level) / 2)
+    shrunk <- around(values)
+    unshrunk <- around(attr(draws, "unshrunk"))
+    rbind(pmin(shrunk[1L, ], unshrunk[1L, ], na.rm = TRUE), pmax(shrunk[2L, ], unshrunk[2L, ], na.rm = TRUE))
+  }
+  corners <- ends(Re) + 1i * ends(Im)
+  turn <- function(draws) scale_columns(draws, exp(-1i * Arg(values)))
   # Along the eigenvalue's own direction, a resample can pass through zero.
-  turned <- scale_columns(draws, exp(-1i * Arg(values)))
-  moduli <- ends(Mod(turned) * (Re(turned) > 0))
-  angles <- pmin(pmax(shift_columns(ends(scale_columns(Arg(turned), Im(values) > 0)), Arg(values)), 0), pi)
+  moduli <- ends(function(draws) Mod(draws) * (Re(turn(draws)) > 0))
+  angles <- ends(function(draws) scale_columns(Arg(turn(draws)), Im(values) > 0))
+  angles <- pmin(pmax(shift_columns(angles, Arg(values)), 0), pi)
   list2DF(list(
     eigenvalue_lwr = corners[1L, ], eigenvalue_upr = corners[2L, ],
     period_lwr = 2 * pi * step / angles[2L, ], period_upr = 2 * pi * step / angles[1L, ],
@@ -73,9 +72,9 @@ eigenvalue_intervals <- function(values, draws, level, step) {
 }
 
 # One row for each of `probs`.
-column_quantiles <- function(values, probs) {
+column_quantiles <- function(values, probs, type = 7L) {
   quantiles <- vapply(seq_len(ncol(values)), function(j) {
-    stats::quantile(values[, j], probs, names = FALSE, na.rm = TRUE)
+    stats::quantile(values[, j], probs, names = FALSE, na.rm = TRUE, type = type)
   }, probs)
   matrix(quantiles, length(probs))
 }

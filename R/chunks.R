@@ -18,8 +18,8 @@ fold_chunks <- function(n, compute, combine, task, control) {
 # Short enough that a batch of rows by pivots stays small.
 batch_rows <- 4096L
 
-split_batches <- function(rows) {
-  unname(split(rows, (seq_along(rows) - 1L) %/% batch_rows))
+row_batches <- function(n) {
+  lapply(seq.int(1L, n, by = batch_rows), function(first) first:min(first - 1 + batch_rows, n))
 }
 
 # Stacks the matrices that `compute(rows)` gives for the batches of rows 1 to n.
@@ -27,5 +27,5 @@ by_batches <- function(n, compute) {
   if (n <= batch_rows) {
     return(compute(seq_len(n)))
   }
-  do.call(rbind, lapply(split_batches(seq_len(n)), compute))
+  do.call(rbind, lapply(row_batches(n), compute))
 }

@@ -18,7 +18,12 @@ choose_window <- function(series, request) {
   plan <- window_candidates(values, series, request)
   windows <- plan$windows
   if (nrow(windows) > 1L) {
-    windows <- windows[which.min(windows$handicap + window_scores(plan, series, request)), ]
+    scores <- window_scores(plan, series, request)
+    # If one observation is a Markov state, no window predicts the next one better. Chance plays far
+    # more at longer horizons.
+    single <- windows$delays == 1L
+    is_markov <- any(single) && min(scores[1L, single]) < min(scores[1L, ]) + plan$chance
+    windows <- windows[which.min(windows$handicap + colMeans(scores) + ifelse(is_markov & !single, Inf, 0)), ]
   }
   list(delays = windows$delays, differences = windows$differences, chosen = free)
 }
@@ -35,26 +40,33 @@ longest_stretch <- function(series) {
   if (length(seen) > 1L) stats::approx(seen, values[seen], seen[1L]:seen[length(seen)])$y
 }
 
-# The `windows` to compare, each with a handicap on its log risk, and the `horizons` to predict at.
+# The `windows` to compare, each with a handicap on its log risk, the `horizons` to predict at, and
+# the gain in log risk that `chance` can give.
 window_candidates <- function(values, series, request) {
   orders <- request$differences %||% difference_orders(values)
   steady <- if (max(orders) > 0L) diff(values, differences = max(orders)) else values
   # Every window is tried on the same pairs, and the longest must leave most of them.
   runs <- complete_runs(series)
-  room <- stats::weighted.mean(runs$lengths, runs$lengths)
+  room <- sum(runs$lengths^2) / sum(runs$lengths)
   cycle <- clear_cycle(steady, room / 4)
   season <- round(series$form$tsp[3L])
   cycles <- c(cycle, if (repeats_after(steady, season, room / 3)) season)
-  delays <- request$delays %||% unique(c(2^(0:8), pmin(outer(cycles, 1:2) + 1, max_default_delays)))
+  whole_cycles <- pmin(c(cycles, 2 * cycles) + 1, max_default_delays)
+  delays <- request$delays %||% unique(c(2^(0:8), whole_cycles))
   if (is.null(request$delays)) delays <- delays[delays <= max(room / 4, cycles + 1)]
 
   windows <- expand.grid(delays = as.integer(delays), differences = orders)
-  chance <- 0.01 + 4 / sum(runs$lengths)
-  windows$handicap <- chance * ((windows$delays > 1L) + log2(windows$delays) / 4) +
-    0.1 * (windows$delays > 1L & windows$delays < min(max(cycle, 0), max_default_delays)) -
-    0.1 * (windows$differences > 0L)
+  windows$holds_cycle <- windows$delays %in% whole_cycles
+  chance <- 0.01 + 8 / sum(runs$lengths)
+  # Left in, a trend would pass for a slow mode and hide the cycles; but differencing a stationary
+  # series would destroy its real slow modes.
+  has_trend <- stats::cor(values, seq_along(values))^2 > if (length(cycles) > 0L) 0.5 else 0.8
+  differencing <- if (has_trend) -0.1 else 0.1 * (length(cycles) == 0L)
+  windows$handicap <- chance * log2(windows$delays) / 6 +
+    0.1 * (windows$delays > 1L & windows$delays < min(max(cycle, 0), max_default_delays)) +
+    c(0, differencing, differencing + 0.1)[pmin(windows$differences, 2L) + 1L]
   reach <- min(max(4 * request$lag, cycles, (length(orders) > 1L) * room / 20), room / 8)
-  list(windows = windows,
+  list(windows = windows, chance = chance,
        horizons = unique(round(request$lag * max(reach / request$lag, 1)^(0:3 / 3))))
 }
 
@@ -62,7 +74,7 @@ window_candidates <- function(values, series, request) {
 difference_orders <- function(values) {
   wanders <- function(values) {
     means <- stats::ave(values, equal_blocks(length(values), fold_count))
-    isTRUE(stats::var(means) > stats::var(values) / 2 && stats::sd(values) > 1e-10)
+    isTRUE(stats::var(means) > stats::var(values) / 3 && stats::sd(values) > 1e-10)
   }
   if (!wanders(values)) 0L else if (wanders(diff(values))) 0:2 else 0:1
 }
@@ -88,34 +100,43 @@ repeats_after <- function(values, period, longest) {
   isTRUE(correlations[period] > 0.15 && correlations[period] - min(correlations) > 0.25)
 }
 
-# Each window's held-out log risk, averaged over the horizons. The folds are five stretches of time,
+# Held-out log risks, horizons by windows. The folds are five stretches of time,
 # so that a window which cannot follow a trend pays for it.
 window_scores <- function(plan, series, request) {
   windows <- plan$windows
   longest <- list(delays = max(windows$delays), differences = max(windows$differences))
   rows <- pair_starts(series, longest, max(plan$horizons))
   if (length(rows) < 2L * fold_count) {
-    return(numeric(nrow(windows)))
+    return(matrix(0, 1L, nrow(windows)))
   }
   rows <- rows[spread_rows(length(rows), 4000L)]
   folds <- unname(split(seq_along(rows), equal_blocks(length(rows), fold_count)))
   weights <- as_weights(series$weights[rows], length(rows))
+  trial <- list(rows = rows, folds = folds, weights = weights, horizons = plan$horizons)
+  scores <- matrix(Inf, length(plan$horizons), nrow(windows))
   if (request$control$progress) cli::cli_progress_bar("Choosing delays", total = nrow(windows))
-  caller <- environment()
-  vapply(seq_len(nrow(windows)), function(i) {
-    if (request$control$progress) cli::cli_progress_update(.envir = caller)
-    window <- as.list(windows[i, ])
-    states <- states_at(series, rows, window)
-    changes <- future_values(series, rows, plan$horizons, window$differences, request$center)
-    problem <- list(
-      states = states, weights = weights, folds = folds, max_pivots = max(window$delays + 32L, 96L),
-      targets = list(values = function(wanted) changes[wanted, , drop = FALSE],
-                     groups = seq_along(plan$horizons))
-    )
-    kernel <- state_kernel(request, series, window)
-    search_width(kernel, resolve_on(kernel, states), problem, request,
-                 function(risks) mean(apply(risks, 2L, min)), step = 4, patience = 1L)$score
-  }, 0)
+  for (i in order(windows$delays)) {
+    # Where lengthening the window has stopped paying, only a cycle is worth a try.
+    best <- windows$delays[which.min(colMeans(scores) + windows$handicap)]
+    if (windows$delays[i] <= 8L * best || windows$holds_cycle[i]) {
+      scores[, i] <- window_score(as.list(windows[i, ]), trial, series, request)
+    }
+    if (request$control$progress) cli::cli_progress_update()
+  }
+  scores
+}
+
+window_score <- function(window, trial, series, request) {
+  states <- states_at(series, trial$rows, window)
+  future <- future_values(series, trial$rows, trial$horizons, window$differences, request$center)
+  problem <- c(trial, list(
+    states = states, max_pivots = max(window$delays + 32L, 96L),
+    targets = list(values = function(wanted) future[wanted, , drop = FALSE], groups = seq_len(ncol(future)))
+  ))
+  kernel <- state_kernel(request, series, window)
+  least <- function(risks) apply(risks, 2L, min)
+  least(search_width(kernel, resolve_on(kernel, states), problem, request,
+                     function(risks) mean(least(risks)), step = 4, patience = 1L)$risks)
 }
 
 # The series at each horizon, less what its differences alone would extrapolate. An error in these

@@ -80,16 +80,20 @@ forecast_request <- function(steps, interval = "none", level = 0.95, paths = 100
 
 # Steps by outputs: the means, then the quantiles at each of `request$probs`.
 forecast_means <- function(fit, stepper, origin, request) {
-  # One step's mean needs no draws.
-  exact <- request$steps == 1L && is.null(request$probs) && nrow(origin$known) == 0L
-  record <- function(observations, means) {
-    quantiles <- if (!is.null(request$probs)) {
-      confine(column_quantiles(observations, request$probs), stepper, snap = TRUE)
-    }
-    c(colMeans(means), optional(t, quantiles))
+  # One step's mean needs no draws, and later ones fewer than a quantile does.
+  paths <- if (request$steps + nrow(origin$known) == 1L) 1L else max(request$paths %/% 4L, 2L)
+  cbind(run_paths(fit, stepper, origin, request$steps, paths, "mean", function(observations, means) colMeans(means)),
+        forecast_quantiles(fit, stepper, origin, request, identity))
+}
+
+# Steps by outputs of `observe(observations)`, for each of `request$probs` in turn.
+forecast_quantiles <- function(fit, stepper, origin, request, observe) {
+  if (is.null(request$probs)) {
+    return(NULL)
   }
-  do.call(rbind, run_paths(fit, stepper, origin, request$steps, if (exact) 1L else request$paths,
-                           fixed_uniform(), record))
+  run_paths(fit, stepper, origin, request$steps, request$paths, "interval", function(observations, means) {
+    as.vector(t(column_quantiles(observe(confine(observations, stepper, snap = TRUE)), request$probs, type = 1L)))
+  })
 }
 
 forecast_chain <- function(fit, newdata, request, type) {
@@ -134,19 +138,14 @@ expected_value.kembed_kedmd <- function(object, f, newdata = NULL,
   covariance <- if (is_linear) observable_covariance(object, function(sample) observe(sample$values))
   stepper <- if (!is_linear || !is.null(request$probs)) new_stepper(object)
   example <- observe(series$values[utils::head(object$rows, 2L), , drop = FALSE])
-  record <- function(observations, means) {
-    values <- observe(confine(observations, stepper, snap = TRUE))
-    c(colMeans(values), if (!is.null(request$probs)) t(column_quantiles(values, request$probs)))
-  }
-  names <- colnames(example) %||% character(ncol(example))
-  for_each_origin(object, newdata, request, names, function(origin) {
-    drawn <- if (!is.null(stepper)) {
-      do.call(rbind, run_paths(object, stepper, origin, request$steps, request$paths, fixed_uniform(), record))
+  average <- function(observations, means) colMeans(observe(confine(observations, stepper, snap = TRUE)))
+  for_each_origin(object, newdata, request, colnames(example) %||% character(ncol(example)), function(origin) {
+    means <- if (is_linear) {
+      operator_powers(object, covariance, origin, request$steps)
+    } else {
+      run_paths(object, stepper, origin, request$steps, request$paths, "mean", average)
     }
-    if (!is_linear) {
-      return(drawn)
-    }
-    cbind(operator_powers(object, covariance, origin, request$steps), drawn[, -seq_along(names), drop = FALSE])
+    cbind(means, forecast_quantiles(object, stepper, origin, request, observe))
   })
 }
 
@@ -161,8 +160,7 @@ simulate.kembed_kedmd <- function(object, nsim = 1, seed = NULL, newdata = NULL,
   check_memory((3 * request$steps + 256) * nsim * width, "The simulation", "Lower `nsim` or `n.ahead`")
   stepper <- new_stepper(object)
   draw <- function(origin) {
-    do.call(rbind, run_paths(object, stepper, origin, request$steps, nsim, stats::runif,
-                             function(observations, means) c(t(observations)), realistic = TRUE))
+    run_paths(object, stepper, origin, request$steps, nsim, "simulation", function(observations, means) c(t(observations)))
   }
   as_paths <- function(values, request, names, tsp) {
     as_simulations(lapply(seq_len(nsim) - 1L, function(i) {

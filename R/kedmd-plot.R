@@ -98,10 +98,8 @@ plot_forecast <- function(fit, steps, columns, ...) {
   request <- forecast_request(steps)
   origin <- forecast_origins(fit, series, length(series$lengths))[[1L]]
   if (is.null(origin)) abort("The last trajectory has no whole state to continue.")
-  quantiles <- do.call(rbind, run_paths(
-    fit, new_stepper(fit), origin, request$steps, request$paths, fixed_uniform(),
-    function(observations, means) stats::quantile(observations[, column], fan_levels, names = FALSE)
-  ))
+  quantiles <- forecast_quantiles(fit, new_stepper(fit), origin, replace(request, "probs", list(fan_levels)),
+                                  function(observations) observations[, column, drop = FALSE])
   end <- nrow(series$values)
   hop <- pair_hop(series, fit$lag)
   past <- seq(end - min(utils::tail(series$lengths, 1L), max(3 * request$steps * hop, 60)) + 1, end)

@@ -84,7 +84,7 @@ vamp_score <- function(object, newdata = NULL, k = NULL, y = NULL) {
     left <- side(system$left, pairs$from[rows])
     right <- side(system$right, pairs$to[rows])
     Map(`+`, total, list(sum(left * right), crossprod(left), crossprod(right)))
-  }, split_batches(seq_along(pairs$from)), list(0, 0, 0))
+  }, row_batches(length(pairs$from)), list(0, 0, 0))
   2 * sums[[1L]] - sum(sums[[2L]] * sums[[3L]])
 }
 

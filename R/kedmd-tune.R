@@ -9,7 +9,7 @@ transition_task <- function(pairs, series, window, hop, request) {
     list(folds = pair_folds(pairs, pairs$states, rows, window_span(window) + hop - 1),
          targets = bind_targets(default_targets(successors, weights, request$center)))
   }
-  list(problem = problem, effective = 1 / sum(pairs$weights^2) / hop)
+  list(problem = problem, hop = hop, effective = 1 / sum(pairs$weights^2) / hop)
 }
 
 # Folds of positions among `rows`, which are spread over the pairs.
@@ -77,35 +77,4 @@ try_kernel <- function(kernel, problem, settings) {
                           min(control$max_pivots, problem$max_pivots), control)
   path <- fold_risks(basis, design, problem$folds, problem$targets, settings, by = 0.5)
   list(kernel = kernel, lambda = path$lambda, risks = path$risks)
-}
-
-tune_transition <- function(basis, design, request, task, dense) {
-  problem <- task$problem(seq_along(design$from))
-  path <- fold_risks(basis, design, problem$folds, problem$targets, request, by = 0.25,
-                     both_squares = request$reversible)
-  tuning <- list2DF(list(lambda = path$lambda, risk = exp(rowMeans(path$risks))))
-  spectrum <- transition_spectrum(basis, design, path$moments, request$reversible)
-  whole <- unreduced(request$filter)
-  model <- transition_model(spectrum, design, tuning$lambda[which.min(tuning$risk)], whole, dense)
-  model$koopman <- koopman_spectrum(model, request)
-  lambda <- unbiased_lambda(model, spectrum$values, whole, tuning, task$effective)
-  if (lambda != model$lambda || is_reduced_rank(request$filter)) {
-    model <- transition_model(spectrum, design, lambda, request$filter, dense)
-  }
-  c(finish_model(model, basis, request), list(tuning = tuning))
-}
-
-# Shrinkage enters the risk at second order, but an eigenvalue at first: by the share of the mode
-# that the filter removes. So the ridge that predicts best is too large for slow timescales.
-unbiased_lambda <- function(model, variances, filter, tuning, effective) {
-  values <- model$koopman$values
-  slow <- utils::head(which(Im(values) >= 0 & Mod(values) > 0.5 & model$koopman$position > 0L), 3L)
-  below <- tuning[which.min(tuning$risk):nrow(tuning), ]
-  lambda <- below$lambda[cumsum(below$risk > 1.01 * below$risk[1L]) == 0L]
-  gains <- filter_gains(filter, variances, lambda)
-  removed <- (1 - variances * gains)[gains[, 1L] > 0, , drop = FALSE]
-  shares <- dual_vectors(model$koopman, slow) * eigenvectors(model$koopman, slow, "right")
-  errors <- sqrt(pmax(1 - Mod(values[slow])^2, 0) / effective)
-  unbiased <- colSums(!Mod(crossprod(shares, removed)) <= errors / 4) == 0L
-  lambda[min(which(unbiased), length(lambda))]
 }

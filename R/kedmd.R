@@ -23,14 +23,14 @@
 #' factor and `lambda` minimise the error of the next observation's mean and of its distribution
 #' function. A ridge that suits prediction still shortens slow timescales, so `lambda` is then
 #' lowered until it shrinks the three slowest modes by under a quarter of their standard errors, as
-#' far as that costs at most 1% in held-out error. The regularisers are those of [cme()].
+#' far as that costs at most 5% in held-out error. The regularisers are those of [cme()].
 #'
 #' For a univariate `ts`, `delays` and `differences` minimise the error of predicting the series at
 #' several horizons. Windows of up to 256 observations are tried. One observation is preferred
 #' unless more do clearly better, and then a window that holds a whole cycle, if the series has one.
 #' Differences are tried only if the level wanders, in that the means of five stretches of the
-#' series explain half its variance. For all other data, and with `reversible`, `NULL` means one
-#' delay and no difference.
+#' series explain a third of its variance; they are preferred if it has a trend. For all other data,
+#' and with `reversible`, `NULL` means one delay and no difference.
 #'
 #' @param x One trajectory, a [sample][kembed-package] with its rows in time order, or a list of
 #'   trajectories. No pair spans two trajectories, and pairs that touch or span an `NA` are dropped.

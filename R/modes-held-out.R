@@ -61,9 +61,9 @@ held_out_sums <- function(modes, design, rows, far, blocks, steps) {
   by_batches(length(rows), function(batch) {
     pairs <- rows[batch]
     reached <- !is.na(far[pairs])
-    at <- evaluate_at_states(expansion, design, cbind(
-      design$from[pairs], design$to[pairs], ifelse(reached, far[pairs], design$to[pairs])
-    ))
+    states <- distinct_rows(cbind(design$from[pairs], design$to[pairs], ifelse(reached, far[pairs], design$to[pairs])))
+    values <- evaluate_complex(expansion, design$points[states$rows, , drop = FALSE])
+    at <- lapply(1:3, function(side) values[states$at[, side], , drop = FALSE])
     centred <- function(values) shift_columns(values, -modes$constants)
     weights <- design$weights[pairs]
     products <- weights * reached * Re(Conj(centred(at[[1L]])) * scale_columns(centred(at[[3L]]), turn_back))

@@ -108,9 +108,9 @@ is_reliable <- function(fit, values, draws, held_out) {
   steps <- renewal_steps(fit)
   rank <- seq_along(values)
   error <- sqrt(colMeans(Mod(shift_columns(draws, -values))^2))
-  # A residual that hardly adds up over those steps needs no test: such dynamics are deterministic.
+  # No filter of white noise over that many steps has a residual below this sine.
   persists <- held_out$persistence > stats::qnorm(0.01 / (rank * (rank + 1)), lower.tail = FALSE) |
-    steps * held_out$residual^2 < 0.01 * Mod(values)^(2 * steps)
+    held_out$residual < Mod(values) * sin(pi / (steps + 1)) / 3
   exact_square <- pmax(1 - pmax(Mod(values) - 2 * error, 0)^2, 0)
   spanned <- nobs(fit) / pair_hop(fit$series, fit$lag) * Mod(log(values)) >= 2 * pi
   (persists & held_out$residual^2 <= 2 * exact_square + 1e-3 & 2 * steps * error < Mod(values) &

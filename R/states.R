@@ -86,12 +86,20 @@ dropped_pairs <- function(series, window, hop) {
 series_pairs <- function(series, window, hop, min_pairs, arg = "x") {
   starts <- pair_starts(series, window, hop)
   check_enough_rows(length(starts), min_pairs, arg, "pair")
-  touched <- logical(nrow(series$values))
-  touched[starts] <- touched[starts + hop] <- TRUE
-  position <- cumsum(touched)
-  rows <- which(touched)
-  list(states = states_at(series, rows, window), rows = rows, from = position[starts],
-       to = position[starts + hop], weights = as_weights(series$weights[starts], length(starts)))
+  touched <- distinct_rows(cbind(starts, starts + hop, deparse.level = 0L))
+  list(states = states_at(series, touched$rows, window), rows = touched$rows, from = touched$at[, 1L],
+       to = touched$at[, 2L], weights = as_weights(series$weights[starts], length(starts)))
+}
+
+# The `rows` that a matrix of positions holds, in order, and that matrix as positions `at` them.
+distinct_rows <- function(positions) {
+  before <- min(positions) - 1L
+  if (before > 0L) positions <- positions - before
+  held <- logical(max(positions))
+  held[positions] <- TRUE
+  rows <- if (all(held)) seq.int(before + 1L, before + length(held)) else which(held) + before
+  if (length(rows) < length(held)) positions[] <- cumsum(held)[positions]
+  list(rows = rows, at = positions)
 }
 
 # The state that each pair's start reaches after so many lags, or NA if the pairs stop short.

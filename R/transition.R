@@ -24,13 +24,8 @@ fit_transition <- function(design, request, task, guess) {
   basis <- choose_basis(design, dense, lambda, control$max_pivots %||% max_edmd_pivots, control)
   moments <- feature_moments(basis, design, control, request$reversible)
   spectrum <- transition_spectrum(basis, design, moments, request$reversible)
-  finish_model(transition_model(spectrum, design, lambda, request$filter, dense), basis, request)
-}
-
-finish_model <- function(model, basis, request) {
-  model$koopman <- model$koopman %||% koopman_spectrum(model, request)
-  model$operator$axes <- NULL
-  c(model, list(basis = basis))
+  model <- transition_model(spectrum, design, lambda, request$filter, dense)
+  c(model, list(koopman = koopman_spectrum(model, request), basis = basis))
 }
 
 transition_spectrum <- function(basis, design, moments, reversible) {
@@ -51,7 +46,7 @@ transition_model <- function(spectrum, design, lambda, filter, dense = FALSE) {
   cross <- cross_covariance(moments, design$center)
   operator <- whitened_operator(spectrum, design, lambda, filter, cross, dense)
   list(
-    operator = operator, lambda = lambda,
+    operator = operator[names(operator) != "axes"], lambda = lambda,
     transition = list(
       matrix = .Call(C_project_cross, operator$axes, cross, operator$axes),
       drift = design$center * as.vector(crossprod(operator$axes, moments$next_sum - moments$sum))

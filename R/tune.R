@@ -8,7 +8,8 @@ new_smoother <- function(spectrum, design, settings, left_out, max_rows = max_lo
   lambda <- settings$lambda %||% lambda_grid(sum(spectrum$values), design, by, 10)
   rows <- spread_rows(length(design$from), max_rows)
   gains <- filter_gains(settings$filter, spectrum$values, lambda)
-  batches <- lapply(split_batches(rows), function(batch) {
+  batches <- lapply(row_batches(length(rows)), function(positions) {
+    batch <- rows[positions]
     scores <- evaluate_expansion(spectrum$scores, design_points(design, batch))
     list(rows = batch, scores = scores, influence = score_influence(scores, gains, design))
   })

@@ -41,18 +41,9 @@ plain_mmd2 <- function(x, y, bandwidth) {
   within(x) + within(y) - 2 * between / (nrow(x) * nrow(y))
 }
 
-# Standardised Lorenz-63 by Runge-Kutta steps of 0.01, after a burn-in.
+# Standardised Lorenz-63 in steps of 0.01.
 lorenz <- function(n) {
-  slope <- function(s) c(10 * (s[2] - s[1]), s[1] * (28 - s[3]) - s[2], s[1] * s[2] - 8 / 3 * s[3])
-  states <- matrix(1, n + 1000L, 3L)
-  for (i in seq_len(nrow(states) - 1L)) {
-    s <- states[i, ]
-    k1 <- slope(s)
-    k2 <- slope(s + 0.005 * k1)
-    k3 <- slope(s + 0.005 * k2)
-    states[i + 1L, ] <- s + 0.01 / 6 * (k1 + 2 * k2 + 2 * k3 + slope(s + 0.01 * k3))
-  }
-  scale(states[-seq_len(1000L), ])[, ]
+  matrix(scale(kembed::sim_lorenz(n)), n)
 }
 
 gram_job <- function(cols, target) {
@@ -139,6 +130,21 @@ jobs <- list(
     check = lorenz_error,
     target = 5,
     slow = "deeptime"
+  ),
+  # The last 2,000 states are held out.
+  kedmd_large = list(
+    title = "kedmd(), Lorenz-63, n = 200,000",
+    data = function() lorenz(202000L),
+    ours = structure(function(states) {
+      training <- states[1:200000, ]
+      function() lorenz_fit(training)
+    }, prepares = TRUE),
+    python = c(`Nystrom, rank 25` = "kooplearn_nystrom", `Nystrom, rank 300` = "kooplearn_nystrom_full"),
+    check = function(states) {
+      regression <- kembed::as_cme(lorenz_fit(states[1:200000, ]))
+      sprintf("our held-out risk %.1e", kembed::risk(regression, states[200001:201999, ], states[200002:202000, ]))
+    },
+    target = 2
   )
 )
 

@@ -40,6 +40,34 @@ def kooplearn_exact(states):
     return lambda: model.fit(states).eig()
 
 
+HELD_OUT = 2000
+
+
+def kooplearn_nystrom(states, rank=25):
+    from kooplearn.kernel import NystroemKernelRidge
+
+    # Principal components are quicker than its default, reduced rank.
+    model = NystroemKernelRidge(
+        n_components=rank,
+        reduced_rank=False,
+        kernel="rbf",
+        gamma=1 / 3,
+        alpha=1e-6,
+        n_centers=300,
+        random_state=0,
+    )
+
+    def run():
+        return model.fit(states[:-HELD_OUT]).eig()
+
+    run.remark = lambda: f"held-out risk {model.risk(states[-HELD_OUT:]):.1e}"
+    return run
+
+
+def kooplearn_nystrom_full(states):
+    return kooplearn_nystrom(states, rank=300)
+
+
 def deeptime_edmd(states):
     from deeptime.decomposition import KernelEDMD
     from deeptime.kernels import GaussianKernel
@@ -55,6 +83,7 @@ def peak_megabytes():
 
 def main(peer, path, columns, repeats):
     peers = (sklearn_gram, sklearn_ridge, kooplearn_exact, deeptime_edmd)
+    peers += (kooplearn_nystrom, kooplearn_nystrom_full)
     try:
         from threadpoolctl import threadpool_info
 
@@ -70,7 +99,8 @@ def main(peer, path, columns, repeats):
         del result
     blas = next(pool for pool in threadpool_info() if pool["user_api"] == "blas")
     print(np.median(seconds), peak_megabytes() - before, sep="\n")
-    print(blas["internal_api"], blas["version"], blas.get("architecture", ""))
+    remark = run.remark() if hasattr(run, "remark") else ""
+    print(blas["internal_api"], blas["version"], blas.get("architecture", ""), remark)
 
 
 if __name__ == "__main__":

@@ -106,14 +106,14 @@ Bandwidths are those of \code{\link[=resolve_kernel]{resolve_kernel()}} on the s
 factor and \code{lambda} minimise the error of the next observation's mean and of its distribution
 function. A ridge that suits prediction still shortens slow timescales, so \code{lambda} is then
 lowered until it shrinks the three slowest modes by under a quarter of their standard errors, as
-far as that costs at most 1\% in held-out error. The regularisers are those of \code{\link[=cme]{cme()}}.
+far as that costs at most 5\% in held-out error. The regularisers are those of \code{\link[=cme]{cme()}}.
 
 For a univariate \code{ts}, \code{delays} and \code{differences} minimise the error of predicting the series at
 several horizons. Windows of up to 256 observations are tried. One observation is preferred
 unless more do clearly better, and then a window that holds a whole cycle, if the series has one.
 Differences are tried only if the level wanders, in that the means of five stretches of the
-series explain half its variance. For all other data, and with \code{reversible}, \code{NULL} means one
-delay and no difference.
+series explain a third of its variance; they are preferred if it has a trend. For all other data,
+and with \code{reversible}, \code{NULL} means one delay and no difference.
 }
 
 \examples{

@@ -23,3 +23,19 @@ status koopman_eigen(const_matrix koopman, bool symmetric, eigenpairs out) {
   copy_matrix(read_only(copy), out.right);
   return result;
 }
+
+void block_covariances(const mode_pairs *pairs, matrix out) {
+  const ptrdiff_t modes = out.cols / 2;
+  const ptrdiff_t left_shift = modes * pairs->left.stride,
+                  right_shift = modes * pairs->right.stride;
+  fill_zero(out);
+  for (ptrdiff_t j = 0; j < modes; j++) {
+    for (ptrdiff_t i = 0; i < pairs->count; i++) {
+      const double *a = pairs->left.values + pairs->from[i] + j * pairs->left.stride;
+      const double *b = pairs->right.values + pairs->later[i] + j * pairs->right.stride;
+      const double real = pairs->weights[i] * a[0], imaginary = pairs->weights[i] * a[left_shift];
+      column_of(out, j)[pairs->blocks[i]] += real * b[0] - imaginary * b[right_shift];
+      column_of(out, modes + j)[pairs->blocks[i]] += real * b[right_shift] + imaginary * b[0];
+    }
+  }
+}

@@ -1,4 +1,4 @@
-/* The matrix of kernel EDMD, and its eigenproblem. */
+/* The matrix of kernel EDMD, its eigenproblem, and the sums that its bootstrap resamples. */
 #ifndef KEMBED_EDMD_H
 #define KEMBED_EDMD_H
 
@@ -9,5 +9,17 @@ void project_cross(const_matrix left, const_matrix cross, const_matrix right, ma
 
 /* If the matrix is `symmetric`, its eigenvalues are real and only the right vectors are set. */
 status koopman_eigen(const_matrix koopman, bool symmetric, eigenpairs out);
+
+/* Complex functions at some states: their real parts, then their imaginary parts. */
+typedef struct {
+  const_matrix left, right; /* states by 2 k */
+  const int *from, *later;  /* [count]: rows of `left` and of `right`, from 0 */
+  const int *blocks;        /* [count], from 0 */
+  const double *weights;    /* [count] */
+  ptrdiff_t count;
+} mode_pairs;
+
+/* Overwrites `out` (blocks by 2 k) with each block's sum of weight times left times right. */
+void block_covariances(const mode_pairs *pairs, matrix out);
 
 #endif

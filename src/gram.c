@@ -62,13 +62,30 @@ static void diagonal_chunk(const kernel *k, sample x, double *out) {
   host_release(mark);
 }
 
+/* Is the kernel a function of differences alone? */
+static bool has_constant_diagonal(const kernel *k) {
+  for (int s = 0; s < k->length; s++) {
+    const leaf *part = &k->steps[s].leaf;
+    if (k->steps[s].kind == STEP_LEAF &&
+        ((part->metric != METRIC_SQUARED && part->metric != METRIC_MANHATTAN) ||
+         part->profile == PROFILE_ENERGY)) {
+      return false;
+    }
+  }
+  return true;
+}
+
 status gram_diagonal(const kernel *k, sample x, double *out) {
-  for (ptrdiff_t first = 0; first < x.rows; first += DIAGONAL_CHUNK) {
-    diagonal_chunk(k, sample_slice(x, first, min_size(DIAGONAL_CHUNK, x.rows - first)),
+  const ptrdiff_t evaluated = has_constant_diagonal(k) ? min_size(x.rows, 1) : x.rows;
+  for (ptrdiff_t first = 0; first < evaluated; first += DIAGONAL_CHUNK) {
+    diagonal_chunk(k, sample_slice(x, first, min_size(DIAGONAL_CHUNK, evaluated - first)),
                    out + first);
     host_poll_interrupt();
   }
-  for (ptrdiff_t i = 0; i < x.rows; i++) {
+  for (ptrdiff_t i = evaluated; i < x.rows; i++) {
+    out[i] = out[0];
+  }
+  for (ptrdiff_t i = 0; i < evaluated; i++) {
     if (!isfinite(out[i])) {
       return STATUS_NOT_FINITE;
     }

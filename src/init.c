@@ -33,6 +33,7 @@ static const R_CallMethodDef ENTRIES[] = {
     ENTRY(project_cross, 3),
     ENTRY(koopman_eigen, 3),
     ENTRY(invariant_subspace, 2),
+    ENTRY(block_covariances, 3),
     ENTRY(diffusion, 4),
     ENTRY(lorenz, 3),
     ENTRY(logistic, 2),

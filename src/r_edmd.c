@@ -47,3 +47,30 @@ SEXP r_invariant_subspace(SEXP koopman, SEXP floor) {
   matrix copy;
   return matrix_copy(read_only(submatrix(vectors, 0, 0, a.rows, count)), &copy);
 }
+
+static const int *indices_field(SEXP list, const char *name, ptrdiff_t count, ptrdiff_t limit) {
+  SEXP value = list_field(list, name);
+  if (Rf_xlength(value) != count) {
+    raise_malformed(name);
+  }
+  return index_arg(value, limit, name);
+}
+
+/* `values` holds the left functions and then the right ones. */
+SEXP r_block_covariances(SEXP values, SEXP pairs, SEXP block_count) {
+  const const_matrix both = matrix_arg(values, ANY_SIZE, ANY_SIZE, "values");
+  const const_matrix weights = matrix_arg(list_field(pairs, "weights"), ANY_SIZE, 1, "weights");
+  const ptrdiff_t width = both.cols / 4 * 2, blocks = count_arg(block_count, "block_count");
+  const mode_pairs job = {
+      .left = {both.values, both.rows, width, both.stride},
+      .right = {both.values + width * both.stride, both.rows, width, both.stride},
+      .from = indices_field(pairs, "from", weights.rows, both.rows),
+      .later = indices_field(pairs, "later", weights.rows, both.rows),
+      .blocks = indices_field(pairs, "blocks", weights.rows, blocks),
+      .weights = weights.values,
+      .count = weights.rows};
+  matrix sums;
+  SEXP out = new_matrix(blocks, width, &sums);
+  block_covariances(&job, sums);
+  return out;
+}

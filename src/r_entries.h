@@ -36,6 +36,7 @@ SEXP r_loo_gradient(SEXP program, SEXP steps, SEXP problem);
 SEXP r_project_cross(SEXP left, SEXP cross, SEXP right);
 SEXP r_koopman_eigen(SEXP koopman, SEXP symmetric, SEXP both_sides);
 SEXP r_invariant_subspace(SEXP koopman, SEXP floor);
+SEXP r_block_covariances(SEXP values, SEXP pairs, SEXP block_count);
 
 /* r_systems.c */
 SEXP r_diffusion(SEXP system, SEXP start, SEXP count, SEXP seed);

@@ -1,0 +1,111 @@
+# One random step of a fit: its mean, plus the error of that estimate, plus noise.
+
+pool_size <- 4096L
+
+# Each serves twice, with either sign.
+error_draws <- 16L
+
+# What drawing a step takes:
+#   mean       the expansion of the fresh observations' means, one-hot; then of each draw of the
+#              numeric ones' estimation error, from a wild bootstrap
+#   residuals  leave-one-out, of a pool of training pairs; and `keys`, which say how alike those are
+new_stepper <- function(fit) {
+  design <- regression_design(fit)
+  operator <- fit$operator
+  control <- fit$request$control
+  fresh <- fresh_values(fit, design)
+  targets <- one_hot(fresh)
+  stepper <- list(source = rep(seq_len(ncol(fresh$values)), pmax(lengths(fresh$columns$levels), 1L)),
+                  numeric = !is_factor_column(fresh$columns), supports = series_supports(fit))
+  mean <- operator_regress(operator, design, targets, control)
+
+  rows <- spread_rows(length(design$from), pool_size)
+  pool <- design_rows(design, rows)
+  states <- design_points(design, rows)
+  fitted <- evaluate_expansion(mean, states)
+  leverage <- pool$weights * operator_influence(operator, design, rows)
+  residuals <- (targets[rows, , drop = FALSE] - fitted)[, stepper$numeric[stepper$source], drop = FALSE]
+  stepper$residuals <- residuals / pmax(1 - leverage, 0.2)
+  stepper$mean <- bind_expansions(list(mean, estimation_errors(fit, pool, stepper$residuals, length(design$from))))
+
+  keys <- likeness_keys(fit, states, fitted, fit$series$values[fit$rows[pool$from], , drop = FALSE])
+  spreads <- .Call(C_column_spreads, keys, seq_len(ncol(keys)))$spreads
+  scale <- ifelse(spreads > 0, 1 / spreads, 0)
+  c(stepper, list(keys = scale_columns(keys, scale), scale = scale,
+                  cuts = cumsum(pool$weights)[-length(rows)] / sum(pool$weights),
+                  tries = as.integer(min(max(length(rows) %/% 25L, 2L), 48L))))
+}
+
+# The regressions of the pool's residuals under random signs, scaled up from the pool to all `n`
+# pairs.
+estimation_errors <- function(fit, pool, residuals, n) {
+  count <- nrow(residuals)
+  signs <- matrix(sign(uniforms(count * error_draws, 0L) - 0.5), count) * sqrt(n / count)
+  columns <- seq_len(ncol(residuals))
+  flipped <- residuals[, rep(columns, error_draws), drop = FALSE] * signs[, rep(seq_len(error_draws), each = length(columns)), drop = FALSE]
+  spectral_regress(fit$operator, pool, flipped, fit$request$control)
+}
+
+# States are alike if they are close, where they have few columns, and otherwise if their
+# predictions are. Differences do not show the level, on which the size of the noise often depends.
+likeness_keys <- function(fit, states, means, newest) {
+  few <- function(values) values[, seq_len(min(ncol(values), 8L)), drop = FALSE]
+  by_state <- ncol(states) <= 3L && !any(is_factor_column(fit$state_columns))
+  cbind(if (by_state) states else few(means), if (fit$differences > 0L) few(newest))
+}
+
+# Where each numeric column can lie. Dynamics that may leave the data's range keep only their sign,
+# and whole numbers.
+series_supports <- function(fit) {
+  roams <- fit$differences > 0L || has_inner_product(fit$design$program)
+  lapply(seq_along(fit$labels), function(j) {
+    values <- fit$series$values[fit$rows[spread_rows(length(fit$rows), 100000L)], j]
+    support <- new_support(values)
+    if (roams) {
+      support$natural <- c(if (min(values) >= 0) 0 else -Inf, if (max(values) <= 0) 0 else Inf)
+      support["values"] <- list(NULL)
+    }
+    support
+  })
+}
+
+# The `means` of each path's fresh observations, and a `draw` of them. The noise is the residual of
+# the most similar of a few training pairs picked at random, with `uniform(count)` as the source of
+# chance. `purpose` is as in run_paths().
+draw_step <- function(fit, stepper, history, uniform, purpose) {
+  states <- history_states(fit, history)
+  paths <- seq_len(nrow(states))
+  predictions <- evaluate_expansion(stepper$mean, states)
+  means <- predictions[, seq_along(stepper$source), drop = FALSE]
+
+  newest <- history[, seq_along(fit$labels), drop = FALSE]
+  keys <- scale_columns(likeness_keys(fit, states, means, newest), stepper$scale)
+  tried <- matrix(findInterval(uniform(length(paths) * stepper$tries), stepper$cuts) + 1L, length(paths))
+  distances <- 0
+  for (j in seq_len(ncol(keys))) distances <- distances + (stepper$keys[tried, j] - keys[, j])^2
+  noise <- stepper$residuals[tried[cbind(paths, max.col(matrix(-distances, length(paths)), "first"))], , drop = FALSE]
+  if (purpose != "mean") {
+    # A path keeps its own draw of the estimation error from step to step.
+    own <- outer(ncol(means) + (paths %/% 2L %% error_draws) * ncol(noise), seq_len(ncol(noise)), `+`)
+    noise <- noise + (-1)^paths * predictions[cbind(rep(paths, ncol(noise)), as.vector(own))]
+  }
+  if (purpose != "simulation") noise <- shift_columns(noise, -colMeans(noise))
+
+  draw <- matrix(0, length(paths), length(stepper$numeric))
+  draw[, stepper$numeric] <- means[, stepper$numeric[stepper$source]] + noise
+  for (j in which(!stepper$numeric)) {
+    draw[, j] <- draw_codes(project_to_simplex(means[, stepper$source == j, drop = FALSE]), uniform(length(paths)))
+  }
+  list(means = means, draw = draw)
+}
+
+# Keeps the newest observation within its natural limits and, with `snap`, on the values it can
+# take.
+confine <- function(observations, stepper, snap) {
+  for (j in which(stepper$numeric[seq_along(stepper$supports)])) {
+    support <- stepper$supports[[j]]
+    values <- pmin(pmax(observations[, j], support$natural[1L]), support$natural[2L])
+    observations[, j] <- if (snap) snap_to_support(support, values) else values
+  }
+  observations
+}

@@ -1,0 +1,60 @@
+# Chooses lambda for a transition operator: by held-out risk, and then within this share of the
+# least risk for the sake of its spectrum.
+risk_slack <- 0.05
+
+tune_transition <- function(basis, design, request, task, dense) {
+  problem <- task$problem(seq_along(design$from))
+  path <- fold_risks(basis, design, problem$folds, problem$targets, request, by = 0.25,
+                     both_squares = request$reversible)
+  risk <- exp(rowMeans(path$risks))
+  spectrum <- transition_spectrum(basis, design, path$moments, request$reversible)
+  solve_at <- function(position, filter = unreduced(request$filter)) {
+    model <- transition_model(spectrum, design, path$lambda[position], filter, dense)
+    c(model, list(koopman = koopman_spectrum(model, request)))
+  }
+  # Directions that add next to nothing to predictions still add noise to the spectrum.
+  first <- which(risk <= min(risk) * (1 + min(1e-3, 50 / length(design$from))))[1L]
+  too_risky <- c(0L, which(risk > (1 + risk_slack) * min(risk)), length(risk) + 1L)
+  lower <- first:(min(too_risky[too_risky > first]) - 1L)
+  model <- solve_at(first)
+  position <- lower[first_unbiased(model, spectrum$values, unreduced(request$filter), path$lambda[lower], task$effective)]
+  if (position != first) model <- solve_at(position)
+  # Four positions are a factor of 10.
+  while (position - 4L > max(too_risky[too_risky < first]) && follows_outliers(model, design, task$hop)) {
+    position <- position - 4L
+    model <- solve_at(position)
+  }
+  if (is_reduced_rank(request$filter)) model <- solve_at(position, request$filter)
+  c(model, list(basis = basis, tuning = list2DF(list(lambda = path$lambda, risk = risk))))
+}
+
+slow_modes <- function(koopman, count, above) {
+  utils::head(which(Im(koopman$values) >= 0 & Mod(koopman$values) > above & koopman$position > 0L), count)
+}
+
+# Shrinkage enters the risk at second order, but an eigenvalue at first: by the share of the mode
+# that the filter removes. So the ridge that predicts best is too large for slow timescales. Returns
+# a position in `lambda`, which runs down from the model's own.
+first_unbiased <- function(model, variances, filter, lambda, effective) {
+  koopman <- model$koopman
+  slow <- slow_modes(koopman, 3L, 0.5)
+  gains <- filter_gains(filter, variances, lambda)
+  removed <- (1 - variances * gains)[gains[, 1L] > 0, , drop = FALSE]
+  shares <- dual_vectors(koopman, slow) * eigenvectors(koopman, slow, "right")
+  errors <- sqrt(pmax(1 - Mod(koopman$values[slow])^2, 0) / effective)
+  min(which(colSums(Mod(crossprod(shares, removed)) > errors / 4) == 0L), length(lambda))
+}
+
+# A direction that only a few far states span costs no held-out risk, since those are never on both
+# sides; but its eigenvalue is arbitrary, and may lead the spectrum.
+follows_outliers <- function(model, design, hop) {
+  functions <- modes_expansion(koopman_modes(model, slow_modes(model$koopman, 2L, 0)))
+  sums <- colSums(by_batches(length(design$from), function(rows) {
+    squares <- evaluate_expansion(functions, design_points(design, rows))^2
+    dim(squares) <- c(length(squares) / 2, 2L)
+    shares <- matrix(design$weights[rows] * (squares[, 1L] + squares[, 2L]), length(rows))
+    rbind(c(colSums(shares), colSums(shares^2)))
+  }))
+  sums <- matrix(sums, ncol = 2L)
+  any(sums[, 1L]^2 / sums[, 2L] < min(5 * hop, length(design$from) / 20), na.rm = TRUE)
+}
