@@ -5,9 +5,9 @@ install_kembed()
 # Test helpers and scripts share names across files, which the linter cannot follow by itself.
 library(testthat)
 library(kembed)
-for (file in c(Sys.glob("tests/testthat/helper-*.R"), "bench/jobs.R", "bench/data-sets.R")) {
-  source(file)
-}
+shared <- c(Sys.glob("tests/testthat/helper-*.R"),
+            file.path("bench", c("jobs.R", "data-sets.R", "series.R")))
+for (file in shared) source(file)
 
 files <- list.files(c("R", "tests", "tools", "bench", ".ci"), "\\.R$", recursive = TRUE,
                     full.names = TRUE)

@@ -5,8 +5,9 @@
 #'
 #' No forecast uses anything after its origin. The origins are spread evenly and split into `refits`
 #' runs. Before each run, the model is fitted again on the data so far, and whatever [kedmd()] chose
-#' the first time it chooses again. `ar()` is refitted on the same data, with its default arguments.
-#' Several trajectories count as following one another, and no forecast spans two.
+#' the first time it chooses again. `ar()` is refitted on the same data, with its default arguments,
+#' or a lower `order.max` if those make it fail. Several trajectories count as following one
+#' another, and no forecast spans two.
 #'
 #' @param object A fit from [kedmd()] to numeric trajectories.
 #' @param n.ahead Count: the steps, of `lag` observations each, to forecast from each origin.
@@ -33,7 +34,8 @@ backtest <- function(object, n.ahead = 1, # nolint: object_name_linter. predict.
   series <- object$series
   if (any(is_factor_column(series$columns))) abort("This needs a numeric series, not a factor.")
   request <- forecast_request(n.ahead, "prediction", level, 400L)
-  check_that(is_number(initial) && initial > 0 && initial < 1, initial, "initial", "between 0 and 1")
+  check_that(is_number(initial) && initial > 0 && initial < 1, initial, "initial",
+             "between 0 and 1")
   ahead <- object$lag * seq_len(request$steps)
   rows <- rows_within(complete_runs(series), 1L, max(ahead))
   rows <- rows[rows >= initial * nrow(series$values)]
@@ -50,9 +52,12 @@ backtest <- function(object, n.ahead = 1, # nolint: object_name_linter. predict.
     rowMeans(do.call(cbind, lapply(trials, function(trial) size(trial[[name]]))))
   }
   squares <- function(errors) scale_columns(errors, ifelse(units > 0, 1 / units, 0))^2
-  errors <- lapply(c(kedmd = "kedmd", ar = "ar", naive = "naive"), function(name) sqrt(pooled(name, squares)))
-  table <- list2DF(c(list(step = seq_along(ahead)), errors, list(coverage = pooled("covered", identity))))
-  structure(table, origins = vapply(trials, `[[`, 0L, "origin"), class = c("kembed_backtest", class(table)))
+  errors <- lapply(c(kedmd = "kedmd", ar = "ar", naive = "naive"),
+                   function(name) sqrt(pooled(name, squares)))
+  table <- list2DF(c(list(step = seq_along(ahead)), errors,
+                     list(coverage = pooled("covered", identity))))
+  structure(table, origins = vapply(trials, `[[`, 0L, "origin"),
+            class = c("kembed_backtest", class(table)))
 }
 
 # The errors from each of these origins, steps by columns, under models fitted up to the first.
@@ -70,8 +75,8 @@ backtest_run <- function(origins, fit, request, ahead) {
     }
     ours <- forecast_means(refit, stepper, start, request)
     truth <- series$values[origin + ahead, , drop = FALSE]
-    part <- function(position) ours[, position * ncol(truth) + seq_len(ncol(truth)), drop = FALSE]
-    list(origin = origin, kedmd = part(0L) - truth, covered = part(1L) <= truth & truth <= part(2L),
+    part <- function(position) column_group(ours, position, ncol(truth))
+    list(origin = origin, kedmd = part(1L) - truth, covered = part(2L) <= truth & truth <= part(3L),
          ar = autoregression(known, max(ahead))[ahead, , drop = FALSE] - truth,
          naive = shift_columns(-truth, series$values[origin, ]))
   })
@@ -86,8 +91,13 @@ fit_autoregression <- function(series) {
     rows <- sequence(lengths + 1L, from = cumsum(lengths) - lengths + 1L)
     series$values[utils::head(replace(rows, cumsum(lengths + 1L), NA), -1L), , drop = FALSE]
   }
-  model <- tryCatch(stats::ar(drop(spaced(series)), na.action = stats::na.pass),
-                    error = function(cause) NULL)
+  values <- drop(spaced(series))
+  fit_to <- function(order) {
+    tryCatch(stats::ar(values, order.max = order, na.action = stats::na.pass),
+             error = function(cause) NULL)
+  }
+  # On smooth series the equations of high orders are singular.
+  model <- Reduce(function(model, order) model %||% fit_to(order), 2^(4:0), fit_to(NULL))
   function(known, count) {
     if (is.null(model)) {
       return(matrix(NA_real_, count, ncol(known$values)))
@@ -107,7 +117,7 @@ plot.kembed_backtest <- function(x, ...) {
   plot_with(list(x = x$step, y = errors, type = "o", lty = 1:3, pch = 15:17, lwd = 2, col = colours,
                  ylim = c(0, 1.15 * max(errors, na.rm = TRUE)), xlab = "Steps ahead",
                  ylab = "Root mean squared error"), ..., draw = graphics::matplot)
-  graphics::legend("top", c("kedmd()", "ar()", "naive"), col = colours, lty = 1:3, pch = 15:17,
-                   lwd = 2, horiz = TRUE, bty = "n")
+  draw_legend(c("kedmd()", "ar()", "naive"), col = colours, lty = 1:3, pch = 15:17,
+                   lwd = 2)
   invisible(x)
 }

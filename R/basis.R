@@ -21,8 +21,9 @@ factor_tolerance <- function(space, lambda, control) {
   tolerance <- if (!is.null(control$tol)) {
     control$tol * space$size
   } else if (!is.null(lambda)) {
-    # A spectrum averages the errors over all rows, where a prediction meets the worst of them.
-    min(lambda / if (is.null(space[["to"]])) 100 else 25, 1e-6 * space$size)
+    # A spectrum averages the errors over the pairs, and the worst of many lies far above that.
+    slack <- min(max(length(space[["to"]]) / 25000, 1), 8)
+    min(slack * lambda / 100, 1e-6 * space$size)
   } else {
     # An inner product has a finite rank, whose last directions may be small and still matter.
     if (has_inner_product(space$program)) 0 else 1e-8 * space$size

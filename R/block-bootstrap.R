@@ -53,10 +53,13 @@ eigenvalue_intervals <- function(values, draws, level, step) {
   changes <- shift_columns(draws, -values) * block_widening(attr(draws, "blocks"), level)
   # An interval reaches round both the eigenvalue and what it would be without the ridge.
   ends <- function(part) {
-    around <- function(centre) column_quantiles(part(shift_columns(changes, centre)), c(1 - level, 1 + level) / 2)
+    around <- function(centre) {
+      column_quantiles(part(shift_columns(changes, centre)), c(1 - level, 1 + level) / 2)
+    }
     shrunk <- around(values)
     unshrunk <- around(attr(draws, "unshrunk"))
-    rbind(pmin(shrunk[1L, ], unshrunk[1L, ], na.rm = TRUE), pmax(shrunk[2L, ], unshrunk[2L, ], na.rm = TRUE))
+    rbind(pmin(shrunk[1L, ], unshrunk[1L, ], na.rm = TRUE),
+          pmax(shrunk[2L, ], unshrunk[2L, ], na.rm = TRUE))
   }
   corners <- ends(Re) + 1i * ends(Im)
   turn <- function(draws) scale_columns(draws, exp(-1i * Arg(values)))

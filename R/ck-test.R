@@ -5,12 +5,13 @@
 #'
 #' For each of the slowest modes, let \eqn{c(s)} be the covariance of its Perron-Frobenius
 #' eigenfunction with its Koopman eigenfunction \eqn{s} steps later, over that at no step. The model
-#' predicts \eqn{c(s) = c(1)^s}. The statistic is the largest gap over modes and steps, in standard
-#' errors, and its null law comes from a block bootstrap. The resamples are fixed, so the result
-#' does not depend on [set.seed()].
+#' predicts \eqn{c(s) = c(1)^s}. From each gap we take what a 2% error in the decay rate and the
+#' fit's own optimism would explain. The statistic is the largest remainder over modes and steps, in
+#' standard errors, and its null law comes from a block bootstrap. The resamples are fixed, so the
+#' result does not depend on [set.seed()].
 #'
-#' A small p-value calls for a longer lag, more delays or a narrower kernel. With enough data the
-#' test also finds gaps too small to matter, so look at the plot.
+#' A small p-value calls for a longer lag, more delays or a narrower kernel. The plot shows how
+#' large the gaps are.
 #'
 #' @param object A fit from [kedmd()] to trajectories.
 #' @param steps Count from 2: the most steps to compare.
@@ -39,14 +40,16 @@ ck_test <- function(object, steps = 5, k = 3, level = 0.95) {
 
   later <- seq_len(steps)[-1L]
   gaps <- do.call(cbind, lapply(later, function(s) correlations[[s]] - correlations[[1L]]^s))
-  noise <- shift_columns(gaps[-1L, , drop = FALSE], -gaps[1L, ]) * attr(correlations, "widening")(level)
-  # The floor keeps the rounding of an exact model from counting as evidence.
-  errors <- sqrt(colMeans(squared_modulus(noise))) + 1e-8
-  statistic <- max(Mod(gaps[1L, ]) / errors)
+  noise <- shift_columns(gaps[-1L, , drop = FALSE], -gaps[1L, ]) * attr(correlations,
+                                                                        "widening")(level)
+  errors <- sqrt(colMeans(squared_modulus(noise))) + 1e-16
+  statistic <- max(pmax(Mod(gaps[1L, ]) - tolerated_gaps(object, correlations[[1L]][1L, ], later),
+                        0) / errors)
   resampled <- apply(scale_columns(Mod(noise), 1 / errors), 1L, max)
 
   predicted <- Re(as.vector(outer(correlations[[1L]][1L, ], seq_len(steps), `^`)))
-  margins <- cbind(matrix(0, 2L, length(modes)), column_quantiles(Re(noise), c(1 - level, 1 + level) / 2))
+  margins <- cbind(matrix(0, 2L, length(modes)),
+                   column_quantiles(Re(noise), c(1 - level, 1 + level) / 2))
   step <- rep(seq_len(steps), each = length(modes))
   structure(list(
     statistic = c(`largest z` = statistic), parameter = c(modes = length(modes), steps = steps),
@@ -54,21 +57,33 @@ ck_test <- function(object, steps = 5, k = 3, level = 0.95) {
     method = "Chapman-Kolmogorov test", alternative = "the states are not Markov at this lag",
     data.name = paste(first_few(object$labels), "at lag", object$lag),
     curves = list2DF(list(
-      index = rep(modes, steps), step = step, time = step * step_time(object), predicted = predicted,
+      index = rep(modes, steps), step = step, time = step * step_time(object),
+      predicted = predicted,
       observed = Re(unlist(lapply(correlations, function(values) values[1L, ]))),
       lwr = predicted + margins[1L, ], upr = predicted + margins[2L, ]
     ))
   ), class = c("kembed_ck_test", "kembed_test", "htest"))
 }
 
+# No finite basis is exactly Markov, and one fitted to single steps flatters them. The last term is
+# rounding.
+tolerated_gaps <- function(fit, one_step, steps) {
+  decay <- as.vector(outer(pmin(Mod(one_step), 1), steps, `^`))
+  overfit <- fit$operator$df * fit$lag * sum(fit$design$weights^2)
+  -0.02 * decay * log(decay + 1e-300) + overfit * (1 - decay^2) + 1e-8
+}
+
 # For each step a matrix with a column for each mode: c(s) on the data, then on each resample.
 mode_correlations <- function(fit, modes, steps) {
-  if (steps * fit$lag >= max(fit$series$lengths)) abort("No trajectory is {steps} {.arg steps} long.")
+  if (steps * fit$lag >= max(fit$series$lengths)) {
+    abort("No trajectory is {steps} {.arg steps} long.")
+  }
   later <- do.call(cbind, lapply(0:steps, later_states, design = fit$design))
   rows <- which(!is.na(later[, steps + 1L]))
   check_enough_rows(length(rows), 20L, "object", "stretch of that many step")
   blocks <- bootstrap_blocks(length(rows), pair_reach(fit, steps))
-  sums <- mode_covariances(fit, design_rows(fit$design, rows), modes, later[rows, , drop = FALSE], blocks)
+  sums <- mode_covariances(fit, design_rows(fit$design, rows), modes, later[rows, , drop = FALSE],
+                           blocks)
   counts <- rbind(0, block_excess(max(blocks))) + 1
   structure(lapply(sums[-1L], function(by_block) counts %*% by_block / counts %*% sums[[1L]]),
             widening = function(level) block_widening(max(blocks), level))
@@ -89,7 +104,7 @@ plot.kembed_ck_test <- function(x, ...) {
     graphics::lines(c(0, curve$time), c(1, curve$predicted), col = colours[i], lwd = 2)
     graphics::points(curve$time, curve$observed, col = colours[i], pch = 19)
   }
-  graphics::legend("top", paste("eigenvalue", indices), col = colours, lwd = 2, horiz = TRUE, bty = "n")
+  draw_legend(paste("eigenvalue", indices), col = colours, lwd = 2)
   draw_key("lines: model; points: data", "black")
   invisible(x)
 }

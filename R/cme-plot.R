@@ -88,7 +88,7 @@ plot_classes <- function(fit, along, ...) {
     path <- input_path(fit, along)
     plot_path_frame(path, c(0, 1.15), paste("Probability of", fit$labels$y), ...)
     draw_curves(path, class_probabilities(fit, path$values), colours)
-    graphics::legend("top", classes, col = colours, lwd = 2, horiz = TRUE, bty = "n")
+    draw_legend(classes, col = colours, lwd = 2)
     return(invisible())
   }
   fitted <- predict_classes(fit, training_inputs(fit))

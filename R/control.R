@@ -14,7 +14,7 @@
 #'
 #' @param solver String: `"auto"`, `"dense"` or `"low_rank"`.
 #' @param tol Number below 1, or `NULL`: the low-rank tolerance, relative to the largest
-#'   \eqn{k(x, x)}. `NULL` means a hundredth of `lambda`, or a twenty-fifth in [kedmd()], but at
+#'   \eqn{k(x, x)}. `NULL` means a hundredth of `lambda` but at
 #'   most 1e-6, and 1e-8 in [gram_factor()] and while there is no estimate of `lambda` yet. Rounding
 #'   sets a floor of 1e-13.
 #' @param max_pivots Count, or `NULL`: the largest rank of a low-rank factor. `NULL` means 2,000,

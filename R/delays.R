@@ -23,7 +23,8 @@ choose_window <- function(series, request) {
     # more at longer horizons.
     single <- windows$delays == 1L
     is_markov <- any(single) && min(scores[1L, single]) < min(scores[1L, ]) + plan$chance
-    windows <- windows[which.min(windows$handicap + colMeans(scores) + ifelse(is_markov & !single, Inf, 0)), ]
+    windows <- windows[which.min(windows$handicap + colMeans(scores) + ifelse(is_markov & !single,
+                                                                              Inf, 0)), ]
   }
   list(delays = windows$delays, differences = windows$differences, chosen = free)
 }
@@ -47,7 +48,7 @@ window_candidates <- function(values, series, request) {
   steady <- if (max(orders) > 0L) diff(values, differences = max(orders)) else values
   # Every window is tried on the same pairs, and the longest must leave most of them.
   runs <- complete_runs(series)
-  room <- sum(runs$lengths^2) / sum(runs$lengths)
+  room <- min(sum(runs$lengths), 2 * sum(runs$lengths^2) / sum(runs$lengths))
   cycle <- clear_cycle(steady, room / 4)
   season <- round(series$form$tsp[3L])
   cycles <- c(cycle, if (repeats_after(steady, season, room / 3)) season)
@@ -131,7 +132,8 @@ window_score <- function(window, trial, series, request) {
   future <- future_values(series, trial$rows, trial$horizons, window$differences, request$center)
   problem <- c(trial, list(
     states = states, max_pivots = max(window$delays + 32L, 96L),
-    targets = list(values = function(wanted) future[wanted, , drop = FALSE], groups = seq_len(ncol(future)))
+    targets = list(values = function(wanted) future[wanted, , drop = FALSE],
+                   groups = seq_len(ncol(future)))
   ))
   kernel <- state_kernel(request, series, window)
   least <- function(risks) apply(risks, 2L, min)
@@ -143,7 +145,7 @@ window_score <- function(window, trial, series, request) {
 # is an error in the series itself, whatever the window.
 future_values <- function(series, rows, horizons, differences, center) {
   values <- series$values / max(abs(series$values), na.rm = TRUE)
-  future <- matrix(values[outer(rows, horizons, `+`)], length(rows))
+  future <- matrix(values[rows + rep(horizons, each = length(rows))], length(rows))
   for (order in seq_len(differences) - 1L) {
     latest <- states_at(list(values = values), rows, list(delays = 1L, differences = order))$values
     future <- future - outer(as.vector(latest), choose(horizons + order - 1, order))

@@ -50,3 +50,14 @@ function_values <- function(f, data) {
   }
   one_hot(values)
 }
+
+#' @rdname predict.kembed_kedmd
+#' @export
+expected_value.kembed_kedmd <- function(object, f, newdata = NULL,
+                                        n.ahead = 1, # nolint: object_name_linter. R's name.
+                                        interval = c("none", "prediction"), level = 0.95,
+                                        paths = 1000, ...) {
+  check_no_dots(...)
+  check_given(missing(f), "f")
+  forecast_observable(object, f, newdata, forecast_request(n.ahead, interval, level, paths))
+}

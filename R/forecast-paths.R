@@ -38,28 +38,6 @@ extend_history <- function(fit, history, fresh) {
   history
 }
 
-# Where to continue each trajectory from: the `history` of its last whole window that lies a whole
-# number of lags before its end, and the `known` histories of the steps from there to the end, which
-# hold NA. NULL if there is no such window.
-forecast_origins <- function(fit, series, trajectories = seq_along(series$lengths)) {
-  hop <- pair_hop(fit$series, fit$lag)
-  window <- list(delays = window_span(fit), differences = 0L)
-  whole <- rows_within(complete_runs(series), window$delays, 0L)
-  ends <- cumsum(series$lengths)
-  lapply(trajectories, function(i) {
-    start <- ends[i]
-    if (series$lengths[i] == 0L || !isTRUE(whole[findInterval(start, whole)] == start)) {
-      usable <- whole[whole > start - series$lengths[i] & whole <= start & (start - whole) %% hop == 0L]
-      if (length(usable) == 0L) {
-        return(NULL)
-      }
-      start <- max(usable)
-    }
-    histories <- states_at(series, seq(start, ends[i], by = hop), window)$values
-    list(history = histories[1L, , drop = FALSE], known = histories[-1L, , drop = FALSE])
-  })
-}
-
 # A row of `record(observations, means)` for each step past the origin's trajectory. Both have a
 # row for each path: the observation drawn, and its mean given the path's previous step, one-hot.
 # The `purpose` is one of
@@ -94,17 +72,4 @@ fixed_uniform <- function() {
     stream <<- stream + 1L
     uniforms(count, stream)
   }
-}
-
-# E[f(Y) | origin] at each step, by powers of the operator. `covariance` is that of the features
-# with f at the end of each pair, as from score_covariance().
-operator_powers <- function(fit, covariance, origin, steps) {
-  features <- evaluate_expansion(fit$operator$scores, history_states(fit, origin$history))
-  course <- matrix(0, nrow(origin$known) + steps, ncol(features))
-  for (step in seq_len(nrow(course))) {
-    course[step, ] <- features
-    features <- fit$transition$drift + features %*% fit$transition$matrix
-  }
-  shift_columns(course[nrow(origin$known) + seq_len(steps), , drop = FALSE] %*% covariance$cross,
-                covariance$mean)
 }

@@ -15,7 +15,8 @@ new_stepper <- function(fit) {
   control <- fit$request$control
   fresh <- fresh_values(fit, design)
   targets <- one_hot(fresh)
-  stepper <- list(source = rep(seq_len(ncol(fresh$values)), pmax(lengths(fresh$columns$levels), 1L)),
+  stepper <- list(source = rep(seq_len(ncol(fresh$values)),
+                               pmax(lengths(fresh$columns$levels), 1L)),
                   numeric = !is_factor_column(fresh$columns), supports = series_supports(fit))
   mean <- operator_regress(operator, design, targets, control)
 
@@ -24,9 +25,10 @@ new_stepper <- function(fit) {
   states <- design_points(design, rows)
   fitted <- evaluate_expansion(mean, states)
   leverage <- pool$weights * operator_influence(operator, design, rows)
-  residuals <- (targets[rows, , drop = FALSE] - fitted)[, stepper$numeric[stepper$source], drop = FALSE]
-  stepper$residuals <- residuals / pmax(1 - leverage, 0.2)
-  stepper$mean <- bind_expansions(list(mean, estimation_errors(fit, pool, stepper$residuals, length(design$from))))
+  residuals <- (targets[rows, , drop = FALSE] - fitted) / pmax(1 - leverage, 0.2)
+  stepper$residuals <- residuals[, stepper$numeric[stepper$source], drop = FALSE]
+  stepper$mean <- bind_expansions(list(mean, estimation_errors(fit, pool, stepper$residuals,
+                                                               length(design$from))))
 
   keys <- likeness_keys(fit, states, fitted, fit$series$values[fit$rows[pool$from], , drop = FALSE])
   spreads <- .Call(C_column_spreads, keys, seq_len(ncol(keys)))$spreads
@@ -42,7 +44,8 @@ estimation_errors <- function(fit, pool, residuals, n) {
   count <- nrow(residuals)
   signs <- matrix(sign(uniforms(count * error_draws, 0L) - 0.5), count) * sqrt(n / count)
   columns <- seq_len(ncol(residuals))
-  flipped <- residuals[, rep(columns, error_draws), drop = FALSE] * signs[, rep(seq_len(error_draws), each = length(columns)), drop = FALSE]
+  flipped <- residuals[, rep(columns, error_draws), drop = FALSE] *
+    signs[, rep(seq_len(error_draws), each = length(columns)), drop = FALSE]
   spectral_regress(fit$operator, pool, flipped, fit$request$control)
 }
 
@@ -80,13 +83,16 @@ draw_step <- function(fit, stepper, history, uniform, purpose) {
 
   newest <- history[, seq_along(fit$labels), drop = FALSE]
   keys <- scale_columns(likeness_keys(fit, states, means, newest), stepper$scale)
-  tried <- matrix(findInterval(uniform(length(paths) * stepper$tries), stepper$cuts) + 1L, length(paths))
+  tried <- matrix(findInterval(uniform(length(paths) * stepper$tries), stepper$cuts) + 1L,
+                  length(paths))
   distances <- 0
   for (j in seq_len(ncol(keys))) distances <- distances + (stepper$keys[tried, j] - keys[, j])^2
-  noise <- stepper$residuals[tried[cbind(paths, max.col(matrix(-distances, length(paths)), "first"))], , drop = FALSE]
+  noise <- stepper$residuals[tried[cbind(paths, max.col(matrix(-distances, length(paths)),
+                                                        "first"))], , drop = FALSE]
   if (purpose != "mean") {
     # A path keeps its own draw of the estimation error from step to step.
-    own <- outer(ncol(means) + (paths %/% 2L %% error_draws) * ncol(noise), seq_len(ncol(noise)), `+`)
+    own <- outer(ncol(means) + (paths %/% 2L %% error_draws) * ncol(noise), seq_len(ncol(noise)),
+                 `+`)
     noise <- noise + (-1)^paths * predictions[cbind(rep(paths, ncol(noise)), as.vector(own))]
   }
   if (purpose != "simulation") noise <- shift_columns(noise, -colMeans(noise))
@@ -94,7 +100,8 @@ draw_step <- function(fit, stepper, history, uniform, purpose) {
   draw <- matrix(0, length(paths), length(stepper$numeric))
   draw[, stepper$numeric] <- means[, stepper$numeric[stepper$source]] + noise
   for (j in which(!stepper$numeric)) {
-    draw[, j] <- draw_codes(project_to_simplex(means[, stepper$source == j, drop = FALSE]), uniform(length(paths)))
+    draw[, j] <- draw_codes(project_to_simplex(means[, stepper$source == j, drop = FALSE]),
+                            uniform(length(paths)))
   }
   list(means = means, draw = draw)
 }

@@ -10,8 +10,8 @@
 #' A path takes each step to the fitted mean plus the leave-one-out residual of a similar training
 #' pair, and so keeps the skewness and the changing spread of the data. It stays within the limits
 #' that the data show, such as zero. Factors are drawn from their fitted probabilities. Intervals
-#' are quantiles of the paths, and leave out the uncertainty of the model itself beyond one step;
-#' [backtest()] measures their coverage.
+#' are quantiles of paths that also draw the error of the fitted mean, from a wild bootstrap. They
+#' cannot allow for dynamics that change; [backtest()] measures their coverage.
 #'
 #' `predict()` averages the paths' conditional means, so its first step is the raw estimator too.
 #' Later steps need only the one-step mean to be right, where powers of the operator need every
@@ -29,7 +29,7 @@
 #' @param interval String: `"none"` or `"prediction"`.
 #' @param level Number between 0 and 1: the intervals' coverage.
 #' @param type String: for a series that is one factor, `"class"` or `"prob"`; otherwise `"mean"`.
-#' @param paths Count: how many paths to draw.
+#' @param paths Count: how many paths to draw. `predict()` takes a quarter as many for its means.
 #' @param f Function. It takes observations of the series, one a row, and returns a number, or a row
 #'   of numbers, for each.
 #' @param nsim Count: how many paths to return.
@@ -55,7 +55,8 @@ predict.kembed_kedmd <- function(object, newdata = NULL,
   request <- forecast_request(n.ahead, interval, level, paths)
   columns <- object$series$columns
   is_chain <- identical(is_factor_column(columns), TRUE)
-  type <- if (missing(type) && is_chain) "class" else check_choice(type, "type", c("mean", "class", "prob"))
+  type <- if (missing(type) && is_chain) "class" else check_choice(type, "type",
+                                                                   c("mean", "class", "prob"))
   if (type != "mean" && !is_chain) abort("This {.arg type} needs a series that is one factor.")
   if (!is.null(request$probs) && any(is_factor_column(columns))) {
     abort("{.arg interval} needs a numeric series, not a factor.")
@@ -64,7 +65,8 @@ predict.kembed_kedmd <- function(object, newdata = NULL,
     return(forecast_chain(object, newdata, request, type))
   }
   stepper <- new_stepper(object)
-  names <- colnames(one_hot(list(values = object$series$values[0L, , drop = FALSE], columns = columns)))
+  names <- colnames(one_hot(list(values = object$series$values[0L, , drop = FALSE],
+                                 columns = columns)))
   for_each_origin(object, newdata, request, names, function(origin) {
     forecast_means(object, stepper, origin, request)
   })
@@ -74,7 +76,8 @@ forecast_request <- function(steps, interval = "none", level = 0.95, paths = 100
   wanted <- check_choice(interval, "interval", c("none", "prediction")) == "prediction"
   request <- list(steps = check_count(steps, "n.ahead"), paths = check_count(paths, "paths", 2L),
                   probs = if (wanted) (1 + c(-1, 1) * check_level(level)) / 2)
-  check_memory(64 * request$steps + 256 * request$paths, "The forecast", "Lower `n.ahead` or `paths`")
+  check_memory(64 * request$steps + 256 * request$paths, "The forecast",
+               "Lower `n.ahead` or `paths`")
   request
 }
 
@@ -82,7 +85,8 @@ forecast_request <- function(steps, interval = "none", level = 0.95, paths = 100
 forecast_means <- function(fit, stepper, origin, request) {
   # One step's mean needs no draws, and later ones fewer than a quantile does.
   paths <- if (request$steps + nrow(origin$known) == 1L) 1L else max(request$paths %/% 4L, 2L)
-  cbind(run_paths(fit, stepper, origin, request$steps, paths, "mean", function(observations, means) colMeans(means)),
+  cbind(run_paths(fit, stepper, origin, request$steps, paths, "mean",
+                  function(observations, means) colMeans(means)),
         forecast_quantiles(fit, stepper, origin, request, identity))
 }
 
@@ -91,61 +95,10 @@ forecast_quantiles <- function(fit, stepper, origin, request, observe) {
   if (is.null(request$probs)) {
     return(NULL)
   }
-  run_paths(fit, stepper, origin, request$steps, request$paths, "interval", function(observations, means) {
-    as.vector(t(column_quantiles(observe(confine(observations, stepper, snap = TRUE)), request$probs, type = 1L)))
-  })
-}
-
-forecast_chain <- function(fit, newdata, request, type) {
-  levels <- fit$series$columns$levels[[1L]]
-  covariance <- observable_covariance(fit, one_hot)
-  for_each_origin(fit, newdata, request, levels, function(origin) {
-    means <- operator_powers(fit, covariance, origin, request$steps)
-    if (type == "mean") means else project_to_simplex(means)
-  }, shape = function(values, ...) {
-    if (type != "class") {
-      return(structure(values, dimnames = list(NULL, levels)))
-    }
-    factor(max.col(values, "first"), seq_along(levels), levels)
-  })
-}
-
-# The covariance of the features with `observe(sample)`, of the observations that end the pairs.
-observable_covariance <- function(fit, observe) {
-  design <- regression_design(fit)
-  values <- observe(fresh_values(fit, design, 1L))
-  level <- design$center * weighted_means(values, design$weights)
-  values <- shift_columns(values, -level)
-  covariance <- score_covariance(fit$operator$scores, design, function(rows) values[rows, , drop = FALSE],
-                                 fit$request$control)
-  list(cross = covariance$cross, mean = covariance$mean + level, names = colnames(values))
-}
-
-#' @rdname predict.kembed_kedmd
-#' @export
-expected_value.kembed_kedmd <- function(object, f, newdata = NULL,
-                                        n.ahead = 1, # nolint: object_name_linter. As above.
-                                        interval = c("none", "prediction"), level = 0.95,
-                                        paths = 1000, ...) {
-  check_no_dots(...)
-  check_given(missing(f), "f")
-  request <- forecast_request(n.ahead, interval, level, paths)
-  series <- object$series
-  observe <- function(values) {
-    function_values(f, decode_sample(list(values = values, columns = series$columns), series$form$is_frame))
-  }
-  is_linear <- object$differences == 0L
-  covariance <- if (is_linear) observable_covariance(object, function(sample) observe(sample$values))
-  stepper <- if (!is_linear || !is.null(request$probs)) new_stepper(object)
-  example <- observe(series$values[utils::head(object$rows, 2L), , drop = FALSE])
-  average <- function(observations, means) colMeans(observe(confine(observations, stepper, snap = TRUE)))
-  for_each_origin(object, newdata, request, colnames(example) %||% character(ncol(example)), function(origin) {
-    means <- if (is_linear) {
-      operator_powers(object, covariance, origin, request$steps)
-    } else {
-      run_paths(object, stepper, origin, request$steps, request$paths, "mean", average)
-    }
-    cbind(means, forecast_quantiles(object, stepper, origin, request, observe))
+  run_paths(fit, stepper, origin, request$steps, request$paths, "interval",
+            function(observations, means) {
+    as.vector(t(column_quantiles(observe(confine(observations, stepper, snap = TRUE)),
+                                 request$probs, type = 1L)))
   })
 }
 
@@ -157,68 +110,20 @@ simulate.kembed_kedmd <- function(object, nsim = 1, seed = NULL, newdata = NULL,
   request <- list(steps = check_count(n.ahead, "n.ahead"))
   nsim <- check_count(nsim, "nsim")
   width <- length(object$labels)
-  check_memory((3 * request$steps + 256) * nsim * width, "The simulation", "Lower `nsim` or `n.ahead`")
+  check_memory((3 * request$steps + 256) * nsim * width, "The simulation",
+               "Lower `nsim` or `n.ahead`")
   stepper <- new_stepper(object)
   draw <- function(origin) {
-    run_paths(object, stepper, origin, request$steps, nsim, "simulation", function(observations, means) c(t(observations)))
+    run_paths(object, stepper, origin, request$steps, nsim, "simulation",
+              function(observations, means) c(t(observations)))
   }
   as_paths <- function(values, request, names, tsp) {
-    as_simulations(lapply(seq_len(nsim) - 1L, function(i) {
-      path <- decode_sample(list(values = values[, i * width + seq_len(width), drop = FALSE],
+    as_simulations(lapply(seq_len(nsim), function(i) {
+      path <- decode_sample(list(values = column_group(values, i, width),
                                  columns = object$series$columns))
       if (is.numeric(path)) as_forecast_ts(path, tsp) else path
     }))
   }
-  with_simulation_seed(seed, for_each_origin(object, newdata, request, character(nsim * width), draw, as_paths))
-}
-
-# Gives `forecast(origin)`, which has a row for each step, for each trajectory that is to be
-# continued.
-for_each_origin <- function(fit, newdata, request, names, forecast, shape = shape_forecast) {
-  names <- names %||% character(length(fit$labels))
-  if (is.null(newdata)) {
-    origins <- forecast_origins(fit, fit$series, length(fit$series$lengths))
-    times <- list(fit$series$form$tsp)
-  } else {
-    origins <- new_origins(fit, new_trajectories(newdata, fit$series$columns))
-    times <- lapply(trajectory_list(newdata), stats::tsp)
-  }
-  results <- Map(function(origin, tsp) {
-    values <- optional(forecast, origin) %||%
-      matrix(NA_real_, request$steps, length(names) * (1L + length(request$probs)))
-    # The times of the forecasts themselves.
-    shape(values, request, names, if (!is.null(tsp)) c(tsp[2L] + fit$lag / tsp[3L], tsp[3L] / fit$lag))
-  }, origins, times)
-  if (is_trajectory_list(newdata)) stats::setNames(results, names(newdata)) else results[[1L]]
-}
-
-new_origins <- function(fit, series) {
-  if (any(series$lengths < window_span(fit))) {
-    abort("{.arg newdata} has {min(series$lengths)} observation{?s}, and a state of this fit takes",
-          "{window_span(fit)}.")
-  }
-  origins <- forecast_origins(fit, series)
-  found <- lengths(origins) > 0L
-  if (any(found)) {
-    histories <- do.call(rbind, lapply(origins, `[[`, "history"))
-    warn_outside(history_states(fit, histories), state_reach(fit), cumsum(series$lengths)[found])
-  }
-  origins
-}
-
-shape_forecast <- function(values, request, names, times) {
-  labels <- if (any(nzchar(names))) names
-  if (is.null(request$probs)) {
-    return(as_forecast_ts(shape_columns(values, labels), times))
-  }
-  ends <- c("fit", "lwr", "upr")
-  if (length(names) == 1L) {
-    return(as_forecast_ts(structure(values, dimnames = list(NULL, ends)), times))
-  }
-  aperm(array(values, c(request$steps, length(names), 3L), list(NULL, labels, ends)), c(1L, 3L, 2L))
-}
-
-# `times` is the first time and the frequency, or NULL.
-as_forecast_ts <- function(values, times) {
-  if (is.null(times)) values else stats::ts(values, start = times[1L], frequency = times[2L])
+  with_simulation_seed(seed, for_each_origin(object, newdata, request, character(nsim * width),
+                                             draw, as_paths))
 }

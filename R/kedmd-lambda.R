@@ -17,10 +17,12 @@ tune_transition <- function(basis, design, request, task, dense) {
   too_risky <- c(0L, which(risk > (1 + risk_slack) * min(risk)), length(risk) + 1L)
   lower <- first:(min(too_risky[too_risky > first]) - 1L)
   model <- solve_at(first)
-  position <- lower[first_unbiased(model, spectrum$values, unreduced(request$filter), path$lambda[lower], task$effective)]
+  position <- lower[first_unbiased(model, spectrum$values, unreduced(request$filter),
+                                   path$lambda[lower], task$effective)]
   if (position != first) model <- solve_at(position)
   # Four positions are a factor of 10.
-  while (position - 4L > max(too_risky[too_risky < first]) && follows_outliers(model, design, task$hop)) {
+  while (position - 4L > max(too_risky[too_risky < first]) && follows_outliers(model, design,
+                                                                               task$hop)) {
     position <- position - 4L
     model <- solve_at(position)
   }
@@ -29,7 +31,8 @@ tune_transition <- function(basis, design, request, task, dense) {
 }
 
 slow_modes <- function(koopman, count, above) {
-  utils::head(which(Im(koopman$values) >= 0 & Mod(koopman$values) > above & koopman$position > 0L), count)
+  utils::head(which(Im(koopman$values) >= 0 & Mod(koopman$values) > above & koopman$position > 0L),
+              count)
 }
 
 # Shrinkage enters the risk at second order, but an eigenvalue at first: by the share of the mode
@@ -48,7 +51,10 @@ first_unbiased <- function(model, variances, filter, lambda, effective) {
 # A direction that only a few far states span costs no held-out risk, since those are never on both
 # sides; but its eigenvalue is arbitrary, and may lead the spectrum.
 follows_outliers <- function(model, design, hop) {
-  functions <- modes_expansion(koopman_modes(model, slow_modes(model$koopman, 2L, 0)))
+  modes <- koopman_modes(model, slow_modes(model$koopman, 2L, 0))
+  # A constant, which is large near the eigenvalue 1, would hide where a function varies.
+  modes$constants[] <- 0
+  functions <- modes_expansion(modes)
   sums <- colSums(by_batches(length(design$from), function(rows) {
     squares <- evaluate_expansion(functions, design_points(design, rows))^2
     dim(squares) <- c(length(squares) / 2, 2L)
@@ -56,5 +62,5 @@ follows_outliers <- function(model, design, hop) {
     rbind(c(colSums(shares), colSums(shares^2)))
   }))
   sums <- matrix(sums, ncol = 2L)
-  any(sums[, 1L]^2 / sums[, 2L] < min(5 * hop, length(design$from) / 20), na.rm = TRUE)
+  any(sums[, 1L]^2 / sums[, 2L] < min(10 * hop, length(design$from) / 40), na.rm = TRUE)
 }

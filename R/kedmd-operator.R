@@ -38,20 +38,25 @@
 operator_matrix <- function(object, basis = NULL, newdata = NULL) {
   check_kedmd(object)
   is_chain <- identical(is_factor_column(object$state_columns), TRUE)
-  basis <- optional(check_choice, basis, "basis", c("features", "successors", if (is_chain) "levels")) %||%
+  basis <- optional(check_choice, basis, "basis",
+                    c("features", "successors", if (is_chain) "levels")) %||%
     if (is_chain && is.null(newdata)) "levels" else "features"
-  if (!is.null(newdata) && basis != "features") abort("{.arg newdata} needs {.code basis = \"features\"}.")
+  if (!is.null(newdata) && basis != "features") {
+    abort("{.arg newdata} needs {.code basis = \"features\"}.")
+  }
   design <- regression_design(object)
   switch(basis,
     features = structure(feature_matrix(object), features = optional(function(rows) {
       at_states(object, rows, function(values) model_features(object, values))
     }, newdata)),
-    successors = operator_weights(object$operator, design, design$points[design$to, , drop = FALSE]),
+    successors = operator_weights(object$operator, design,
+                                  design$points[design$to, , drop = FALSE]),
     levels = {
       levels <- object$state_columns$levels[[1L]]
       indicators <- one_hot(fresh_values(object, design))
       means <- operator_regress(object$operator, design, indicators, object$request$control)
-      structure(evaluate_expansion(means, cbind(as.double(seq_along(levels)))), dimnames = list(levels, levels))
+      structure(evaluate_expansion(means, cbind(as.double(seq_along(levels)))),
+                dimnames = list(levels, levels))
     }
   )
 }
@@ -76,11 +81,13 @@ stationary_law <- function(object) {
   check_kedmd(object)
   if (length(object$koopman$values) == 0L) abort("This fit has no eigenvalues.")
   design <- regression_design(object)
-  mode <- if (object$center) which(object$koopman$position == 0L) else which.min(Mod(object$koopman$values - 1))
-  density <- Re(evaluate_modes(density_modes(object, mode), design_points(design, seq_along(design$from))))
+  mode <- order(object$koopman$position > 0L, Mod(object$koopman$values - 1))[1L]
+  density <- Re(evaluate_modes(density_modes(object, mode),
+                               design_points(design, seq_along(design$from))))
   weights <- design$weights * as.vector(density)
   atoms <- successor_states(object, design)
-  new_kme(atoms$sample, atoms$data, weights / sum(weights), object$kernels$x, object$kernels$x, state_labels(object))
+  new_kme(atoms$sample, atoms$data, weights / sum(weights), object$kernels$x, object$kernels$x,
+          state_labels(object))
 }
 
 successor_states <- function(fit, design) {
@@ -90,7 +97,8 @@ successor_states <- function(fit, design) {
 
 state_labels <- function(fit) {
   labels <- fit$labels
-  if (fit$differences > 0L) labels <- paste0(strrep("diff(", fit$differences), labels, strrep(")", fit$differences))
+  if (fit$differences > 0L) labels <- paste0(strrep("diff(", fit$differences), labels,
+                                             strrep(")", fit$differences))
   delay_columns(list(names = labels), fit$delays)$names
 }
 
@@ -103,7 +111,9 @@ as_cme <- function(object) {
   design$points <- design_points(design, seq_along(design$from))
   design[c("from", "to")] <- list(seq_along(design$from), NULL)
   labels <- state_labels(object)
-  fit <- new_cme(list(values = design$points, columns = object$state_columns), outputs$sample, outputs$data,
-                 design$weights, object$kernels, object$request, list(x = labels, y = paste("next", labels)))
+  fit <- new_cme(list(values = design$points, columns = object$state_columns), outputs$sample,
+                 outputs$data,
+                 design$weights, object$kernels, object$request,
+                 list(x = labels, y = paste("next", labels)))
   set_operator(fit, design, c(object$operator, object["lambda"]))
 }

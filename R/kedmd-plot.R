@@ -27,9 +27,10 @@
 #' plot(fit, "eigenfunctions", k = 1)
 #' plot(fit, "forecast")
 #' @export
-plot.kembed_kedmd <- function(x, type = c("spectrum", "modes", "eigenfunctions", "forecast"), k = NULL,
+plot.kembed_kedmd <- function(x, type = c("spectrum", "modes", "eigenfunctions", "forecast"),
+                              k = NULL,
                               operator = c("koopman", "perron_frobenius"), columns = NULL,
-                              n.ahead = NULL, ...) { # nolint: object_name_linter. predict.ar()'s name.
+                              n.ahead = NULL, ...) { # nolint: object_name_linter. As in predict().
   k <- optional(check_count, k, "k")
   switch(check_choice(type, "type", c("spectrum", "modes", "eigenfunctions", "forecast")),
     spectrum = plot_spectrum(x, k %||% 50L, ...),
@@ -61,16 +62,20 @@ plot_modes <- function(fit, k, ...) {
   if (nrow(table) == 0L) abort("None of these modes oscillates. Try {.fn timescales}.")
   colour <- plot_colours(1L)
   plot_with(list(x = table$period, y = table$explained, type = "h", log = "x", col = data_colour,
-                 ylim = c(0, 1.1 * max(table$explained)), xlab = "Period", ylab = "Share of variance explained"), ...)
-  graphics::points(table$period, table$explained, pch = 21, col = colour, bg = ifelse(table$reliable, colour, "white"), cex = 1.3)
+                 ylim = c(0, 1.1 * max(table$explained)), xlab = "Period",
+                 ylab = "Share of variance explained"), ...)
+  graphics::points(table$period, table$explained, pch = 21, col = colour,
+                   bg = ifelse(table$reliable, colour, "white"), cex = 1.3)
   named <- utils::head(table[table$reliable, ], 3L)
-  if (nrow(named) > 0L) graphics::text(named$period, named$explained, format_number(named$period, 3L), pos = 3L, xpd = NA)
+  if (nrow(named) > 0L) graphics::text(named$period, named$explained,
+                                       format_number(named$period, 3L), pos = 3L, xpd = NA)
   draw_key("filled: reliable", colour)
 }
 
 plot_eigenfunctions <- function(fit, k, operator, columns, ...) {
   operator <- check_choice(operator, "operator", c("koopman", "perron_frobenius"))
-  index <- utils::head(if (fit$delays > 1L) mode_table(fit)$index else moving_modes(fit, fit$design), k)
+  index <- utils::head(if (fit$delays > 1L) mode_table(fit)$index else moving_modes(fit,
+                                                                                    fit$design), k)
   if (length(index) == 0L) abort("This fit has no mode but the stationary one.")
   view <- state_view(fit, columns)
   values <- Re(evaluate_modes(scaled_modes(fit, index, operator), view$values))
@@ -94,19 +99,24 @@ plot_eigenfunctions <- function(fit, k, operator, columns, ...) {
 plot_forecast <- function(fit, steps, columns, ...) {
   series <- fit$series
   column <- pick_columns(columns %||% 1L, fit$labels, "columns", 1L)
-  if (is_factor_column(series$columns)[column]) abort("A forecast's plot needs a numeric column, not a factor.")
+  if (is_factor_column(series$columns)[column]) {
+    abort("A forecast's plot needs a numeric column, not a factor.")
+  }
   request <- forecast_request(steps)
   origin <- forecast_origins(fit, series, length(series$lengths))[[1L]]
   if (is.null(origin)) abort("The last trajectory has no whole state to continue.")
-  quantiles <- forecast_quantiles(fit, new_stepper(fit), origin, replace(request, "probs", list(fan_levels)),
+  quantiles <- forecast_quantiles(fit, new_stepper(fit), origin,
+                                  replace(request, "probs", list(fan_levels)),
                                   function(observations) observations[, column, drop = FALSE])
   end <- nrow(series$values)
   hop <- pair_hop(series, fit$lag)
   past <- seq(end - min(utils::tail(series$lengths, 1L), max(3 * request$steps * hop, 60)) + 1, end)
   times <- observation_times(fit, end + hop * seq_len(request$steps))
   plot_with(list(x = observation_times(fit, past), y = series$values[past, column], type = "l",
-                 xlim = range(observation_times(fit, past), times), ylim = range(series$values[past, column], quantiles, na.rm = TRUE),
+                 xlim = range(observation_times(fit, past), times),
+                 ylim = range(series$values[past, column], quantiles, na.rm = TRUE),
                  xlab = "Time", ylab = fit$labels[column]), ...)
   draw_fan(times, quantiles, bars = if (request$steps == 1L) 8)
-  graphics::lines(times, quantiles[, 4L], type = if (request$steps == 1L) "p" else "l", col = plot_colours(1L), lwd = 2)
+  graphics::lines(times, quantiles[, 4L], type = if (request$steps == 1L) "p" else "l",
+                  col = plot_colours(1L), lwd = 2)
 }

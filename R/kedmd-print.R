@@ -23,7 +23,8 @@ print.summary.kembed_kedmd <- function(x, ...) {
   }
   shown <- list(period = format_number(table$period), interval("period"),
                 timescale = format_number(table$timescale), interval("timescale"),
-                explained = format_share(table$explained), residual = format_fixed(table$residual, 3L),
+                explained = format_share(table$explained),
+                residual = format_fixed(table$residual, 3L),
                 reliable = ifelse(table$reliable, "yes", "no"))
   names(shown)[c(2L, 4L)] <- paste0(format(100 * x$level), "% interval")
   print_modes(table, x$fit, shown)
@@ -35,7 +36,8 @@ print_model <- function(fit) {
     parts <- intersect(parts, fit$chosen)
     if (length(parts) > 0L) paste0(" (", paste(parts, collapse = " and "), " chosen)")
   }
-  print_fields(paste0("Kernel EDMD, ", format_centring(fit$center), if (fit$reversible) ", reversible"), c(
+  print_fields(paste0("Kernel EDMD, ", format_centring(fit$center),
+                      if (fit$reversible) ", reversible"), c(
     Series = first_few(fit$labels),
     Pairs = format_used(nobs(fit), fit$dropped),
     State = paste0(cli::pluralize("{fit$delays} delay{?s}, {fit$differences} difference{?s}"),

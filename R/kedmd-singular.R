@@ -35,13 +35,14 @@ singular_functions <- function(object, newdata = NULL, k = 10) {
   system <- singular_system(object, k)
   if (is.null(newdata)) {
     successors <- object$design$points[object$design$to, , drop = FALSE]
-    return(list(values = system$values, left = at_states(object, NULL, evaluate_expansion, system$left),
+    return(list(values = system$values,
+                left = at_states(object, NULL, evaluate_expansion, system$left),
                 right = evaluate_expansion(system$right, successors)))
   }
-  both <- at_states(object, newdata, evaluate_expansion, bind_expansions(system[c("left", "right")]))
-  first <- seq_along(system$values)
-  list(values = system$values, left = both[, first, drop = FALSE],
-       right = both[, length(first) + first, drop = FALSE])
+  both <- at_states(object, newdata, evaluate_expansion,
+                    bind_expansions(system[c("left", "right")]))
+  side <- function(position) column_group(both, position, length(system$values))
+  list(values = system$values, left = side(1L), right = side(2L))
 }
 
 # The singular `values`, and the `left` and `right` functions as expansions.
@@ -53,16 +54,22 @@ singular_system <- function(fit, k) {
   forward <- transition_spectrum(fit$basis, design, moments, fit$reversible)
   moments <- forward$moments
   cross <- cross_covariance(moments, fit$center)
-  backward <- covariance_spectrum(fit$basis, design, replace(moments, c("sum", "square"), moments[c("next_sum", "next_square")]))
+  backward <- covariance_spectrum(fit$basis, design, replace(moments, c("sum", "square"),
+                                                             moments[c("next_sum", "next_square")]))
   before <- whitened_operator(forward, design, fit$lambda, fit$filter, cross)
   after <- whitened_operator(backward, design, fit$lambda, unreduced(fit$filter), t(cross))
   whitened <- .Call(C_project_cross, before$axes, cross, after$axes)
   k <- min(k, dim(whitened))
-  parts <- if (k > 0L) svd(whitened, k, k) else list(d = numeric(), u = whitened[, 0L, drop = FALSE], v = t(whitened)[, 0L, drop = FALSE])
+  if (k == 0L) {
+    none <- expansion_columns(before$scores, integer())
+    return(list(values = numeric(), left = none, right = none))
+  }
+  parts <- svd(whitened, k, k)
   # Signs as for eigenfunctions, but judged on the pivots.
   values <- evaluate_expansion(mix_expansion(before$scores, parts$u), fit$basis$points)
   signs <- ifelse(values[cbind(max.col(t(abs(values)), "first"), seq_len(k))] < 0, -1, 1)
-  list(values = parts$d[seq_len(k)], left = mix_expansion(before$scores, scale_columns(parts$u, signs)),
+  list(values = parts$d[seq_len(k)],
+       left = mix_expansion(before$scores, scale_columns(parts$u, signs)),
        right = mix_expansion(after$scores, scale_columns(parts$v, signs)))
 }
 
@@ -91,10 +98,15 @@ vamp_score <- function(object, newdata = NULL, k = NULL, y = NULL) {
 new_pairs <- function(fit, newdata, y) {
   columns <- fit$series$columns
   if (is.null(y)) {
-    if (fit$series$paired) abort("This fit was made from pairs, so give the successors as {.arg y}.")
+    if (fit$series$paired) {
+      abort("This fit was made from pairs, so give the successors as {.arg y}.")
+    }
     return(series_pairs(new_trajectories(newdata, columns), fit, fit$lag, 1L, "newdata"))
   }
-  if (window_span(fit) > 1) abort("A fit with delays or differences needs a trajectory, not {.arg y}.")
-  series <- paired_series(conform_sample(newdata, columns, "newdata"), conform_sample(y, columns, "y"))
+  if (window_span(fit) > 1) {
+    abort("A fit with delays or differences needs a trajectory, not {.arg y}.")
+  }
+  series <- paired_series(conform_sample(newdata, columns, "newdata"),
+                          conform_sample(y, columns, "y"))
   series_pairs(series, fit, 1L, 1L, "newdata")
 }

@@ -7,7 +7,7 @@ transition_task <- function(pairs, series, window, hop, request) {
                                                     drop = FALSE],
                        columns = series$columns)
     list(folds = pair_folds(pairs, pairs$states, rows, window_span(window) + hop - 1),
-         targets = bind_targets(default_targets(successors, weights, request$center)))
+         targets = observation_targets(successors, weights, request$center))
   }
   list(problem = problem, hop = hop, effective = 1 / sum(pairs$weights^2) / hop)
 }
@@ -20,7 +20,14 @@ pair_folds <- function(pairs, states, rows, reach) {
   time_folds(copies, reach * length(rows) / length(pairs$from))
 }
 
-bind_targets <- function(groups) {
+# Those of cme(), side by side, for the columns that vary.
+observation_targets <- function(sample, weights, center) {
+  varying <- which(colSums(sample$values != rep(sample$values[1L, ], each = length(weights))) > 0)
+  groups <- if (length(varying) > 0L) {
+    default_targets(select_columns(sample, unname(varying)), weights, center)
+  } else {
+    list(function(rows) matrix(1 - center, length(rows)))
+  }
   list(values = function(rows) do.call(cbind, lapply(groups, function(group) group(rows))),
        groups = rep(seq_along(groups), vapply(groups, function(group) ncol(group(1L)), 0L)))
 }
@@ -40,7 +47,8 @@ tune_kernel <- function(requested, pairs, task, request) {
   problem <- c(task$problem(rows), list(states = states, max_pivots = 256L,
                                         weights = as_weights(pairs$weights[rows], length(rows))))
   best <- search_width(requested, start, problem, request, function(risks) min(rowMeans(risks)))
-  list(kernel = best$kernel, lambda = best$lambda[which.min(rowMeans(best$risks))] * length(rows) / n,
+  list(kernel = best$kernel,
+       lambda = best$lambda[which.min(rowMeans(best$risks))] * length(rows) / n,
        chosen = if (is_free) "bandwidth")
 }
 

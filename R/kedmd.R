@@ -22,15 +22,16 @@
 #' Bandwidths are those of [resolve_kernel()] on the states, times a power of two up to 8. That
 #' factor and `lambda` minimise the error of the next observation's mean and of its distribution
 #' function. A ridge that suits prediction still shortens slow timescales, so `lambda` is then
-#' lowered until it shrinks the three slowest modes by under a quarter of their standard errors, as
-#' far as that costs at most 5% in held-out error. The regularisers are those of [cme()].
+#' lowered until it shrinks the three slowest modes by under a quarter of their standard errors, and
+#' raised if one of the two slowest rests on a handful of outlying pairs; neither may cost more than
+#' 5% in held-out error. The regularisers are those of [cme()].
 #'
 #' For a univariate `ts`, `delays` and `differences` minimise the error of predicting the series at
-#' several horizons. Windows of up to 256 observations are tried. One observation is preferred
-#' unless more do clearly better, and then a window that holds a whole cycle, if the series has one.
-#' Differences are tried only if the level wanders, in that the means of five stretches of the
-#' series explain a third of its variance; they are preferred if it has a trend. For all other data,
-#' and with `reversible`, `NULL` means one delay and no difference.
+#' several horizons. Windows of up to 256 observations are tried. One observation is kept unless
+#' more predict the next one clearly better. Then a window that holds a whole cycle is preferred, if
+#' the series has one. Differences are tried only if the level wanders, in that the means of five
+#' stretches of the series explain a third of its variance; they are preferred if it has a trend.
+#' For all other data, and with `reversible`, `NULL` means one delay and no difference.
 #'
 #' @param x One trajectory, a [sample][kembed-package] with its rows in time order, or a list of
 #'   trajectories. No pair spans two trajectories, and pairs that touch or span an `NA` are dropped.

@@ -11,8 +11,8 @@
 #' their memberships, like those of new states, are moved to the nearest probabilities.
 #'
 #' If `k` would split a conjugate pair, the nearest number that does not is used, with a warning of
-#' class `kembed_warning_sets`. The same warning tells of a set in which no state has its largest
-#' membership, which is a sign that `k` is too large.
+#' class `kembed_warning_sets`. The same warning tells of a set in which no state has a membership
+#' above one half, which is a sign that `k` is too large.
 #'
 #' @param object A fit from [kedmd()]; for `predict()`, a result of `metastable_sets()`.
 #' @param k Count from 2, or `NULL` to cut at the widest gap in the ten slowest timescales.
@@ -53,7 +53,8 @@ metastable_sets <- function(object, k = NULL) {
   weights <- object$design$weights
   membership <- memberships(mix_expansion(subspace$functions, transform), states$values)
   share <- colSums(weights * membership)
-  inputs <- one_hot(replace(states, "columns", list(replace(states$columns, "names", list(state_labels(object))))))
+  inputs <- one_hot(replace(states, "columns",
+                            list(replace(states$columns, "names", list(state_labels(object))))))
   set <- max.col(membership, "first")
   # A set that is nowhere the largest still has a fuzzy centre.
   mass <- weights * (outer(set, seq_len(k), `==`) + 1e-9 * membership)
@@ -61,17 +62,21 @@ metastable_sets <- function(object, k = NULL) {
   sorted <- order(centers[, 1L])
   transform <- transform[, sorted]
   names <- as.character(seq_len(k))
-  transition <- structure(solve(transform, subspace$matrix %*% transform, tol = 0), dimnames = list(names, names))
+  transition <- structure(solve(transform, subspace$matrix %*% transform, tol = 0),
+                          dimnames = list(names, names))
   sets <- new_object("kembed_sets",
-    membership = structure(membership[, sorted], dimnames = list(NULL, names)), set = factor(set, sorted, names),
-    share = share[sorted], centers = `rownames<-`(centers[sorted, , drop = FALSE], names), transition = transition,
-    lifetime = unname(decay_times(pmax(diag(transition), 0), step_time(object))),
+    membership = structure(membership[, sorted], dimnames = list(NULL, names)),
+    set = factor(set, sorted, names),
+    share = share[sorted], centers = `rownames<-`(centers[sorted, , drop = FALSE], names),
+    transition = transition,
+    lifetime = unname(step_time(object) / pmax(1 - diag(transition), 0)),
     crispness = mean(colSums(weights * membership^2) / share),
     functions = mix_expansion(subspace$functions, transform), fit = object
   )
-  empty <- which(table(sets$set) == 0L)
+  empty <- which(colSums(sets$membership > 0.5) == 0L)
   if (length(empty) > 0L) {
-    warn("No state belongs mostly to set {first_few(empty)}. The data may have fewer than {k} sets.", kind = "sets")
+    warn("No state belongs mostly to set {first_few(empty)}. The data may have fewer than {k}",
+         "sets.", kind = "sets")
   }
   sets
 }
@@ -90,10 +95,13 @@ usable_set_count <- function(k, sizes) {
     rates <- pmin(pmax(-log(sizes), 1e-6), 1)
     return(cuts[which.max(rates[cuts + 1L] / rates[cuts])])
   }
-  if (k >= length(sizes)) abort("{.arg k} is {k}, but this fit has only {length(sizes) - 1L} eigenvalues.")
+  if (k >= length(sizes)) {
+    abort("{.arg k} is {k}, but this fit has only {length(sizes) - 1L} eigenvalues.")
+  }
   nearest <- cuts[which.min(abs(cuts - k))]
   if (nearest != k) {
-    warn("{k} sets would split eigenvalues of equal modulus, such as a conjugate pair. Using {nearest}.", kind = "sets")
+    warn("{k} sets would split eigenvalues of equal modulus, such as a conjugate pair.",
+         "Using {nearest}.", kind = "sets")
   }
   nearest
 }
@@ -103,7 +111,10 @@ usable_set_count <- function(k, sizes) {
 slow_subspace <- function(fit, k, floor) {
   operator <- feature_matrix(fit)
   schur <- .Call(C_invariant_subspace, operator, floor)
-  if (ncol(schur) != k) abort("The eigenvalues near the {.arg k}-th are too ill-conditioned to separate.", kind = "numerical")
+  if (ncol(schur) != k) {
+    abort("The eigenvalues near the {.arg k}-th are too ill-conditioned to separate.",
+          kind = "numerical")
+  }
   moving <- schur[seq_along(fit$transition$drift) + fit$center, , drop = FALSE]
   functions <- mix_expansion(fit$operator$scores, moving, fit$center * schur[1L, ])
   values <- evaluate_expansion(functions, training_states(fit)$values)
@@ -111,12 +122,15 @@ slow_subspace <- function(fit, k, floor) {
   means <- colSums(weights * values)
   # The subspace holds the constant, at least nearly, and that is its direction of least variance.
   axes <- eigen(crossprod(sqrt(weights) * shift_columns(values, -means)), symmetric = TRUE)
-  whitening <- scale_columns(axes$vectors[, -k, drop = FALSE], 1 / sqrt(pmax(axes$values[-k], 1e-300)))
+  whitening <- scale_columns(axes$vectors[, -k, drop = FALSE],
+                             1 / sqrt(pmax(axes$values[-k], 1e-300)))
   constant <- axes$vectors[, k] / sum(means * axes$vectors[, k])
-  change <- cbind(constant, whitening - outer(constant, as.vector(means %*% whitening)), deparse.level = 0L)
+  change <- cbind(constant, whitening - outer(constant, as.vector(means %*% whitening)),
+                  deparse.level = 0L)
   matrix <- solve(change, crossprod(schur, operator %*% schur) %*% change, tol = 0)
   matrix[, 1L] <- seq_len(k) == 1L
-  list(functions = mix_expansion(functions, cbind(0, whitening), c(1, -means %*% whitening)), matrix = matrix)
+  list(functions = mix_expansion(functions, cbind(0, whitening), c(1, -means %*% whitening)),
+       matrix = matrix)
 }
 
 # Where a fit rests on few pairs its functions overshoot, and one such state would blur every set.
@@ -141,7 +155,8 @@ predict.kembed_sets <- function(object, newdata = NULL, type = c("set", "members
 
 #' @export
 print.kembed_sets <- function(x, ...) {
-  writeLines(paste0(nlevels(x$set), " metastable sets, crispness ", format_fixed(x$crispness, 2L), "\n"))
+  writeLines(paste0(nlevels(x$set), " metastable sets, crispness ", format_fixed(x$crispness, 2L),
+                    "\n"))
   centers <- x$centers[, seq_len(min(ncol(x$centers), 5L)), drop = FALSE]
   print(cbind(share = x$share, lifetime = x$lifetime, centers), digits = 3L)
   writeLines("\nTransitions in one step:")
@@ -160,7 +175,7 @@ plot.kembed_sets <- function(x, columns = NULL, ...) {
   } else {
     colours <- plot_colours(length(names))
     plot_state_map(view, colours[max.col(membership, "first")], ...)
-    graphics::legend("top", names, col = colours, pch = 19, horiz = TRUE, bty = "n", inset = -0.1, xpd = NA)
+    draw_legend(names, col = colours, pch = 19, inset = -0.1, xpd = NA)
   }
   invisible(x)
 }

@@ -19,7 +19,7 @@ held_out_modes <- function(fit, modes) {
     held_out_sums(twins, design, folds[[f]], far, blocks, renewal_steps(fit))
   }))
   sums <- rowsum(sums, rownames(sums))
-  field <- function(position) sums[, (position - 1L) * length(modes) + seq_along(modes), drop = FALSE]
+  field <- function(position) column_group(sums, position, length(modes))
   products <- field(3L)
   between_blocks <- colSums(shift_columns(products, -colMeans(products))^2)
   # Under the null, overlapping windows make neighbouring products alike.
@@ -61,12 +61,14 @@ held_out_sums <- function(modes, design, rows, far, blocks, steps) {
   by_batches(length(rows), function(batch) {
     pairs <- rows[batch]
     reached <- !is.na(far[pairs])
-    states <- distinct_rows(cbind(design$from[pairs], design$to[pairs], ifelse(reached, far[pairs], design$to[pairs])))
+    states <- distinct_rows(cbind(design$from[pairs], design$to[pairs],
+                                  ifelse(reached, far[pairs], design$to[pairs])))
     values <- evaluate_complex(expansion, design$points[states$rows, , drop = FALSE])
     at <- lapply(1:3, function(side) values[states$at[, side], , drop = FALSE])
     centred <- function(values) shift_columns(values, -modes$constants)
     weights <- design$weights[pairs]
-    products <- weights * reached * Re(Conj(centred(at[[1L]])) * scale_columns(centred(at[[3L]]), turn_back))
+    products <- weights * reached * Re(Conj(centred(at[[1L]])) * scale_columns(centred(at[[3L]]),
+                                                                               turn_back))
     rowsum(cbind(weights * squared_modulus(at[[2L]] - scale_columns(at[[1L]], modes$values)),
                  weights * squared_modulus(at[[1L]]), products, products^2), blocks[pairs])
   })

@@ -9,9 +9,11 @@
 #' the shares can add up to more than 1.
 #'
 #' Intervals come from a block bootstrap of the pairs, in which the eigenvalue is updated with the
-#' left and right eigenfunctions held fixed; that is exact to first order. They cover sampling
-#' error, but not the bias of a kernel that is too wide or of a large `lambda`. The resamples are
-#' fixed, so the result does not depend on [set.seed()].
+#' left and right eigenfunctions held fixed; that is exact to first order. An interval reaches round
+#' both the eigenvalue and what it would be without the ridge. It does not cover the bias of too
+#' wide a kernel or too short a window, and it is too narrow for an eigenvalue so ill-conditioned
+#' that noise moves it among its neighbours. The resamples are fixed, so the result does not depend
+#' on [set.seed()].
 #'
 #' For `residual`, the operator is refitted five times, each time without one fold of time blocks.
 #' The refit's mode that is most like this one is tried on the fold that it has not seen, and the
@@ -21,7 +23,8 @@
 #'
 #' A mode is `reliable` if all of these hold:
 #' * On the held-out folds, its eigenfunction predicts itself across the length of a whole state, so
-#'   that no observation is on both sides. The test's level is 1% for all modes together.
+#'   that no observation is on both sides. The test's level is 1% for all modes together. A residual
+#'   far below what any filter of white noise can have passes too.
 #' * Its squared residual is at most twice that of an exact mode.
 #' * Its eigenvalue, raised to the number of steps that replace a state, is two standard errors from
 #'   zero.
@@ -79,14 +82,16 @@ explained_variance <- function(fit, modes) {
     lengths <- sqrt(colSums(values^2))
     scale_columns(values, ifelse(lengths > 1e-10 * scale, 1 / lengths, 0))
   }
-  centred <- function(values) sqrt(weights) * shift_columns(values, -weighted_means(values, weights))
+  centred <- function(values) {
+    sqrt(weights) * shift_columns(values, -weighted_means(values, weights))
+  }
   states <- training_states(fit, rows)
   targets <- centred(one_hot(states))
   targets <- unit(targets / max(abs(targets), .Machine$double.xmin))
 
   parts <- centred(evaluate_expansion(modes_expansion(koopman_modes(fit, modes)), states$values))
-  real <- parts[, seq_along(modes), drop = FALSE]
-  imaginary <- parts[, length(modes) + seq_along(modes), drop = FALSE]
+  real <- column_group(parts, 1L, length(modes))
+  imaginary <- column_group(parts, 2L, length(modes))
   scale <- sqrt(colSums(real^2 + imaginary^2))
   real <- unit(real, scale)
   imaginary <- unit(imaginary - scale_columns(real, colSums(real * imaginary)), scale)

@@ -14,7 +14,7 @@ design_points <- function(design, rows) {
 # The same design on some of its rows, whose weights then sum to less than 1.
 design_rows <- function(design, rows) {
   design[c("from", "weights")] <- list(design$from[rows], design$weights[rows])
-  design["to"] <- list(if (is.matrix(design$to)) design$to[rows, , drop = FALSE] else design$to[rows])
+  design["to"] <- list(select_user_rows(design$to, rows))
   design
 }
 

@@ -12,7 +12,8 @@ pcca_transform <- function(points, weights) {
   }
   free <- start[-1L, -1L]
   if (length(free) > 1L) {
-    free <- stats::optim(free, crispness, control = list(fnscale = -1, maxit = 2000L, reltol = 1e-7))$par
+    free <- stats::optim(free, crispness,
+                         control = list(fnscale = -1, maxit = 2000L, reltol = 1e-7))$par
   }
   complete(free)
 }

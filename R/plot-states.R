@@ -8,8 +8,10 @@ state_view <- function(fit, columns) {
   shown <- optional(pick_columns, columns, labels, "columns", 2L)
   if (length(labels) == 1L) {
     grid <- column_grid(states, 1L, 300L)
-    return(list(is_line = TRUE, values = cbind(grid), grid = grid, levels = states$columns$levels[[1L]],
-                axis = axis_values(range(grid), states$columns, 1L), label = labels, data = states$values))
+    return(list(is_line = TRUE, values = cbind(grid), grid = grid,
+                levels = states$columns$levels[[1L]],
+                axis = axis_values(range(grid), states$columns, 1L), label = labels,
+                data = states$values))
   }
   # Neighbouring delays are nearly equal, so a lone series is shown against an older one.
   shown <- shown %||% c(1L, if (length(fit$labels) == 1L) 1L + ceiling(fit$delays / 5) else 2L)
@@ -18,7 +20,8 @@ state_view <- function(fit, columns) {
     rows <- fit$rows[fit$design$from[spread_rows(nobs(fit), max_plotted_rows)]]
     axes <- c(list(observation_times(fit, rows)), axes)
   }
-  list(is_line = FALSE, values = states$values, axes = axes, labels = utils::tail(c("Time", labels[shown]), 2L))
+  list(is_line = FALSE, values = states$values, axes = axes,
+       labels = utils::tail(c("Time", labels[shown]), 2L))
 }
 
 # On the clock of the last trajectory, if that is a ts.
@@ -32,8 +35,9 @@ plot_state_curves <- function(view, curves, label, names, ...) {
   heights <- range(curves)
   plot_path_frame(view, heights + c(0, 0.15) * diff(heights), label, ...)
   draw_curves(view, curves, colours)
-  if (is.null(view$levels)) graphics::rug(view$data[spread_rows(length(view$data), 500L)], col = data_colour, quiet = TRUE)
-  graphics::legend("top", names, col = colours, lwd = 2, horiz = TRUE, bty = "n", seg.len = 1)
+  if (is.null(view$levels)) graphics::rug(view$data[spread_rows(length(view$data), 500L)],
+                                          col = data_colour, quiet = TRUE)
+  draw_legend(names, col = colours, lwd = 2, seg.len = 1)
 }
 
 plot_state_map <- function(view, colours, ...) {

@@ -57,6 +57,15 @@ draw_band <- function(x, lower, upper, colour) {
   graphics::polygon(c(x, rev(x)), c(lower, rev(upper)), col = colour, border = NA)
 }
 
+# One row along the top, in smaller type if it would not fit.
+draw_legend <- function(labels, ...) {
+  legend <- function(...) {
+    graphics::legend("top", legend = paste0(labels, "  "), horiz = TRUE, bty = "n", ...)
+  }
+  width <- legend(..., plot = FALSE)$rect$w / diff(graphics::par("usr")[1:2])
+  legend(..., cex = min(1 / width, 1))
+}
+
 # A note above the plot's right corner.
 draw_key <- function(text, colour) {
   graphics::mtext(text, line = 0.2, adj = 1, col = colour, cex = 0.8 * graphics::par("cex"))

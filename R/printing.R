@@ -29,7 +29,8 @@ operator_fields <- function(fit, tuned_by = "leave-one-out") {
   solver <- fit$solver
   c(
     Filter = format_filter(fit$filter),
-    Lambda = paste0(format_number(fit$lambda), if (!is.null(fit$tuning)) paste0(" (by ", tuned_by, ")")),
+    Lambda = paste0(format_number(fit$lambda),
+                    if (!is.null(fit$tuning)) paste0(" (by ", tuned_by, ")")),
     Solver = switch(solver$name,
       dense = "dense",
       low_rank = paste0("low ", format_rank(solver$rank, solver$error, solver$capped),

@@ -178,7 +178,8 @@ decode_column <- function(values, columns, j) {
   if (!is.null(levels)) {
     return(factor(values, seq_along(levels), levels))
   }
-  if (unit %in% c("", "Date", "POSIXct")) axis_values(values, columns, j) else .difftime(values, unit)
+  if (unit %in% c("", "Date", "POSIXct")) axis_values(values, columns, j) else .difftime(values,
+                                                                                         unit)
 }
 
 # A numeric matrix with one indicator column for each level of each factor.
@@ -210,4 +211,9 @@ shift_columns <- function(values, by) {
 
 scale_columns <- function(values, by) {
   values * rep(by, each = nrow(values))
+}
+
+# One of the groups of `width` columns that stand side by side in a matrix.
+column_group <- function(values, position, width) {
+  values[, (position - 1L) * width + seq_len(width), drop = FALSE]
 }

@@ -87,7 +87,8 @@ series_pairs <- function(series, window, hop, min_pairs, arg = "x") {
   starts <- pair_starts(series, window, hop)
   check_enough_rows(length(starts), min_pairs, arg, "pair")
   touched <- distinct_rows(cbind(starts, starts + hop, deparse.level = 0L))
-  list(states = states_at(series, touched$rows, window), rows = touched$rows, from = touched$at[, 1L],
+  list(states = states_at(series, touched$rows, window), rows = touched$rows,
+       from = touched$at[, 1L],
        to = touched$at[, 2L], weights = as_weights(series$weights[starts], length(starts)))
 }
 

@@ -64,7 +64,8 @@ lagged_designs <- function(fit, lags) {
     starts <- pair_starts(series, fit, lag)
     mass <- series$weights[starts] %||% rep(1, length(starts))
     c(design[setdiff(names(design), c("from", "to", "weights"))],
-      list(from = position[starts], to = position[starts + lag], weights = mass / sum(mass), mass = sum(mass)))
+      list(from = position[starts], to = position[starts + lag], weights = mass / sum(mass),
+           mass = sum(mass)))
   })
 }
 
@@ -73,17 +74,17 @@ lagged_designs <- function(fit, lags) {
 lagged_moments <- function(fit, designs) {
   sums <- function(design) feature_moments(fit$basis, design, fit$request$control, fit$reversible)
   shared <- designs[[length(designs)]]
-  shared$to <- do.call(cbind, lapply(designs, function(design) design$to[findInterval(shared$from, design$from)]))
+  common <- lapply(designs, function(design) findInterval(shared$from, design$from))
+  shared$to <- do.call(cbind, Map(function(design, rows) design$to[rows], designs, common))
   together <- sums(shared)
   rank <- nrow(together$square)
   Map(function(design, position) {
-    columns <- (position - 1L) * rank + seq_len(rank)
     moments <- together
-    moments$next_sum <- together$next_sum[, position, drop = FALSE]
-    moments$cross <- together$cross[, columns, drop = FALSE]
-    if (fit$reversible) moments$next_square <- together$next_square[, columns, drop = FALSE]
+    moments$next_sum <- column_group(together$next_sum, position, 1L)
+    moments$cross <- column_group(together$cross, position, rank)
+    if (fit$reversible) moments$next_square <- column_group(together$next_square, position, rank)
     moments <- normalise_moments(moments, design$mass / shared$mass)
-    own <- seq_along(design$from)[-findInterval(shared$from, design$from)]
+    own <- seq_along(design$from)[-common[[position]]]
     if (length(own) > 0L) add_moments(moments, sums(design_rows(design, own))) else moments
   }, designs, seq_along(designs))
 }
@@ -92,9 +93,12 @@ slowest_modes <- function(model, design, fit, k, level) {
   modes <- utils::head(moving_modes(model, design), k)
   values <- model$koopman$values[modes]
   step <- step_time(fit)
-  intervals <- eigenvalue_intervals(values, bootstrap_eigenvalues(model, design, modes, pair_reach(fit)), level, step)
-  list2DF(list(lag = rep(fit$lag, length(modes)), time = rep(step, length(modes)), mode = seq_along(modes),
-               eigenvalue = values, timescale = decay_times(values, step), lwr = intervals$timescale_lwr,
+  intervals <- eigenvalue_intervals(values, bootstrap_eigenvalues(model, design, modes,
+                                                                  pair_reach(fit)), level, step)
+  list2DF(list(lag = rep(fit$lag, length(modes)), time = rep(step, length(modes)),
+               mode = seq_along(modes),
+               eigenvalue = values, timescale = decay_times(values, step),
+               lwr = intervals$timescale_lwr,
                upr = intervals$timescale_upr))
 }
 
@@ -103,18 +107,21 @@ slowest_modes <- function(model, design, fit, k, level) {
 plot.kembed_timescales <- function(x, ...) {
   heights <- c(x$timescale, x$lwr, x$upr)
   heights <- range(heights[heights > min(x$time) / 10 & is.finite(heights)], x$time)
-  plot_with(list(x = x$time, y = x$time, type = "n", log = "xy", ylim = heights * c(1, 2), xlab = "Lag",
+  plot_with(list(x = x$time, y = x$time, type = "n", log = "xy", ylim = heights * c(1, 2),
+                 xlab = "Lag",
                  ylab = "Implied timescale"), ...)
   edges <- 10^graphics::par("usr")
-  graphics::polygon(edges[c(1L, 2L, 2L, 1L)], c(edges[1:2], rep(min(edges[c(1L, 3L)]), 2L)), col = "grey92", border = NA)
+  graphics::polygon(edges[c(1L, 2L, 2L, 1L)], c(edges[1:2], rep(min(edges[c(1L, 3L)]), 2L)),
+                    col = "grey92", border = NA)
   inside <- function(values) pmin(pmax(values, edges[3L] / 2), 2 * edges[4L])
   colours <- plot_colours(max(x$mode))
   for (curve in split(x, x$mode)) {
     colour <- colours[curve$mode[1L]]
     graphics::segments(curve$time, inside(curve$lwr), y1 = inside(curve$upr), col = colour)
-    graphics::lines(curve$time, inside(curve$timescale), type = "o", pch = 19, lwd = 2, col = colour)
+    graphics::lines(curve$time, inside(curve$timescale), type = "o", pch = 19, lwd = 2,
+                    col = colour)
   }
   graphics::box()
-  graphics::legend("top", paste("mode", seq_along(colours)), col = colours, lwd = 2, horiz = TRUE, bty = "n")
+  draw_legend(paste("mode", seq_along(colours)), col = colours, lwd = 2)
   invisible(x)
 }

@@ -1,6 +1,6 @@
 # Measures what a default kedmd() gets right, and what its tuning costs. From the repository's root:
 #
-#   Rscript bench/dynamics.R [periods] [noise] [spectra] [coverage] [forecasts] [costs]
+#   Rscript bench/dynamics.R [periods] [noise] [spectra] [coverage] [markov] [forecasts] [costs]
 source("tools/setup.R")
 source("bench/series.R")
 install_lacking(c(astsa = "0.0"))
@@ -24,11 +24,12 @@ seconds <- function(code) {
 periods <- function() {
   for (name in series_groups$classic) {
     time <- seconds(fit <- kedmd(load_series(name)))
-    with(modes(fit, 1L), cat(sprintf(
+    mode <- modes(fit, 1L)
+    cat(sprintf(
       "  %-24s %3d delays, %d differences: period %.3f (%.3f to %.3f), %s; %.1f s\n", name,
-      fit$delays, fit$differences, period, period_lwr, period_upr,
-      if (reliable) "reliable" else "NOT reliable", time
-    )))
+      fit$delays, fit$differences, mode$period, mode$period_lwr, mode$period_upr,
+      if (mode$reliable) "reliable" else "NOT reliable", time
+    ))
   }
 }
 
@@ -71,7 +72,7 @@ spectra <- function() {
     c(-log(Mod(eigenvalues(fit, 4L)[-1L])) / fit$dt, metastable_sets(fit, 4L)$centers)
   })
   show(paste("Prinz, n = 100,000, rate", 1:3), prinz_rates, prinz[, 1:3])
-  show(paste("  centre of well", 1:4), c(-0.739, -0.224, 0.269, 0.673), prinz[, 4:7])
+  show(paste("  well", 1:4, "(bottom, set's mean)"), c(-0.739, -0.224, 0.269, 0.673), prinz[, 4:7])
 }
 
 coverage <- function() {
@@ -80,23 +81,43 @@ coverage <- function() {
     `OU, n = 2,000, dt = 0.05` = list(exp(-0.05), function() sim_ou(2000L, dt = 0.05)),
     `OU, n = 1,000, dt = 1` = list(exp(-1), function() sim_ou(1000L, dt = 1)),
     `OU in 2 columns, n = 1,000` = list(exp(-0.1), function() sim_ou(1000L, theta = c(1, 4))),
-    `OU, 100 runs of 10` = list(exp(-0.3), function() lapply(1:100, function(i) sim_ou(10L, dt = 0.3))),
+    `OU, 100 runs of 10` = list(exp(-0.3),
+                                function() lapply(1:100, function(i) sim_ou(10L, dt = 0.3))),
     `chain, n = 1,000` = list(0.85, function() sim_chain(1000L, rbind(c(0.95, 0.05), c(0.1, 0.9)))),
     `logistic, n = 5,000` = list(logistic_eigenvalue, function() sim_logistic(5000L)),
     `logistic, n = 100,000` = list(logistic_eigenvalue, function() sim_logistic(100000L)),
-    `Prinz, n = 10,000` = list(exp(-0.01 * prinz_rates[1L]), function() sim_langevin(10000L, potential = "prinz"))
+    `Prinz, n = 10,000` = list(exp(-0.01 * prinz_rates[1L]),
+                               function() sim_langevin(10000L, potential = "prinz"))
   )
   for (name in names(cases)) {
     truth <- cases[[name]][[1L]]
     covered <- over_seeds(300L, function() {
       table <- modes(kedmd(cases[[name]][[2L]]()))
-      with(table[table$index == 2L, ], vapply(list(Re, Im), function(part) {
-        part(eigenvalue_lwr) <= part(truth) && part(truth) <= part(eigenvalue_upr)
-      }, NA))
+      mode <- table[which.min(table$index), ]
+      vapply(list(Re, Im), function(part) {
+        part(mode$eigenvalue_lwr) <= part(truth) && part(truth) <= part(mode$eigenvalue_upr)
+      }, NA)
     })
     cat(sprintf("  %-30s covered in %s of runs\n", name, paste0(
-      sprintf("%.1f%%", 100 * colMeans(covered))[seq_len(1L + is.complex(truth))], collapse = " and "
+      sprintf("%.1f%%", 100 * colMeans(covered))[seq_len(1L + is.complex(truth))],
+      collapse = " and "
     )))
+  }
+}
+
+markov <- function() {
+  cases <- list(
+    `OU, n = 1,000` = function() kedmd(sim_ou(1000L, dt = 0.3), delays = 1),
+    `OU, n = 5,000, lag 5` = function() kedmd(sim_ou(5000L), lag = 5, delays = 1),
+    `chain, n = 2,000` = function() kedmd(sim_chain(2000L)),
+    `Prinz, n = 20,000` = function() kedmd(sim_langevin(20000L, potential = "prinz"), delays = 1),
+    `OU under noise, n = 1,000: not Markov` = function() {
+      kedmd(as.vector(sim_ou(1000L)) + rnorm(1000L, sd = 0.5))
+    }
+  )
+  for (name in names(cases)) {
+    rejected <- over_seeds(300L, function() ck_test(cases[[name]]())$p.value <= 0.05)
+    cat(sprintf("  %-40s ck_test() rejects in %.1f%% of runs\n", name, 100 * mean(rejected)))
   }
 }
 
@@ -113,13 +134,15 @@ forecasts <- function(groups = names(series_groups)) {
     }, mc.cores = 2L))
     scores <- rbind(scores, c(exp(colMeans(log(scores[, 1:2]))), mean(scores[, 3L])))
     cat(sprintf("  %-28s RMSE over ar() %.2f, over naive %.2f; 90%% intervals cover %.0f%%\n",
-                c(series_groups[[group]], toupper(group)), scores[, 1L], scores[, 2L], 100 * scores[, 3L]), sep = "")
+                c(series_groups[[group]], toupper(group)), scores[, 1L], scores[, 2L],
+                100 * scores[, 3L]), sep = "")
   }
   ratios <- over_seeds(4L, function() {
     pooled <- pooled_errors(backtest(kedmd(sim_lorenz(5000L)), 50L))
     pooled[["kedmd"]] / pooled[["ar"]]
   })
-  cat(sprintf("  Lorenz-63, n = 5,000, 50 steps: RMSE over ar() %s\n", toString(signif(ratios, 2L))))
+  cat(sprintf("  Lorenz-63, n = 5,000, 50 steps: RMSE over ar() %s\n",
+              toString(signif(ratios, 2L))))
 }
 
 costs <- function() {
@@ -134,16 +157,20 @@ costs <- function() {
       x <- systems[[name]](n)
       tuned <- function() kedmd(x, delays = 1, differences = 0)
       fit <- tuned()
-      given <- function() kedmd(x, delays = 1, differences = 0, kernel = kernels(fit)$x, lambda = fit$lambda)
+      given <- function() {
+        kedmd(x, delays = 1, differences = 0, kernel = kernels(fit)$x, lambda = fit$lambda)
+      }
       fixed <- given()
       times <- c(least(tuned), least(given), least(function() timescales(fixed, 1:10)))
-      cat(sprintf("  %-12s n = %6d, rank %4d: tuned %.3f s, given %.3f s (%.1fx); ten lags %.1f given fits\n",
-                  name, n, fixed$solver$rank, times[1L], times[2L], times[1L] / times[2L], times[3L] / times[2L]))
+      cat(sprintf("  %-12s n = %6d, rank %3d: tuned %.3f s, given %.3f s (%.1fx); ten lags %.1fx\n",
+                  name, n, fixed$solver$rank, times[1L], times[2L], times[1L] / times[2L],
+                  times[3L] / times[2L]))
     }
   }
 }
 
 parts <- list(periods = periods, noise = noise, spectra = spectra, coverage = coverage,
+              markov = markov,
               forecasts = forecasts, costs = costs)
 chosen <- commandArgs(trailingOnly = TRUE)
 if (length(chosen) == 0L) chosen <- names(parts)

@@ -139,10 +139,12 @@ jobs <- list(
       training <- states[1:200000, ]
       function() lorenz_fit(training)
     }, prepares = TRUE),
-    python = c(`Nystrom, rank 25` = "kooplearn_nystrom", `Nystrom, rank 300` = "kooplearn_nystrom_full"),
+    python = c(`Nystrom, rank 25` = "kooplearn_nystrom",
+               `Nystrom, rank 300` = "kooplearn_nystrom_full"),
     check = function(states) {
       regression <- kembed::as_cme(lorenz_fit(states[1:200000, ]))
-      sprintf("our held-out risk %.1e", kembed::risk(regression, states[200001:201999, ], states[200002:202000, ]))
+      sprintf("our held-out risk %.1e",
+              kembed::risk(regression, states[200001:201999, ], states[200002:202000, ]))
     },
     target = 2
   )

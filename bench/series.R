@@ -1,7 +1,7 @@
 # Real time series from R's own data sets and from astsa.
 #
-# The defaults were developed on the first two groups. The last two were fixed beforehand, by dealing
-# out one alphabetical list in turn, and the set-aside one is only ever reported.
+# The defaults were developed on the first two groups. The last two were fixed beforehand, by
+# dealing out one alphabetical list in turn, and the set-aside one is only ever reported.
 listed_series <- c(
   "datasets::AirPassengers", "datasets::austres", "astsa::birth", "datasets::BJsales",
   "astsa::chicken", "astsa::cmort", "datasets::discoveries", "astsa::flu", "astsa::gnp",

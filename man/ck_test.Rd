@@ -35,12 +35,13 @@ agree with one long step in the data.
 \details{
 For each of the slowest modes, let \eqn{c(s)} be the covariance of its Perron-Frobenius
 eigenfunction with its Koopman eigenfunction \eqn{s} steps later, over that at no step. The model
-predicts \eqn{c(s) = c(1)^s}. The statistic is the largest gap over modes and steps, in standard
-errors, and its null law comes from a block bootstrap. The resamples are fixed, so the result
-does not depend on \code{\link[=set.seed]{set.seed()}}.
+predicts \eqn{c(s) = c(1)^s}. From each gap we take what a 2\% error in the decay rate and the
+fit's own optimism would explain. The statistic is the largest remainder over modes and steps, in
+standard errors, and its null law comes from a block bootstrap. The resamples are fixed, so the
+result does not depend on \code{\link[=set.seed]{set.seed()}}.
 
-A small p-value calls for a longer lag, more delays or a narrower kernel. With enough data the
-test also finds gaps too small to matter, so look at the plot.
+A small p-value calls for a longer lag, more delays or a narrower kernel. The plot shows how
+large the gaps are.
 }
 \examples{
 set.seed(1)

@@ -16,7 +16,7 @@ fit_control(
 \item{solver}{String: \code{"auto"}, \code{"dense"} or \code{"low_rank"}.}
 
 \item{tol}{Number below 1, or \code{NULL}: the low-rank tolerance, relative to the largest
-\eqn{k(x, x)}. \code{NULL} means a hundredth of \code{lambda}, or a twenty-fifth in \code{\link[=kedmd]{kedmd()}}, but at
+\eqn{k(x, x)}. \code{NULL} means a hundredth of \code{lambda} but at
 most 1e-6, and 1e-8 in \code{\link[=gram_factor]{gram_factor()}} and while there is no estimate of \code{lambda} yet. Rounding
 sets a floor of 1e-13.}
 

@@ -55,8 +55,8 @@ states. States so isolated that the fit says little about them are left out of t
 their memberships, like those of new states, are moved to the nearest probabilities.
 
 If \code{k} would split a conjugate pair, the nearest number that does not is used, with a warning of
-class \code{kembed_warning_sets}. The same warning tells of a set in which no state has its largest
-membership, which is a sign that \code{k} is too large.
+class \code{kembed_warning_sets}. The same warning tells of a set in which no state has a membership
+above one half, which is a sign that \code{k} is too large.
 }
 \examples{
 set.seed(1)

@@ -43,9 +43,11 @@ regression on the mode's eigenfunction accounts for. Eigenfunctions need not be 
 the shares can add up to more than 1.
 
 Intervals come from a block bootstrap of the pairs, in which the eigenvalue is updated with the
-left and right eigenfunctions held fixed; that is exact to first order. They cover sampling
-error, but not the bias of a kernel that is too wide or of a large \code{lambda}. The resamples are
-fixed, so the result does not depend on \code{\link[=set.seed]{set.seed()}}.
+left and right eigenfunctions held fixed; that is exact to first order. An interval reaches round
+both the eigenvalue and what it would be without the ridge. It does not cover the bias of too
+wide a kernel or too short a window, and it is too narrow for an eigenvalue so ill-conditioned
+that noise moves it among its neighbours. The resamples are fixed, so the result does not depend
+on \code{\link[=set.seed]{set.seed()}}.
 
 For \code{residual}, the operator is refitted five times, each time without one fold of time blocks.
 The refit's mode that is most like this one is tried on the fold that it has not seen, and the
@@ -56,7 +58,8 @@ the dynamics are deterministic: an exact mode of a stationary process has
 A mode is \code{reliable} if all of these hold:
 \itemize{
 \item On the held-out folds, its eigenfunction predicts itself across the length of a whole state, so
-that no observation is on both sides. The test's level is 1\% for all modes together.
+that no observation is on both sides. The test's level is 1\% for all modes together. A residual
+far below what any filter of white noise can have passes too.
 \item Its squared residual is at most twice that of an exact mode.
 \item Its eigenvalue, raised to the number of steps that replace a state, is two standard errors from
 zero.

@@ -10,13 +10,13 @@
 enum { STRIP = 2 * ROW_UNIT, LONGEST_BATCH = 2048 };
 
 mapper new_mapper(const basis *map, ptrdiff_t rows, double products) {
-  const ptrdiff_t rank = map->pivots.rows;
+  const ptrdiff_t rank = map->upper.cols;
   const double row_work =
-      (double)rank * ((double)rank * (1 + 2 * products) + entry_cost(map->kernel));
+      (double)map->pivots.rows * ((double)rank * (1 + 2 * products) + entry_cost(map->kernel));
   const int threads = threads_between_blas(row_work * (double)rows);
-  return (mapper){map,
-                  min_size(min_size(blas_batch(row_work / 8), LONGEST_BATCH), max_size(rows, 1)),
-                  threads, alloc_matrix(STRIP * rank, threads)};
+  const ptrdiff_t batch =
+      min_size(min_size(blas_batch(row_work / 8), LONGEST_BATCH), max_size(rows, 1));
+  return (mapper){map, batch, threads, alloc_matrix(STRIP * rank, threads)};
 }
 
 matrix alloc_features(ptrdiff_t rows, ptrdiff_t rank) {
@@ -25,7 +25,7 @@ matrix alloc_features(ptrdiff_t rows, ptrdiff_t rank) {
   return features;
 }
 
-void subtract_squares(const_matrix features, double *residuals) {
+static void subtract_squares(const_matrix features, double *residuals) {
   for (ptrdiff_t j = 0; j < features.cols; j++) {
     const double *feature = features.values + j * features.stride;
     SIMD_LOOP
@@ -38,46 +38,56 @@ void subtract_squares(const_matrix features, double *residuals) {
 typedef struct {
   const mapper *how;
   matrix features;
+  ptrdiff_t known; /* leading columns that hold features already */
   double *residuals;
 } mapping;
 
 /* Turns at most STRIP rows of kernel values into features, by way of a contiguous copy. */
 static void whiten_strip(const mapping *job, ptrdiff_t first, ptrdiff_t count) {
-  const matrix rows = submatrix(job->features, first, 0, count, job->features.cols);
-  const matrix strip = {column_of(job->how->strips, thread_index()), STRIP, rows.cols, STRIP};
-  const matrix used = submatrix(strip, 0, 0, count, rows.cols);
+  const ptrdiff_t rank = job->features.cols, known = job->known;
+  const matrix strip = {column_of(job->how->strips, thread_index()), STRIP, rank, STRIP};
   if (count < STRIP) {
     fill_zero(strip);
   }
-  copy_matrix(read_only(rows), used);
-  active_tile_ops()->solve(job->how->map->upper, strip);
-  copy_matrix(read_only(used), rows);
+  copy_matrix(read_only(submatrix(job->features, first, 0, count, rank)), strip);
+  active_tile_ops()->solve(job->how->map->upper, known, strip);
+  const const_matrix fresh = read_only(submatrix(strip, 0, known, count, rank - known));
+  copy_matrix(fresh, submatrix(job->features, first, known, count, rank - known));
   if (job->residuals) {
-    subtract_squares(read_only(used), job->residuals + first);
+    subtract_squares(fresh, job->residuals + first);
   }
 }
 
 /* Rows are whitened as their last tile arrives, while they are in that thread's cache. */
 static void map_tile(matrix tile, region where, const void *context) {
   const mapping *job = context;
-  copy_matrix(read_only(tile),
-              submatrix(job->features, where.row, where.col, where.rows, where.cols));
-  if (where.col + where.cols == job->features.cols) {
+  const ptrdiff_t col = job->known + where.col;
+  copy_matrix(read_only(tile), submatrix(job->features, where.row, col, where.rows, where.cols));
+  if (col + where.cols == job->features.cols) {
     for (ptrdiff_t done = 0; done < where.rows; done += STRIP) {
       whiten_strip(job, where.row + done, min_size(STRIP, where.rows - done));
     }
   }
 }
 
-status map_rows(const mapper *how, sample x, matrix features, double *residuals) {
-  const basis *map = how->map;
-  const status result = residuals ? gram_diagonal(map->kernel, x, residuals) : STATUS_OK;
+static void sweep_features(mapping job, sample x) {
+  const basis *map = job.how->map;
   sweep_tiles(map->kernel, x, map->pivots,
               (sweep){.visit = map_tile,
-                      .context = &(mapping){how, features, residuals},
-                      .visit_cost = (double)features.cols / 4,
-                      .threads = how->threads});
+                      .context = &job,
+                      .visit_cost = (double)job.features.cols / 4,
+                      .threads = job.how->threads});
+}
+
+status map_rows(const mapper *how, sample x, matrix features, double *residuals) {
+  const status result = residuals ? gram_diagonal(how->map->kernel, x, residuals) : STATUS_OK;
+  sweep_features((mapping){how, features, 0, residuals}, x);
   return result;
+}
+
+void extend_features(const basis *added, sample x, matrix features, double *residuals) {
+  const mapper how = new_mapper(added, x.rows, 0);
+  sweep_features((mapping){&how, features, features.cols - added->pivots.rows, residuals}, x);
 }
 
 /* With `reuse`, every batch goes to the top of `features`. */

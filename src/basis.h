@@ -33,8 +33,9 @@ status map_rows(const mapper *how, sample x, matrix features, double *residuals)
 /* The same, for any number of rows. */
 status basis_features(const basis *map, sample x, matrix features, double *residuals);
 
-/* residuals[i] -= the sum of squares of row i */
-void subtract_squares(const_matrix features, double *residuals);
+/* Carries `features` and `residuals` on from a basis to a larger one. `added` has the new pivots
+ * alone, but the whole of the larger factor. */
+void extend_features(const basis *added, sample x, matrix features, double *residuals);
 
 /* The residuals alone, holding only a batch of features. */
 status basis_residuals(const basis *map, sample x, double *residuals);

@@ -80,17 +80,11 @@ void add_outer_square(double scale, const_matrix a, orientation a_is, matrix out
    STRIDE(a), &ONE, out.values, STRIDE(out) FCONE FCONE);
 }
 
-static void solve(const char *side, const_matrix upper, orientation upper_is, matrix b) {
+void solve_left(const_matrix upper, orientation upper_is, matrix b) {
   F77_CALL(dtrsm)
-  (side, "U", flag(upper_is), "N", SIZE(b.rows), SIZE(b.cols), &ONE, upper.values, STRIDE(upper),
+  ("L", "U", flag(upper_is), "N", SIZE(b.rows), SIZE(b.cols), &ONE, upper.values, STRIDE(upper),
    b.values, STRIDE(b) FCONE FCONE FCONE FCONE);
 }
-
-void solve_left(const_matrix upper, orientation upper_is, matrix b) {
-  solve("L", upper, upper_is, b);
-}
-
-void solve_right(const_matrix upper, matrix b) { solve("R", upper, AS_IS, b); }
 
 status cholesky(matrix a) {
   int info = 0;

@@ -24,9 +24,8 @@ void multiply_add(double scale, const_matrix a, orientation a_is, const_matrix b
 /* out += scale * op(a) op(a)' */
 void add_outer_square(double scale, const_matrix a, orientation a_is, matrix out);
 
-/* b = op(upper)^-1 b, and b = b upper^-1 */
+/* b = op(upper)^-1 b */
 void solve_left(const_matrix upper, orientation upper_is, matrix b);
-void solve_right(const_matrix upper, matrix b);
 
 /* a = U'U, in place. */
 status cholesky(matrix a);

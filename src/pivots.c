@@ -1,6 +1,6 @@
 /* Each round draws a block of rows with odds proportional to their residuals, and pivots greedily
  * within it. Drawing, unlike taking the largest, does not spend a capped rank on outliers; blocks
- * make the work level-3 BLAS. */
+ * turn the work into matrix products. */
 #include "pivots.h"
 
 #include <math.h>
@@ -89,18 +89,15 @@ static void append_pivots(pivot_search *search, const int *rows, const_matrix co
   gather_features(search->features, rows, above);
   copy_matrix(corner, submatrix(out->upper, rank, rank, count, count));
 
-  const matrix fresh = submatrix(search->features, 0, rank, search->features.rows, count);
-  gram_between_blas(search->kernel, search->candidates,
-                    sample_subset(search->candidates, rows, count), fresh);
-  multiply_add(-1, read_only(search->features), AS_IS, read_only(above), AS_IS, 1, fresh);
-  solve_right(corner, fresh);
-  subtract_squares(read_only(fresh), search->residuals);
+  search->features.cols += count;
+  const basis added = {search->kernel, sample_subset(search->candidates, rows, count),
+                       read_only(submatrix(out->upper, 0, 0, rank + count, rank + count))};
+  extend_features(&added, search->candidates, search->features, search->residuals);
 
   for (ptrdiff_t c = 0; c < count; c++) {
     search->residuals[rows[c]] = 0;
     out->rows[out->added++] = rows[c];
   }
-  search->features.cols += count;
 }
 
 status extend_pivots(const basis *start, sample candidates, double tolerance, int max_rank,

@@ -44,8 +44,9 @@ typedef struct {
   void (*combine)(const kernel_step *step, double *a, const double *b, ptrdiff_t count);
   /* out += tile v; the tile's stride is its padded height */
   void (*multiply)(const_matrix tile, const_matrix v, matrix out);
-  /* strip = strip upper^-1, where the strip's rows and stride are a multiple of ROW_UNIT */
-  void (*solve)(const_matrix upper, matrix strip);
+  /* strip = strip upper^-1, of which the first `known` columns are done; the strip's rows are a
+   * multiple of ROW_UNIT */
+  void (*solve)(const_matrix upper, ptrdiff_t known, matrix strip);
 } tile_ops;
 
 extern const tile_ops TILE_OPS_128;

@@ -214,8 +214,8 @@ VEC_INLINE ptrdiff_t solve_columns(int cols, ptrdiff_t col, const_matrix upper, 
   return col;
 }
 
-static PATH_TARGET void solve(const_matrix upper, matrix strip) {
-  solve_columns(1, solve_columns(BLOCK_COLS, 0, upper, strip), upper, strip);
+static PATH_TARGET void solve(const_matrix upper, ptrdiff_t known, matrix strip) {
+  solve_columns(1, solve_columns(BLOCK_COLS, known, upper, strip), upper, strip);
 }
 
 #endif

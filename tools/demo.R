@@ -49,12 +49,10 @@ save_plot("toothgrowth", for (source in c("OJ", "VC")) {
 cat("\n== Monthly sunspot numbers ==\n")
 sun <- kedmd(sunspot.month)
 print(sun)
-cycle <- which(Im(eigenvalues(sun)) > 0)[1L]
-cat(sprintf("The longest-lived cycle takes %.1f years.\n",
-            2 * pi * sun$dt / Arg(eigenvalues(sun)[cycle])))
+cycle <- modes(sun, 1L)
+cat(sprintf("The leading cycle takes %.1f years (95%% interval %.1f to %.1f).\n", cycle$period,
+            cycle$period_lwr, cycle$period_upr))
 save_plot("sunspots", {
   plot(sun, main = "Spectrum")
-  phase <- Re(eigenfunctions(sun, sunspot.month, cycle)[, cycle])
-  plot(as.vector(time(sunspot.month)), phase, type = "l", xlab = "Year", ylab = "Real part",
-       main = "Eigenfunction of that cycle")
+  plot(sun, "forecast", n.ahead = 132L, main = "The next eleven years")
 })

@@ -48,7 +48,7 @@ entry_points <- list(
   mmd = function(x) mmd(x, utils::head(x, 9L)),
   mmd2 = function(x) mmd2(utils::head(x, 9L), x),
   cme = function(x) predict(cme(x, sin(seq_len(NROW(x)) / 3)), x),
-  kedmd = function(x) eigenvalues(kedmd(x, delays = 1, lambda = 1e-3), 3)
+  kedmd = function(x) eigenvalues(kedmd(x, delays = 1, differences = 0, lambda = 1e-3), 3)
 )
 
 expect_same_everywhere <- function(x, reference, within = 1e-10) {
@@ -66,5 +66,5 @@ drawn_text <- function(code) {
     grDevices::dev.off()
   })
   lines <- grep("\\) Tj$", readLines(file, warn = FALSE), value = TRUE, useBytes = TRUE)
-  sub("^[^(]*\\((.*)\\) Tj$", "\\1", lines)
+  trimws(sub("^[^(]*\\((.*)\\) Tj$", "\\1", lines))
 }

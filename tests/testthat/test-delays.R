@@ -1,24 +1,51 @@
-leading_period <- function(fit) {
-  values <- eigenvalues(fit)
-  2 * pi * fit$dt / Arg(values[Im(values) > 0][1L])
-}
-
-test_that("a univariate ts gets a window of one cycle, after any strong trend is removed", {
+test_that("a univariate ts gets a window that holds its cycle, after a trend is removed", {
   withr::local_seed(1)
-  wave <- sin(2 * pi * 1:400 / 17) + rnorm(400L, sd = 0.2)
+  wave <- sin(2 * pi * 1:300 / 17) + rnorm(300L, sd = 0.2)
   for (slope in c(0, 0.1)) {
-    fit <- kedmd(ts(wave + slope * 1:400, deltat = 0.5))
+    fit <- kedmd(ts(wave + slope * 1:300, deltat = 0.5))
     expect_identical(fit$differences, as.integer(slope > 0))
-    expect_equal(leading_period(fit), 8.5, tolerance = 0.02)
+    expect_gte(fit$delays, 17L)
+    expect_equal(mode_table(fit)$period[1L], 8.5, tolerance = 0.02)
   }
-  expect_identical(kedmd(ts(replace(wave, 60L * 1:6, NA)))$delays, 17L)
-  expect_identical(kedmd(ts(1e200 * wave))$delays, 17L)
-  expect_equal(leading_period(kedmd(nottem)), 1, tolerance = 0.01)
+  expect_gte(kedmd(ts(replace(wave, 60L * 1:4, NA)))$delays, 17L)
+  expect_identical(kedmd(ts(1e200 * wave))$delays, kedmd(ts(wave + 1.7e9))$delays)
 })
 
-test_that("anything else is its own state", {
+test_that("real series give their known periods", {
+  leading <- function(series) modes(kedmd(series), 1)
+  found <- rbind(leading(lynx), leading(nottem), leading(co2))
+  expect_true(all(found$reliable))
+  expect_close(found$period[1L], 9.65, 0.65)
+  expect_close(found$period[-1L], c(1, 1), 0.01)
+  skip_on_cran()
+  expect_close(leading(sunspot.month)$period, 10.9, 0.6)
+})
+
+test_that("a Markov ts is its own state, however slow", {
+  withr::local_seed(1)
+  for (series in list(sim_ou(1500L), sim_langevin(3000L, dt = 0.02), sim_logistic(1500L))) {
+    expect_identical(unlist(kedmd(series)[c("delays", "differences")]),
+                     c(delays = 1L, differences = 0L))
+  }
+})
+
+test_that("one coordinate of a deterministic system gets a few delays", {
+  withr::local_seed(1)
+  expect_gt(kedmd(sim_lorenz(600L, dt = 0.05)[, "x"])$delays, 1L)
+})
+
+test_that("anything else is its own state, and each NULL is chosen by itself", {
   window <- function(...) with(kedmd(..., lambda = 0.1), c(delays, differences))
   expect_identical(window(as.numeric(co2)), c(1L, 0L))
   expect_identical(window(cbind(mdeaths, fdeaths)), c(1L, 0L))
-  expect_identical(window(co2, delays = 2), c(2L, 0L))
+  expect_identical(window(nottem, reversible = TRUE), c(1L, 0L))
+  expect_identical(window(co2, delays = 12), c(12L, 1L))
+  expect_identical(window(co2, delays = 2, differences = 0), c(2L, 0L))
+})
+
+test_that("targets differ between windows only by what the window knows", {
+  series <- list(values = cbind((1:12)^2 / 144))
+  future <- function(differences) future_values(series, 3:8, c(1, 3), differences, FALSE)
+  expect_close(future(0L), outer(3:8, c(1, 3), `+`)^2 / 144, 1e-15)
+  expect_close(future(2L), matrix(c(2, 12) / 144, 6L, 2L, byrow = TRUE), 1e-15)
 })

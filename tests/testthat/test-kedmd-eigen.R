@@ -57,3 +57,23 @@ test_that("k is a count, capped by the rank", {
   expect_refused(eigenvalues(fit, 0), "`k`")
   expect_refused(eigenfunctions(cars), "`object` must be a fit from kedmd")
 })
+
+test_that("Perron-Frobenius eigenfunctions are the left eigenvectors, dual to the Koopman ones", {
+  states <- embed(log(as.numeric(lynx)), 2)
+  p <- rep(1:2, 56L) / 168
+  for (center in c(TRUE, FALSE)) {
+    fit <- kedmd(states, kernel = kernel_gaussian(1), lambda = 1e-3, center = center, weights = p)
+    measures <- t(p * eigenfunctions(fit, k = 6, operator = "perron_frobenius"))
+    values <- diag(eigenvalues(fit, 6))
+    transition <- plain_transition(states[-113L, ], states[-1L, ], 1, 1e-3, center, p)
+    expect_close(measures %*% transition, values %*% measures, 1e-9)
+    expect_close(measures %*% eigenfunctions(fit, states[-1L, ], 6), values, 1e-9)
+  }
+})
+
+test_that("repeated eigenvalues still get dual eigenfunctions", {
+  cycles <- list(rep(c("a", "b", "c"), 9L), rep(c("d", "e", "f"), 7L))
+  fit <- kedmd(cycles, lambda = 0)
+  densities <- eigenfunctions(fit, operator = "perron_frobenius")
+  expect_close(crossprod(densities, eigenfunctions(fit)) / nobs(fit), diag(6L) + 0i, 1e-3)
+})

@@ -4,6 +4,15 @@ test_that("periods and timescales are in the series' own time", {
   expect_output(print(fit), paste0("0.8100i +0.8100 +2 +", format(-0.25 / log(0.9), digits = 4L)))
 })
 
+test_that("print() says what was chosen, and summary() how far to trust it", {
+  fit <- kedmd(lynx)
+  expect_output(print(fit),
+                "delays and differences chosen.*bandwidth chosen.*blocked cross-validation")
+  given <- kedmd(lynx, delays = 2, differences = 0, kernel = kernel_gaussian(3000), lambda = 0.01)
+  expect_no_match(capture_output(print(given)), "chosen|blocked")
+  expect_output(print(summary(fit, level = 0.9)), "90% interval.*reliable\n.* to .*yes")
+})
+
 test_that("timescales are never negative, and instability is reported", {
   expect_identical(decay_times(c(1 + 4e-16, 1.2, -1, 0), 1), c(Inf, Inf, Inf, 0))
   report <- function(x) capture_output(print(kedmd(x, kernel = kernel_linear(), lambda = 0)))

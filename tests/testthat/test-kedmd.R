@@ -88,3 +88,38 @@ test_that("bad arguments are refused by name", {
   expect_refused(kedmd(list()), "empty list")
   expect_refused(kedmd(lynx, lamda = 1), "Unknown argument: `lamda`")
 })
+
+test_that("the reversible estimator is the fit to the pairs and their swaps", {
+  withr::local_seed(1)
+  z <- cbind(ar_series(151L, 0.8), ar_series(151L, 0.4))
+  x <- z[-151L, ]
+  y <- z[-1L, ]
+  p <- runif(150L)
+  for (control in solvers) {
+    for (center in c(TRUE, FALSE)) {
+      fit <- kedmd(z, kernel = kernel_gaussian(1), lambda = 1e-3, center = center,
+                   reversible = TRUE,
+                   weights = p, control = control)
+      both <- plain_transition(rbind(x, y), rbind(y, x), 1, 1e-3, center, c(p, p))
+      expect_close(eigenvalues(fit, 6), leading_eigenvalues(both, 6L), 1e-9)
+      expect_close(operator_matrix(fit, "successors"), both, 1e-8)
+      expect_true(all(Im(eigenvalues(fit)) == 0 & Mod(eigenvalues(fit)) <= 1))
+    }
+  }
+  expect_close(eigenvalues(kedmd(z, reversible = TRUE), 2), eigenvalues(kedmd(z), 2), 0.05)
+  expect_refused(kedmd(z, delays = 2, reversible = TRUE), "direction in time")
+})
+
+test_that("every filter, and a reduced rank, is that of cme() on the pairs", {
+  withr::local_seed(1)
+  z <- ar_series(120L, 0.8)
+  kernel <- kernel_gaussian(1)
+  filters <- c(lapply(regularizers, function(name) list(regularizer = name)),
+               list(list(rank = 4), list(rank = 3, rank_method = "reduced")))
+  for (filter in filters) {
+    fit <- do.call(kedmd, c(list(z, kernel = kernel, lambda = 1e-3), filter))
+    regression <- do.call(cme, c(list(z[-120L], z[-1L], kernel, kernel, 1e-3), filter))
+    expect_close(eigenvalues(fit, 3),
+                 leading_eigenvalues(predict(regression, z[-1L], "weights"), 3L), 1e-7)
+  }
+})

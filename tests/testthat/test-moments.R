@@ -9,7 +9,7 @@ test_that("moments are the weighted sums of features, and add over rows", {
                           transpose = TRUE))
   whole <- feature_moments(basis, design, fit_control())
   square <- crossprod(features[from, ], weights * features[from, ])
-  expect_close(whole$square, square * upper.tri(square, diag = TRUE), 1e-12)
+  expect_close(whole$square, square, 1e-12)
   expect_close(whole$cross, crossprod(weights * features[from, ], features[from + 7L, ]), 1e-12)
   expect_close(whole$sum, crossprod(features[from, ], weights), 1e-12)
   expect_close(whole$next_sum, crossprod(features[from + 7L, ], weights), 1e-12)
@@ -39,4 +39,28 @@ test_that("long passes show progress only on request", {
   }
   expect_output(pass(TRUE), "2/2")
   expect_silent(pass(FALSE))
+})
+
+test_that("every vector path and thread count gives the moments of several lags, in any order", {
+  withr::local_seed(1)
+  states <- as_sample(normal_matrix(2500L, 4L), "x")
+  for (rank in c(1L, 7L, 33L, 265L)) {
+    from <- if (rank == 33L) sample(2400L) else 1:2400
+    to <- cbind(from + 1L, from + 90L)
+    design <- new_design(kernel_gaussian(1), states, as_weights(runif(2400L), 2400L), FALSE, from,
+                         to)
+    basis <- low_rank_basis(design, 1e-6, rank, fit_control())
+    features <- t(backsolve(basis$upper, plain_gaussian(basis$points, states$values),
+                            transpose = TRUE))
+    later <- cbind(features[to[, 1L], ], features[to[, 2L], ])
+    sums <- function() feature_moments(basis, design, fit_control(), both_squares = TRUE)
+    on_each_path(function() {
+      moments <- sums()
+      expect_close(moments$cross, crossprod(design$weights * features[from, ], later), 1e-12)
+      expect_close(column_group(moments$next_square, 2L, rank),
+                   crossprod(sqrt(design$weights) * features[to[, 2L], ]), 1e-12)
+    })
+  }
+  design <- design_rows(design, rep(1:2400, 2L))
+  expect_identical(with_threads(1L, sums()), with_threads(2L, sums()))
 })

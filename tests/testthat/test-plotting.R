@@ -33,3 +33,23 @@ test_that("a kedmd plot marks the leading cycle", {
   wave <- kedmd(cos(pi * 1:50 / 4), delays = 2, kernel = kernel_linear(), lambda = 1e-12)
   expect_labels(plot(wave, main = "Wave"), c("Wave", "Real part", "period 8"))
 })
+
+test_that("plots of dynamics are labelled with the user's names", {
+  withr::local_seed(1)
+  seasons <- kedmd(nottem, delays = 12)
+  expect_labels(plot(seasons, "modes"), c("Period", "1", "filled: reliable"))
+  expect_labels(plot(seasons, "forecast"), c("Time", "nottem", "1940"))
+  expect_labels(plot(seasons, "eigenfunctions"), c("nottem", "nottem[t-3]"))
+  expect_labels(plot(seasons, "eigenfunctions", k = 1, columns = 1), c("Time", "1930"))
+  expect_labels(plot(backtest(seasons, 3, origins = 4, refits = 1)), "Steps ahead")
+
+  position <- sim_langevin(3000L, dt = 0.05)
+  wells <- kedmd(position, delays = 1, differences = 0)
+  expect_labels(plot(wells, "eigenfunctions", operator = "perron"), c("position", "Eigenfunction"))
+  expect_labels(plot(timescales(wells, 1:3)), c("Lag", "Implied timescale"))
+  expect_labels(plot(ck_test(wells)), "lines: model; points: data")
+  expect_labels(plot(metastable_sets(wells, 2)), c("position", "Membership"))
+  expect_labels(plot(metastable_sets(kedmd(sim_chain(300L)), 3)), c("1", "3"))
+  plane <- kedmd(sim_langevin(1500L, dt = 0.2, potential = "triple_well"))
+  expect_labels(plot(metastable_sets(plane, 2)), c("x", "y"))
+})

@@ -1,0 +1,45 @@
+test_that("the four Prinz wells are found", {
+  withr::local_seed(1)
+  fit <- kedmd(sim_langevin(30000L, potential = "prinz"), delays = 1)
+  wells <- expect_silent(metastable_sets(fit, 4))
+  expect_identical(predict(wells, c(-0.74, -0.22, 0.27, 0.67, NA)), factor(c(1:4, NA)))
+  grid <- seq(-0.9, 0.9, by = 0.01)
+  expect_close(grid[diff(as.integer(predict(wells, grid))) != 0L], c(-0.5, 0, 0.5), 0.06)
+  expect_close(rowSums(wells$membership), rep(1, nobs(fit)), 1e-12)
+  expect_gte(min(wells$membership), 0)
+  expect_close(leading_eigenvalues(wells$transition, 4L), eigenvalues(fit, 4), 1e-9)
+  expect_identical(nlevels(metastable_sets(fit)$set), 2L)
+  expect_warning(metastable_sets(fit, 8), "No state belongs", class = "kembed_warning_sets")
+})
+
+test_that("a lumpable chain gives its lumps and their rates", {
+  withr::local_seed(1)
+  lumped <- rbind(c(0.97, 0.03), c(0.06, 0.94))
+  chain <- sim_chain(20000L, kronecker(lumped, matrix(0.5, 2L, 2L)))
+  for (center in c(TRUE, FALSE)) {
+    sets <- metastable_sets(kedmd(chain, center = center, dt = 2), 2)
+    expect_close(unname(predict(sets, c("1", "2", "3", "4"), "membership")),
+                 cbind(c(0, 0, 1, 1), c(1, 1, 0, 0)), 0.03)
+    expect_close(unname(sets$transition), lumped[2:1, 2:1], 0.012)
+    expect_equal(sets$lifetime, 2 / c(0.06, 0.03), tolerance = 0.2)
+  }
+  expect_output(print(sets), "2 metastable sets, crispness")
+})
+
+test_that("a noisy 3-cycle gives the sets that it passes through", {
+  withr::local_seed(1)
+  phase <- as.integer(sim_chain(1500L, 0.03 + 0.91 * diag(3L)[c(2, 3, 1), ]))
+  fit <- kedmd(c(0, 3, 6)[phase] + rnorm(1500L, sd = 0.3))
+  expect_gt(abs(Im(eigenvalues(fit)[2L])), 0.5)
+  expect_warning(sets <- metastable_sets(fit, 2), "conjugate pair. Using 3",
+                 class = "kembed_warning_sets")
+  expect_identical(as.integer(sets$set), phase[-1500L])
+  expect_identical(max.col(sets$transition), c(2L, 3L, 1L))
+})
+
+test_that("the number of sets is checked", {
+  fit <- kedmd(rep(c("a", "a", "b", "b", "b"), 9L))
+  expect_refused(metastable_sets(fit, 1), "`k`")
+  expect_refused(metastable_sets(fit, 3), "only 2 eigenvalues")
+  expect_refused(metastable_sets(kedmd(rep(1, 20L))), "no sets")
+})
