@@ -10,8 +10,9 @@ test_that("the curves are the autocorrelations of the mode", {
 
 test_that("Markov states pass, and hidden ones fail", {
   withr::local_seed(1)
-  p_value <- function(noise) ck_test(kedmd(ar_series(1000L, 0.9) + rnorm(1000L,
-                                                                         sd = noise)))$p.value
+  p_value <- function(noise) {
+    ck_test(kedmd(ar_series(1000L, 0.9) + rnorm(1000L, sd = noise)))$p.value
+  }
   expect_lte(sum(replicate(20L, p_value(0)) <= 0.05), 4L)
   expect_identical(p_value(0.7), 0.001)
   wave <- kedmd(cos(0.3 * 1:200), delays = 2, kernel = kernel_linear(), lambda = 1e-14)

@@ -24,8 +24,9 @@ test_that("the Ornstein-Uhlenbeck process has its variance and autocorrelation",
 test_that("each potential's force is the slope of its formula", {
   potentials <- list(
     double_well = function(x) 3 * (x^2 - 1)^2,
-    prinz = function(x) 4 * (x^8 + sum(c(0.8, 0.2,
-                                         0.5) * exp(-c(80, 80, 40) * (x - c(0, 0.5, -0.5))^2))),
+    prinz = function(x) {
+      4 * (x^8 + sum(c(0.8, 0.2, 0.5) * exp(-c(80, 80, 40) * (x - c(0, 0.5, -0.5))^2)))
+    },
     triple_well = function(p) {
       sum(c(3, -3, -5, -5) * exp(-(p[1L] - c(0, 0, 1, -1))^2 - (p[2L] - c(1, 5, 0, 0) / 3)^2)) +
         0.2 * sum((p - c(0, 1 / 3))^4)
@@ -37,8 +38,9 @@ test_that("each potential's force is the slope of its formula", {
       apply(diag(1e-6, length(x)), 1L,
             function(h) potentials[[name]](x + h) - potentials[[name]](x - h)) / 2e-6
     }
-    run <- function(...) withr::with_seed(1,
-                                          as.vector(sim_langevin(30L, start, substeps = 10, ...)))
+    run <- function(...) {
+      withr::with_seed(1, as.vector(sim_langevin(30L, start, substeps = 10, ...)))
+    }
     expect_close(run(potential = name), run(gradient = slope), 1e-6)
   }
 })

@@ -22,8 +22,9 @@ test_that("fold risks are the errors of refits on the other folds", {
 })
 
 test_that("folds are blocks of time, long beside a state, and keep copies together", {
-  lengths_of_blocks <- function(folds) unlist(lapply(folds,
-                                                     function(rows) table(rows - seq_along(rows))))
+  lengths_of_blocks <- function(folds) {
+    unlist(lapply(folds, function(rows) table(rows - seq_along(rows))))
+  }
   expect_identical(sort(unlist(time_folds(1:1000, 1))), 1:1000)
   expect_true(all(lengths_of_blocks(time_folds(1:1000, 1)) == 40L))
   expect_true(all(lengths_of_blocks(time_folds(1:1000, 40)) == 200L))
