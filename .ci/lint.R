@@ -6,7 +6,7 @@ install_kembed()
 library(testthat)
 library(kembed)
 shared <- c(Sys.glob("tests/testthat/helper-*.R"),
-            file.path("bench", c("jobs.R", "data-sets.R", "series.R")))
+            file.path("bench", c("jobs.R", "data-sets.R", "seeds.R", "series.R")))
 for (file in shared) source(file)
 
 files <- list.files(c("R", "tests", "tools", "bench", ".ci"), "\\.R$", recursive = TRUE,

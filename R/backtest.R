@@ -6,8 +6,8 @@
 #' No forecast uses anything after its origin. The origins are spread evenly and split into `refits`
 #' runs. Before each run, the model is fitted again on the data so far, and whatever [kedmd()] chose
 #' the first time it chooses again. `ar()` is refitted on the same data, with its default arguments,
-#' or a lower `order.max` if those make it fail. Several trajectories count as following one
-#' another, and no forecast spans two.
+#' or a lower `order.max` if those make it fail or the data have gaps. Several trajectories count as
+#' following one another, and no forecast spans two.
 #'
 #' @param object A fit from [kedmd()] to numeric trajectories.
 #' @param n.ahead Count: the steps, of `lag` observations each, to forecast from each origin.
@@ -47,13 +47,16 @@ backtest <- function(object, n.ahead = 1, # nolint: object_name_linter. predict.
   trials <- do.call(c, unname(lapply(runs, backtest_run, object, request, ahead)))
   if (length(trials) == 0L) abort("No origin has a whole state before it.")
 
-  units <- if (ncol(series$values) > 1L) apply(series$values, 2L, stats::sd, na.rm = TRUE) else 1
+  # Errors are squared at a size that cannot overflow.
+  size <- max(abs(series$values), .Machine$double.xmin, na.rm = TRUE)
+  units <- size * apply(series$values / size, 2L, stats::sd, na.rm = TRUE)
+  unit <- if (length(units) == 1L) units else 1
   pooled <- function(name, size) {
     rowMeans(do.call(cbind, lapply(trials, function(trial) size(trial[[name]]))))
   }
   squares <- function(errors) scale_columns(errors, ifelse(units > 0, 1 / units, 0))^2
   errors <- lapply(c(kedmd = "kedmd", ar = "ar", naive = "naive"),
-                   function(name) sqrt(pooled(name, squares)))
+                   function(name) unit * sqrt(pooled(name, squares)))
   table <- list2DF(c(list(step = seq_along(ahead)), errors,
                      list(coverage = pooled("covered", identity))))
   structure(table, origins = vapply(trials, `[[`, 0L, "origin"),
@@ -93,11 +96,14 @@ fit_autoregression <- function(series) {
   }
   values <- drop(spaced(series))
   fit_to <- function(order) {
-    tryCatch(stats::ar(values, order.max = order, na.action = stats::na.pass),
+    tryCatch(suppressWarnings(stats::ar(values, order.max = order, na.action = stats::na.pass)),
              error = function(cause) NULL)
   }
-  # On smooth series the equations of high orders are singular.
-  model <- Reduce(function(model, order) model %||% fit_to(order), 2^(4:0), fit_to(NULL))
+  # Between gaps, the past that a high order needs is seldom there. On smooth series its equations
+  # are singular.
+  lengths <- complete_runs(series)$lengths
+  highest <- if (anyNA(values)) as.integer(min(max(mean(lengths[lengths > 0L]) / 8, 1), 16))
+  model <- Reduce(function(model, order) model %||% fit_to(order), 2^(4:0), fit_to(highest))
   function(known, count) {
     if (is.null(model)) {
       return(matrix(NA_real_, count, ncol(known$values)))

@@ -35,8 +35,9 @@ resolve_kernel <- function(kernel, x) {
 #' @export
 kernels <- function(object, ...) {
   check_no_dots(...)
-  check_class(object, "object", c("kembed_cme", "kembed_kedmd", "kembed_kme", "kembed_factor"),
-              "a fit from cme(), kedmd(), kme() or gram_factor()")
+  check_class(object, "object",
+              c("kembed_cme", "kembed_kedmd", "kembed_kme", "kembed_factor", "kembed_test"),
+              "a fit from cme(), kedmd(), kme() or gram_factor(), or a test")
   object$kernels
 }
 

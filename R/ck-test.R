@@ -80,7 +80,9 @@ mode_correlations <- function(fit, modes, steps) {
   }
   later <- do.call(cbind, lapply(0:steps, later_states, design = fit$design))
   rows <- which(!is.na(later[, steps + 1L]))
-  check_enough_rows(length(rows), 20L, "object", "stretch of that many step")
+  if (length(rows) < 20L) {
+    abort("The data hold {length(rows)} stretch{?es} of {steps} {.arg steps}; this needs 20.")
+  }
   blocks <- bootstrap_blocks(length(rows), pair_reach(fit, steps))
   sums <- mode_covariances(fit, design_rows(fit$design, rows), modes, later[rows, , drop = FALSE],
                            blocks)

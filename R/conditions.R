@@ -15,6 +15,13 @@ warn <- function(..., kind, env = parent.frame()) {
   ))
 }
 
+inform <- function(..., kind, env = parent.frame()) {
+  message(structure(
+    list(message = paste0(cli::format_inline(paste(...), .envir = env), "\n"), call = user_call()),
+    class = c(paste0("kembed_message_", kind), "kembed_message", "message", "condition")
+  ))
+}
+
 # The call by which the user entered the package, found by following callers and not the stack:
 # an argument is evaluated deep in the stack of the function that receives it.
 user_call <- function() {

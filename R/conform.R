@@ -94,8 +94,25 @@ convert_time <- function(values, from, to, phrase) {
   as.double(as.difftime(values, units = from), units = to)
 }
 
+# Each of `parts` as a sample in the columns of those before it, starting from any given.
+conform_in_turn <- function(parts, args, columns = NULL, ...) {
+  samples <- vector("list", length(parts))
+  for (i in seq_along(parts)) {
+    samples[[i]] <- if (is.null(columns)) {
+      as_sample(parts[[i]], args[i], ...)
+    } else {
+      conform_sample(parts[[i]], columns, args[i], extend = TRUE, ...)
+    }
+    columns <- samples[[i]]$columns
+  }
+  samples
+}
+
 # Samples in order of conforming, so that the last one has every level.
 pool_samples <- function(samples) {
+  if (length(samples) == 1L) {
+    return(samples[[1L]][c("values", "columns")])
+  }
   list(
     values = do.call(rbind, lapply(samples, `[[`, "values")),
     columns = samples[[length(samples)]]$columns

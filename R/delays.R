@@ -11,22 +11,33 @@ choose_window <- function(series, request) {
   values <- if (series$form$is_univariate_ts && !request$reversible && length(free) > 0L) {
     longest_stretch(series)
   }
-  if (length(values) < 20L || all(values == values[1L])) {
+  if (length(values) < 10L || sum(series$lengths) < 20L || all(values == values[1L])) {
     return(plain_window(request))
   }
-  values <- values / max(abs(values))
-  plan <- window_candidates(values, series, request)
-  windows <- plan$windows
-  if (nrow(windows) > 1L) {
-    scores <- window_scores(plan, series, request)
-    # If one observation is a Markov state, no window predicts the next one better. Chance plays far
-    # more at longer horizons.
-    single <- windows$delays == 1L
-    is_markov <- any(single) && min(scores[1L, single]) < min(scores[1L, ]) + plan$chance
-    windows <- windows[which.min(windows$handicap + colMeans(scores) + ifelse(is_markov & !single,
-                                                                              Inf, 0)), ]
+  seen <- !is.na(series$values)
+  series$values[seen] <- clip_outliers(series$values[seen])
+  plan <- window_candidates(to_unit_size(clip_outliers(values)), series, request)
+  best <- if (nrow(plan$windows) > 1L) {
+    best_window(plan, window_scores(plan, series, request))
+  } else {
+    1L
   }
-  list(delays = windows$delays, differences = windows$differences, chosen = free)
+  c(plan$windows[best, c("delays", "differences")], list(chosen = free))
+}
+
+# If one observation is a Markov state, no window predicts the next one better. Chance plays far
+# more at longer horizons.
+best_window <- function(plan, scores) {
+  single <- plan$windows$delays == 1L
+  if (any(single) && min(scores[1L, single]) < min(scores[1L, ]) + plan$chance) {
+    scores[, !single] <- Inf
+  }
+  which.min(plan$windows$handicap + colMeans(scores))
+}
+
+to_unit_size <- function(values) {
+  values <- values - stats::median(values, na.rm = TRUE)
+  values / max(abs(values), .Machine$double.xmin, na.rm = TRUE)
 }
 
 # The longest trajectory, with its gaps bridged by lines.
@@ -56,19 +67,31 @@ window_candidates <- function(values, series, request) {
   delays <- request$delays %||% unique(c(2^(0:8), whole_cycles))
   if (is.null(request$delays)) delays <- delays[delays <= max(room / 4, cycles + 1)]
 
+  penalties <- difference_penalties(values, length(cycles) > 0L,
+                                    2 * length(values) > sum(series$lengths))
+  penalty <- function(orders) penalties[pmin(orders, 2L) + 1L]
+  if (length(orders) > 1L) orders <- orders[is.finite(penalty(orders))]
   windows <- expand.grid(delays = as.integer(delays), differences = orders)
   windows$holds_cycle <- windows$delays %in% whole_cycles
   chance <- 0.01 + 8 / sum(runs$lengths)
-  # Left in, a trend would pass for a slow mode and hide the cycles; but differencing a stationary
-  # series would destroy its real slow modes.
-  has_trend <- stats::cor(values, seq_along(values))^2 > if (length(cycles) > 0L) 0.5 else 0.8
-  differencing <- if (has_trend) -0.1 else 0.1 * (length(cycles) == 0L)
   windows$handicap <- chance * log2(windows$delays) / 6 +
     0.1 * (windows$delays > 1L & windows$delays < min(max(cycle, 0), max_default_delays)) +
-    c(0, differencing, differencing + 0.1)[pmin(windows$differences, 2L) + 1L]
+    if (length(orders) > 1L) penalty(windows$differences) else 0
   reach <- min(max(4 * request$lag, cycles, (length(orders) > 1L) * room / 20), room / 8)
   list(windows = windows, chance = chance,
        horizons = unique(round(request$lag * max(reach / request$lag, 1)^(0:3 / 3))))
+}
+
+# Handicaps of no, one and more differences. Left in, a trend would pass for a slow mode and hide
+# the cycles; but differencing a stationary series would destroy its real slow modes. A stretch that
+# is not `most` of the data shows neither.
+difference_penalties <- function(values, has_cycle, most) {
+  if (most && stats::cor(values, seq_along(values))^2 > if (has_cycle) 0.5 else 0.8) {
+    return(c(Inf, 0, 0.1))
+  }
+  # Fewer than ten relaxation times cannot be told from a random walk.
+  is_walk <- most && sum(diff(values)^2) / (2 * stats::var(values)) < 10
+  c(0, 0.1, 0.2) - c(0, 1, 1) * if (is_walk) 0.2 else 0.1 * (most && has_cycle)
 }
 
 # None, and one more for as long as the level wanders.
@@ -144,7 +167,7 @@ window_score <- function(window, trial, series, request) {
 # The series at each horizon, less what its differences alone would extrapolate. An error in these
 # is an error in the series itself, whatever the window.
 future_values <- function(series, rows, horizons, differences, center) {
-  values <- series$values / max(abs(series$values), na.rm = TRUE)
+  values <- to_unit_size(series$values)
   future <- matrix(values[rows + rep(horizons, each = length(rows))], length(rows))
   for (order in seq_len(differences) - 1L) {
     latest <- states_at(list(values = values), rows, list(delays = 1L, differences = order))$values

@@ -49,11 +49,17 @@ run_paths <- function(fit, stepper, origin, steps, paths, purpose, record) {
   newest <- seq_along(fit$labels)
   history <- origin$history[rep(1L, paths), , drop = FALSE]
   gap <- nrow(origin$known)
+  size <- max(abs(origin$history), abs(stepper$residuals), 1)
   records <- vector("list", steps)
   for (step in seq_len(gap + steps)) {
     fresh <- draw_step(fit, stepper, history, uniform, purpose)
     means <- if (fit$differences > 0L) extend_history(fit, history, fresh$means) else fresh$means
     history <- confine(extend_history(fit, history, fresh$draw), stepper, purpose == "simulation")
+    if (!isTRUE(max(abs(history)) < 1e30 * size)) {
+      abort("The paths diverge by step {step}: the fitted dynamics are unstable.",
+            kind = "numerical")
+    }
+    if (all(stepper$numeric)) means <- confine(means, stepper, snap = FALSE)
     if (step <= gap) {
       seen <- which(!is.na(origin$known[step, ]))
       history[, seen] <- rep(origin$known[step, seen], each = paths)

@@ -14,7 +14,9 @@ new_stepper <- function(fit) {
   operator <- fit$operator
   control <- fit$request$control
   fresh <- fresh_values(fit, design)
-  targets <- one_hot(fresh)
+  is_bounded <- !has_inner_product(design$program)
+  # A wild value, such as a code for "missing", would otherwise shift every forecast.
+  targets <- one_hot(if (is_bounded) clip_numeric_columns(fresh, 100) else fresh)
   stepper <- list(source = rep(seq_len(ncol(fresh$values)),
                                pmax(lengths(fresh$columns$levels), 1L)),
                   numeric = !is_factor_column(fresh$columns), supports = series_supports(fit))
@@ -29,6 +31,8 @@ new_stepper <- function(fit) {
   stepper$residuals <- residuals[, stepper$numeric[stepper$source], drop = FALSE]
   stepper$mean <- bind_expansions(list(mean, estimation_errors(fit, pool, stepper$residuals,
                                                                length(design$from))))
+  if (is_bounded) stepper[c("reach", "slopes")] <- list(state_reach(fit),
+                                                        linear_slopes(states, fitted))
 
   keys <- likeness_keys(fit, states, fitted, fit$series$values[fit$rows[pool$from], , drop = FALSE])
   spreads <- .Call(C_column_spreads, keys, seq_len(ncol(keys)))$spreads
@@ -36,6 +40,28 @@ new_stepper <- function(fit) {
   c(stepper, list(keys = scale_columns(keys, scale), scale = scale,
                   cuts = cumsum(pool$weights)[-length(rows)] / sum(pool$weights),
                   tries = as.integer(min(max(length(rows) %/% 25L, 2L), 48L))))
+}
+
+# The slopes of the nearest linear function to the fitted means.
+linear_slopes <- function(states, fitted) {
+  states <- shift_columns(states, -weighted_means(states, 1 / nrow(states)))
+  sizes <- apply(abs(states), 2L, max)
+  scale <- ifelse(sizes > 0, 1 / sizes, 0)
+  states <- scale_columns(states, scale)
+  square <- crossprod(states)
+  scale * solve(square + diag(1e-4 * diag(square) + 1e-8, ncol(states)), crossprod(states, fitted))
+}
+
+# Past the training range a kernel's fit is arbitrary, so there the means go on along those slopes.
+step_predictions <- function(stepper, states) {
+  if (is.null(stepper$reach)) {
+    return(evaluate_expansion(stepper$mean, states))
+  }
+  inside <- clamp_to_reach(states, stepper$reach)
+  predictions <- evaluate_expansion(stepper$mean, inside)
+  means <- seq_along(stepper$source)
+  predictions[, means] <- predictions[, means] + (states - inside) %*% stepper$slopes
+  predictions
 }
 
 # The regressions of the pool's residuals under random signs, scaled up from the pool to all `n`
@@ -57,15 +83,16 @@ likeness_keys <- function(fit, states, means, newest) {
   cbind(if (by_state) states else few(means), if (fit$differences > 0L) few(newest))
 }
 
-# Where each numeric column can lie. Dynamics that may leave the data's range keep only their sign,
-# and whole numbers.
+# Where each numeric column can lie. A differenced series may leave its range but keeps its sign,
+# and a kernel that was chosen to extrapolate is left to do so.
 series_supports <- function(fit) {
-  roams <- fit$differences > 0L || has_inner_product(fit$design$program)
+  extrapolates <- has_inner_product(fit$design$program)
   lapply(seq_along(fit$labels), function(j) {
     values <- fit$series$values[fit$rows[spread_rows(length(fit$rows), 100000L)], j]
     support <- new_support(values)
-    if (roams) {
-      support$natural <- c(if (min(values) >= 0) 0 else -Inf, if (max(values) <= 0) 0 else Inf)
+    if (extrapolates || fit$differences > 0L) {
+      keeps_sign <- !extrapolates & c(min(values) >= 0, max(values) <= 0)
+      support$natural <- ifelse(keeps_sign, 0, c(-Inf, Inf))
       support["values"] <- list(NULL)
     }
     support
@@ -78,7 +105,7 @@ series_supports <- function(fit) {
 draw_step <- function(fit, stepper, history, uniform, purpose) {
   states <- history_states(fit, history)
   paths <- seq_len(nrow(states))
-  predictions <- evaluate_expansion(stepper$mean, states)
+  predictions <- step_predictions(stepper, states)
   means <- predictions[, seq_along(stepper$source), drop = FALSE]
 
   newest <- history[, seq_along(fit$labels), drop = FALSE]

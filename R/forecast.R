@@ -9,13 +9,17 @@
 #'
 #' A path takes each step to the fitted mean plus the leave-one-out residual of a similar training
 #' pair, and so keeps the skewness and the changing spread of the data. It stays within the limits
-#' that the data show, such as zero. Factors are drawn from their fitted probabilities. Intervals
-#' are quantiles of paths that also draw the error of the fitted mean, from a wild bootstrap. They
-#' cannot allow for dynamics that change; [backtest()] measures their coverage.
+#' that the data show: a series that was never negative stays so. Past the training range, the mean
+#' goes on linearly; and observations over 100 robust standard deviations from the median count as
+#' only that far. None of these three applies to a linear or polynomial kernel. Factors are drawn
+#' from their fitted probabilities. Intervals are quantiles of paths that also draw the error of the
+#' fitted mean, from a wild bootstrap. They cannot allow for dynamics that change; [backtest()]
+#' measures their coverage.
 #'
-#' `predict()` averages the paths' conditional means, so its first step is the raw estimator too.
-#' Later steps need only the one-step mean to be right, where powers of the operator need every
-#' feature's. For a series that is one factor it uses the powers, which are then exact.
+#' `predict()` averages the paths' conditional means, so within those limits its first step is the
+#' raw estimator too. Later steps need only the one-step mean to be right, where powers of the
+#' operator need every feature's. For a series that is one factor it uses the powers, which are then
+#' exact.
 #'
 #' `predict()` and `expected_value()` draw the same paths each time, and leave R's generator alone.
 #' If a trajectory ends in a gap, they start from its last whole state. If it has none, they give

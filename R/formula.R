@@ -1,9 +1,9 @@
-# Evaluates the formula, data, subset, weights and na.action of a call as lm() does. `recipe` holds
-# what it takes to treat new data in the same way.
+# Evaluates the formula, data, subset, weights, na.action and group of a call as lm() does. `recipe`
+# holds what it takes to treat new data in the same way.
 read_formula <- function(call, formula, data, env) {
   if (length(formula) != 3L) abort("{.arg formula} needs a response, as in {.code y ~ x}.")
   if (is.matrix(data)) data <- as.data.frame(data)
-  call <- call[c(1L, match(c("subset", "weights", "na.action"), names(call), 0L))]
+  call <- call[c(1L, match(c("subset", "weights", "na.action", "group"), names(call), 0L))]
   call[[1L]] <- quote(stats::model.frame)
   call$formula <- formula
   call$data <- quote(.kembed_data)
@@ -29,6 +29,7 @@ read_formula <- function(call, formula, data, env) {
     response = frame[[1L]],
     response_name = names(frame)[1L],
     weights = stats::model.weights(frame),
+    group = frame[["(group)"]],
     dropped = attr(frame, "na.action"),
     recipe = recipe
   )
@@ -63,11 +64,8 @@ term_sample <- function(sample, recipe) {
 }
 
 row_products <- function(a, b) {
-  left <- rep(seq_len(ncol(a)), ncol(b))
-  right <- rep(seq_len(ncol(b)), each = ncol(a))
-  products <- a[, left, drop = FALSE] * b[, right, drop = FALSE]
-  colnames(products) <- paste(colnames(a)[left], colnames(b)[right], sep = ":")
-  products
+  structure(row_tensor(a, b),
+            dimnames = list(NULL, outer(colnames(a), colnames(b), paste, sep = ":")))
 }
 
 # New data as the sample that read_formula() would have made of them.

@@ -30,8 +30,9 @@
 #' several horizons. Windows of up to 256 observations are tried. One observation is kept unless
 #' more predict the next one clearly better. Then a window that holds a whole cycle is preferred, if
 #' the series has one. Differences are tried only if the level wanders, in that the means of five
-#' stretches of the series explain a third of its variance; they are preferred if it has a trend.
-#' For all other data, and with `reversible`, `NULL` means one delay and no difference.
+#' stretches of the series explain a third of its variance; they are taken if it has a clear linear
+#' trend, and preferred if it looks like a random walk. Outliers are clipped for this choice. For
+#' all other data, and with `reversible`, `NULL` means one delay and no difference.
 #'
 #' @param x One trajectory, a [sample][kembed-package] with its rows in time order, or a list of
 #'   trajectories. No pair spans two trajectories, and pairs that touch or span an `NA` are dropped.

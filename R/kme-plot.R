@@ -12,6 +12,11 @@
 #' plot(kme(faithful, kernel_gaussian(c(0.3, 4))))
 #' @export
 plot.kembed_kme <- function(x, columns = NULL, ...) {
+  plot_embedding(x, columns, "Mean embedding", ...)
+  invisible(x)
+}
+
+plot_embedding <- function(x, columns, height_label, ...) {
   sample <- x$sample
   is_factor <- is_factor_column(sample$columns)
   default <- if (all(is_factor)) 1L else utils::head(which(!is_factor), 2L)
@@ -25,7 +30,7 @@ plot.kembed_kme <- function(x, columns = NULL, ...) {
   points[, shown] <- as.matrix(expand.grid(grids))
   heights <- drop(evaluate_kme(x, points))
   along <- function(values, i) axis_values(values, sample$columns, shown[i])
-  labels <- list(xlab = x$labels[shown[1L]], ylab = c(x$labels[shown[-1L]], "Mean embedding")[1L])
+  labels <- list(xlab = x$labels[shown[1L]], ylab = c(x$labels[shown[-1L]], height_label)[1L])
   colour <- plot_colours(1L)
 
   if (length(shown) == 2L) {
@@ -45,6 +50,6 @@ plot.kembed_kme <- function(x, columns = NULL, ...) {
                              col = colour, ylim = range(0, heights))), ...)
     ticks <- sample$values[spread_rows(nobs(x), 2000L), shown]
     graphics::rug(ticks, col = data_colour, quiet = TRUE)
+    graphics::abline(h = 0, col = data_colour, lty = 3)
   }
-  invisible(x)
 }

@@ -57,9 +57,16 @@ indicators <- function(marginal, values) {
   shift_columns(outer(values, marginal$thresholds, `<=`), -marginal$shares)
 }
 
-# Values within six robust standard deviations of their median, so that no outlier rules a loss.
-clip_outliers <- function(values) {
-  reach <- 6 * .Call(C_column_spreads, values, 1L)$spreads
+# Values within so many robust standard deviations of their median, so that no outlier rules a loss.
+clip_outliers <- function(values, deviations = 6) {
+  reach <- deviations * .Call(C_column_spreads, values, 1L)$spreads
   centre <- stats::median(values)
   pmin(pmax(values, centre - reach), centre + reach)
+}
+
+clip_numeric_columns <- function(sample, deviations = 6) {
+  for (j in which(!is_factor_column(sample$columns))) {
+    sample$values[, j] <- clip_outliers(sample$values[, j], deviations)
+  }
+  sample
 }

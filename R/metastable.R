@@ -7,8 +7,9 @@
 #' modulus. For reversible dynamics those are the eigenfunctions. Otherwise they stay real and well
 #' conditioned where eigenfunctions do not, and the sets may be ones that the dynamics visit in a
 #' cycle. The combination is the crispest whose memberships are probabilities at the training
-#' states. States so isolated that the fit says little about them are left out of that search, and
-#' their memberships, like those of new states, are moved to the nearest probabilities.
+#' states. States so isolated that the fit says little about them are left out of that search,
+#' unless they make up a set; their memberships, like those of new states, are moved to the nearest
+#' probabilities.
 #'
 #' If `k` would split a conjugate pair, the nearest number that does not is used, with a warning of
 #' class `kembed_warning_sets`. The same warning tells of a set in which no state has a membership
@@ -45,11 +46,9 @@ metastable_sets <- function(object, k = NULL) {
   sizes <- c(Mod(object$koopman$values), 0)
   k <- usable_set_count(optional(check_count, k, "k", 2L), sizes)
   subspace <- slow_subspace(object, k, mean(sizes[k + 0:1]))
-  rows <- trusted_rows(object)
-  points <- evaluate_expansion(subspace$functions, design_points(object$design, rows))
-  transform <- pcca_transform(points, as_weights(object$design$weights[rows], length(rows)))
-
   states <- training_states(object)
+  transform <- pcca_transform(trusted_points(object,
+                                             evaluate_expansion(subspace$functions, states$values)))
   weights <- object$design$weights
   membership <- memberships(mix_expansion(subspace$functions, transform), states$values)
   share <- colSums(weights * membership)
@@ -62,7 +61,7 @@ metastable_sets <- function(object, k = NULL) {
   sorted <- order(centers[, 1L])
   transform <- transform[, sorted]
   names <- as.character(seq_len(k))
-  transition <- structure(solve(transform, subspace$matrix %*% transform, tol = 0),
+  transition <- structure(solve_sets(transform, subspace$matrix %*% transform),
                           dimnames = list(names, names))
   sets <- new_object("kembed_sets",
     membership = structure(membership[, sorted], dimnames = list(NULL, names)),
@@ -133,11 +132,20 @@ slow_subspace <- function(fit, k, floor) {
        matrix = matrix)
 }
 
-# Where a fit rests on few pairs its functions overshoot, and one such state would blur every set.
-trusted_rows <- function(fit) {
-  rows <- spread_rows(nobs(fit), 5000L)
-  leverage <- fit$design$weights[rows] * operator_influence(fit$operator, fit$design, rows)
-  rows[leverage <= max(0.02, stats::quantile(leverage, 0.8))]
+# Some rows of `points`, the farthest among them. Where a fit rests on few pairs its functions
+# overshoot, and one such state would blur every set; but a rare set also rests on few, and must
+# stay.
+trusted_points <- function(fit, points) {
+  rows <- spread_rows(nrow(points), 4000L)
+  rows <- union(rows, utils::head(order(rowSums(points^2), decreasing = TRUE), 1000L))
+  weights <- fit$design$weights
+  leverage <- weights[rows] * operator_influence(fit$operator, fit$design, rows)
+  for (limit in c(max(0.02, stats::quantile(leverage, 0.6)), 0.1, 0.5, Inf)) {
+    left_out <- rows[leverage > limit]
+    if (length(left_out) == 0L || norm(sqrt(weights[left_out]) * points[left_out, , drop = FALSE],
+                                       "2")^2 < 0.6) break
+  }
+  points[rows[leverage <= limit], , drop = FALSE]
 }
 
 #' @rdname metastable_sets

@@ -33,6 +33,16 @@ mmd2 <- function(x, y, kernel = NULL) {
 }
 
 mmd_squared <- function(x, y, kernel, unbiased) {
+  sides <- read_sides(x, y, kernel, unbiased)
+  same_mass <- abs(sum(sides$x$weights) - sum(sides$y$weights)) < 1e-9
+  program <- compile_kernel(sides$kernel, sides$columns,
+                            if (same_mass) origin_in(sides$kernel, sides$x$values))
+  .Call(C_mmd_squared, program, sides$x$values, sides$x$weights, sides$y$values, sides$y$weights,
+        unbiased)
+}
+
+# Two samples or embeddings, `x` and `y`, in the same `columns` and with one resolved `kernel`.
+read_sides <- function(x, y, kernel, unbiased = FALSE) {
   check_given(missing(x), "x")
   check_given(missing(y), "y")
   sides <- list(x = x, y = y)
@@ -43,10 +53,8 @@ mmd_squared <- function(x, y, kernel, unbiased) {
 
   kernel <- kernel %||% shared_kernel(Filter(is_kme, sides)) %||% kernel_for_type(first$columns)
   kernel <- resolve_on(kernel_argument(kernel), pool_samples(list(first, second)))
-  same_mass <- abs(sum(first$weights) - sum(second$weights)) < 1e-9
-  program <- compile_kernel(kernel, second$columns, if (same_mass) origin_in(kernel, first$values))
-  .Call(C_mmd_squared, program, first$values, first$weights, second$values, second$weights,
-        unbiased)
+  c(stats::setNames(list(first, second), names(sides)),
+    list(columns = second$columns, kernel = kernel))
 }
 
 # A sample with its `weights`, in the `columns` of an earlier one if there is any.

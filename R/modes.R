@@ -4,9 +4,9 @@
 #' one, in order of the variance explained. Noise alone gives eigenvalues of large modulus, the more
 #' so with many delays; `reliable` tells which modes to believe.
 #'
-#' `explained` is the share of the states' variance, with each column standardised, that a linear
-#' regression on the mode's eigenfunction accounts for. Eigenfunctions need not be orthogonal, so
-#' the shares can add up to more than 1.
+#' `explained` is the share of the states' variance, with each column standardised and its outliers
+#' clipped, that a linear regression on the mode's eigenfunction accounts for. Eigenfunctions need
+#' not be orthogonal, so the shares can add up to more than 1.
 #'
 #' Intervals come from a block bootstrap of the pairs, in which the eigenvalue is updated with the
 #' left and right eigenfunctions held fixed; that is exact to first order. An interval reaches round
@@ -24,12 +24,13 @@
 #' A mode is `reliable` if all of these hold:
 #' * On the held-out folds, its eigenfunction predicts itself across the length of a whole state, so
 #'   that no observation is on both sides. The test's level is 1% for all modes together. A residual
-#'   far below what any filter of white noise can have passes too.
+#'   far below what any filter of white noise can have passes too. If no trajectory is that long,
+#'   the third condition asks for five standard errors instead.
 #' * Its squared residual is at most twice that of an exact mode.
 #' * Its eigenvalue, raised to the number of steps that replace a state, is two standard errors from
 #'   zero.
-#' * The data are long enough to tell it from a trend: they span its period, or \eqn{2 \pi} of its
-#'   timescales.
+#' * The data are long enough to tell it from a trend or a random walk: they span two of its periods
+#'   or twenty of its timescales, unless it has next to no residual.
 #'
 #' @param object A fit from [kedmd()].
 #' @param k Count, or `NULL` for all: how many modes to return.
@@ -86,7 +87,7 @@ explained_variance <- function(fit, modes) {
     sqrt(weights) * shift_columns(values, -weighted_means(values, weights))
   }
   states <- training_states(fit, rows)
-  targets <- centred(one_hot(states))
+  targets <- centred(one_hot(clip_numeric_columns(states)))
   targets <- unit(targets / max(abs(targets), .Machine$double.xmin))
 
   parts <- centred(evaluate_expansion(modes_expansion(koopman_modes(fit, modes)), states$values))
@@ -116,8 +117,14 @@ is_reliable <- function(fit, values, draws, held_out) {
   # No filter of white noise over that many steps has a residual below this sine.
   persists <- held_out$persistence > stats::qnorm(0.01 / (rank * (rank + 1)), lower.tail = FALSE) |
     held_out$residual < Mod(values) * sin(pi / (steps + 1)) / 3
+  # Trajectories may be too short to renew a state. Then the eigenvalue alone must be far from zero.
+  untested <- is.nan(held_out$persistence)
+  persists[untested] <- (5 * steps * error < Mod(values))[untested]
   exact_square <- pmax(1 - pmax(Mod(values) - 2 * error, 0)^2, 0)
-  spanned <- nobs(fit) / pair_hop(fit$series, fit$lag) * Mod(log(values)) >= 2 * pi
+  # A random walk's fitted timescale is seldom under a twentieth of its length.
+  rates <- log(values) * nobs(fit) / pair_hop(fit$series, fit$lag)
+  spanned <- Im(rates) >= 4 * pi | abs(Re(rates)) >= 20 |
+    held_out$residual < 1e-3 * Mod(log(values))
   (persists & held_out$residual^2 <= 2 * exact_square + 1e-3 & 2 * steps * error < Mod(values) &
      spanned) %in% TRUE
 }

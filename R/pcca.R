@@ -1,13 +1,12 @@
-# Robust Perron cluster analysis (PCCA+). `points` has a column of ones and then columns that are
-# orthonormal under `weights`. Returns the square matrix that maps them to memberships: the crispest
-# such that each point's are non-negative and sum to 1.
-pcca_transform <- function(points, weights) {
-  start <- solve(points[simplex_vertices(points), , drop = FALSE], tol = 0)
+# Robust Perron cluster analysis (PCCA+). `points` are the values of a constant 1 and then of
+# orthonormal functions. Returns the square matrix that maps them to memberships: the crispest such
+# that each point's are non-negative and sum to 1.
+pcca_transform <- function(points) {
+  start <- solve_sets(points[simplex_vertices(points), , drop = FALSE])
   complete <- function(free) feasible_transform(matrix(free, ncol(points) - 1L), points)
-  gram <- crossprod(points, weights * points)
   crispness <- function(free) {
     transform <- complete(free)
-    value <- sum(colSums(transform * (gram %*% transform)) / pmax(gram[1L, ] %*% transform, 1e-12))
+    value <- sum(colSums(transform^2) / pmax(transform[1L, ], 1e-12))
     if (is.finite(value)) value else 0
   }
   free <- start[-1L, -1L]
@@ -16,6 +15,10 @@ pcca_transform <- function(points, weights) {
                          control = list(fnscale = -1, maxit = 2000L, reltol = 1e-7))$par
   }
   complete(free)
+}
+
+solve_sets <- function(...) {
+  with_context(solve(..., tol = 1e-14), "The data do not tell this many sets apart", "numerical")
 }
 
 # Each vertex is the point farthest from the span of those before it.

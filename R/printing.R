@@ -15,9 +15,11 @@ format_centring <- function(center) {
 }
 
 format_used <- function(used, dropped) {
-  paste0(format_count(used), if (dropped > 0L) {
-    paste0(" (", format_count(dropped), " dropped for missing values)")
-  })
+  paste0(format_count(used), format_dropped(dropped))
+}
+
+format_dropped <- function(dropped) {
+  if (dropped > 0L) paste0(" (", format_count(dropped), " dropped for missing values)")
 }
 
 format_rank <- function(rank, error, capped) {

@@ -217,3 +217,9 @@ scale_columns <- function(values, by) {
 column_group <- function(values, position, width) {
   values[, (position - 1L) * width + seq_len(width), drop = FALSE]
 }
+
+# Each column of `b` times all those of `a`, row by row.
+row_tensor <- function(a, b) {
+  a[, rep(seq_len(ncol(a)), ncol(b)), drop = FALSE] * b[, rep(seq_len(ncol(b)),
+                                                              each = ncol(a)), drop = FALSE]
+}

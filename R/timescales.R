@@ -105,6 +105,7 @@ slowest_modes <- function(model, design, fit, k, level) {
 #' @rdname timescales
 #' @export
 plot.kembed_timescales <- function(x, ...) {
+  if (nrow(x) == 0L) abort("This fit has no mode but the stationary one.")
   heights <- c(x$timescale, x$lwr, x$upr)
   heights <- range(heights[heights > min(x$time) / 10 & is.finite(heights)], x$time)
   plot_with(list(x = x$time, y = x$time, type = "n", log = "xy", ylim = heights * c(1, 2),

@@ -22,23 +22,13 @@ paired_series <- function(starts, ends) {
   list(values = values, columns = ends$columns, lengths = rep(2L, n), paired = TRUE)
 }
 
-as_trajectories <- function(x) {
-  if (!is_trajectory_list(x)) {
-    sample <- as_sample(x, "x", allow_na = TRUE)
-    return(c(sample, list(lengths = nrow(sample$values))))
-  }
-  if (length(x) == 0L) abort("{.arg x} is an empty list of trajectories.")
-  samples <- vector("list", length(x))
-  for (i in seq_along(x)) {
-    arg <- paste0("x[[", i, "]]")
-    samples[[i]] <- if (i == 1L) {
-      as_sample(x[[i]], arg, allow_na = TRUE, allow_empty = TRUE)
-    } else {
-      conform_sample(x[[i]], samples[[i - 1L]]$columns, arg, extend = TRUE, allow_na = TRUE,
-                     allow_empty = TRUE)
-    }
-  }
-  pool_trajectories(samples)
+# With `columns`, they are read in those of earlier data.
+as_trajectories <- function(x, arg = "x", columns = NULL) {
+  is_list <- is_trajectory_list(x)
+  if (is_list && length(x) == 0L) abort("{.arg {arg}} is an empty list of trajectories.")
+  pool_trajectories(conform_in_turn(trajectory_list(x),
+                                    if (is_list) paste0(arg, "[[", seq_along(x), "]]") else arg,
+                                    columns, allow_na = TRUE, allow_empty = is_list))
 }
 
 pool_trajectories <- function(samples) {
@@ -72,13 +62,11 @@ is_trajectory_list <- function(x) {
 }
 
 # The time between observations, from whichever trajectories are a ts.
-time_step <- function(x) {
+time_step <- function(x, default = 1) {
   series <- Filter(stats::is.ts, trajectory_list(x))
   steps <- unique(signif(vapply(series, stats::deltat, 0), 10L))
-  if (length(steps) > 1L) {
-    abort("The series in {.arg x} have different time steps: {first_few(steps)}.")
-  }
-  if (length(steps) == 1L) stats::deltat(series[[1L]]) else 1
+  if (length(steps) > 1L) abort("The series have different time steps: {first_few(steps)}.")
+  if (length(steps) == 1L) stats::deltat(series[[1L]]) else default
 }
 
 # The series up to this observation.

@@ -1,21 +1,14 @@
 # Measures what a default kedmd() gets right, and what its tuning costs. From the repository's root:
 #
-#   Rscript bench/dynamics.R [periods] [noise] [spectra] [coverage] [markov] [forecasts] [costs]
+#   Rscript bench/dynamics.R [PART ...]
+#
+# The parts are named in the last line.
 source("tools/setup.R")
+source("bench/seeds.R")
 source("bench/series.R")
 install_lacking(c(astsa = "0.0"))
 install_kembed()
 library(kembed)
-
-# Run i has seed i. Each core takes some, on one thread.
-over_seeds <- function(count, run) {
-  results <- parallel::mclapply(seq_len(count), function(seed) {
-    set.seed(seed)
-    run()
-  }, mc.cores = 2L)
-  stopifnot("a run failed" = !vapply(results, inherits, NA, "try-error"))
-  do.call(rbind, results)
-}
 
 seconds <- function(code) {
   system.time(code)[["elapsed"]]
@@ -169,13 +162,5 @@ costs <- function() {
   }
 }
 
-parts <- list(periods = periods, noise = noise, spectra = spectra, coverage = coverage,
-              markov = markov,
-              forecasts = forecasts, costs = costs)
-chosen <- commandArgs(trailingOnly = TRUE)
-if (length(chosen) == 0L) chosen <- names(parts)
-stopifnot("unknown part" = chosen %in% names(parts))
-for (name in chosen) {
-  cat("\n==", name, "\n")
-  parts[[name]]()
-}
+run_parts(list(periods = periods, noise = noise, spectra = spectra, coverage = coverage,
+               markov = markov, forecasts = forecasts, costs = costs))

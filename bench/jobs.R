@@ -105,6 +105,43 @@ lorenz_error <- function(states) {
           max(Mod(kembed::eigenvalues(lorenz_fit(states), 10) - dense[1:10])))
 }
 
+# A peer from a package that may not be installed.
+if_installed <- function(package, peers) {
+  if (nzchar(system.file(package = package))) peers
+}
+
+permutation_job <- function(n) {
+  list(
+    title = sprintf("mmd_test(), %s + %1$s, 10 columns, 999 permutations",
+                    format(n, big.mark = ",")),
+    data = function() list(x = normal_matrix(n, 10L), y = normal_matrix(n, 10L)),
+    ours = function(data) kembed::mmd_test(data$x, data$y, kembed::kernel_gaussian(3)),
+    peers = c(
+      list(`plain R` = function(data) {
+        pooled <- rbind(data$x, data$y)
+        signs <- replicate(999L, sample(rep(c(-1, 1), n)))
+        colSums(signs * (plain_gram(pooled, pooled, 3) %*% signs))
+      }, `K %*% signs alone` = structure(function(data) {
+        pooled <- rbind(data$x, data$y)
+        gram <- plain_gram(pooled, pooled, 3)
+        signs <- matrix(sign(stats::rnorm(1998L * n)), 2L * n)
+        function() gram %*% signs
+      }, prepares = TRUE)),
+      if (n <= 1000L) slow_permutation_peers(n, 999L)
+    ),
+    target = 3,
+    slow = if (n > 1000L) "reference"
+  )
+}
+
+slow_permutation_peers <- function(n, resamples) {
+  c(if_installed("energy", list(energy = function(data) {
+    energy::eqdist.etest(rbind(data$x, data$y), c(n, n), R = resamples)
+  })), if_installed("eummd", list(eummd = function(data) {
+    eummd::mmd(data$x, data$y, beta = 1 / 18, kernel = "Gaussian", numperm = resamples)
+  })))
+}
+
 jobs <- list(
   gram_3 = gram_job(3L, 5),
   gram_50 = gram_job(50L, 2.5),
@@ -130,6 +167,40 @@ jobs <- list(
     check = lorenz_error,
     target = 5,
     slow = "deeptime"
+  ),
+  mmd_test_1000 = permutation_job(1000L),
+  mmd_test_5000 = permutation_job(5000L),
+  # At 999 permutations these two take many minutes.
+  mmd_test_peers = utils::modifyList(permutation_job(5000L)[c("data", "ours")], list(
+    title = "mmd_test(), 5,000 + 5,000: 999 permutations against the peers' 19",
+    peers = slow_permutation_peers(5000L, 19L), target = 100 * 19 / 999
+  )),
+  mmd_test_line = list(
+    title = "mmd_test(), Laplace kernel on a line, 100,000 + 100,000, 199 permutations",
+    data = function() list(x = stats::rnorm(1e5), y = stats::rnorm(1e5)),
+    ours = function(data) kembed::mmd_test(data$x, data$y, kembed::kernel_laplace(1), 199L),
+    peers = if_installed("eummd", list(eummd = function(data) {
+      eummd::eummd(data$x, data$y, beta = 1, numperm = 199L)
+    })),
+    target = 2
+  ),
+  mmd_test_million = list(
+    title = "default mmd_test(), 1,000,000 + 1,000,000, 5 columns",
+    data = function() list(x = normal_matrix(1e6, 5L), y = normal_matrix(1e6, 5L)),
+    ours = function(data) kembed::mmd_test(data$x, data$y),
+    peers = list(`gram(), 8,000 x 50` = structure(function(data) {
+      x <- normal_matrix(8000L, 50L)
+      function() kembed::gram(x, kernel = kembed::kernel_gaussian(7))
+    }, prepares = TRUE)),
+    target = 1 / 20
+  ),
+  hsic_test = list(
+    title = "hsic_test(), n = 1,000, 999 permutations",
+    data = function() list(x = normal_matrix(1000L, 3L), y = normal_matrix(1000L, 3L)),
+    ours = function(data) kembed::hsic_test(data$x, data$y),
+    peers = if_installed("dHSIC",
+                         list(dHSIC = function(data) dHSIC::dhsic.test(data$x, data$y, B = 999L))),
+    target = 50
   ),
   # The last 2,000 states are held out.
   kedmd_large = list(

@@ -49,8 +49,8 @@ with those of \code{\link[=ar]{ar()}} and of the naive forecast, which repeats t
 No forecast uses anything after its origin. The origins are spread evenly and split into \code{refits}
 runs. Before each run, the model is fitted again on the data so far, and whatever \code{\link[=kedmd]{kedmd()}} chose
 the first time it chooses again. \code{ar()} is refitted on the same data, with its default arguments,
-or a lower \code{order.max} if those make it fail. Several trajectories count as following one
-another, and no forecast spans two.
+or a lower \code{order.max} if those make it fail or the data have gaps. Several trajectories count as
+following one another, and no forecast spans two.
 }
 \examples{
 errors <- backtest(kedmd(nottem), n.ahead = 6, origins = 10, refits = 1)

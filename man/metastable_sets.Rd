@@ -51,8 +51,9 @@ Memberships are linear combinations of the Schur vectors of the \code{k} eigenva
 modulus. For reversible dynamics those are the eigenfunctions. Otherwise they stay real and well
 conditioned where eigenfunctions do not, and the sets may be ones that the dynamics visit in a
 cycle. The combination is the crispest whose memberships are probabilities at the training
-states. States so isolated that the fit says little about them are left out of that search, and
-their memberships, like those of new states, are moved to the nearest probabilities.
+states. States so isolated that the fit says little about them are left out of that search,
+unless they make up a set; their memberships, like those of new states, are moved to the nearest
+probabilities.
 
 If \code{k} would split a conjugate pair, the nearest number that does not is used, with a warning of
 class \code{kembed_warning_sets}. The same warning tells of a set in which no state has a membership

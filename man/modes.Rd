@@ -38,9 +38,9 @@ one, in order of the variance explained. Noise alone gives eigenvalues of large 
 so with many delays; \code{reliable} tells which modes to believe.
 }
 \details{
-\code{explained} is the share of the states' variance, with each column standardised, that a linear
-regression on the mode's eigenfunction accounts for. Eigenfunctions need not be orthogonal, so
-the shares can add up to more than 1.
+\code{explained} is the share of the states' variance, with each column standardised and its outliers
+clipped, that a linear regression on the mode's eigenfunction accounts for. Eigenfunctions need
+not be orthogonal, so the shares can add up to more than 1.
 
 Intervals come from a block bootstrap of the pairs, in which the eigenvalue is updated with the
 left and right eigenfunctions held fixed; that is exact to first order. An interval reaches round
@@ -59,12 +59,13 @@ A mode is \code{reliable} if all of these hold:
 \itemize{
 \item On the held-out folds, its eigenfunction predicts itself across the length of a whole state, so
 that no observation is on both sides. The test's level is 1\% for all modes together. A residual
-far below what any filter of white noise can have passes too.
+far below what any filter of white noise can have passes too. If no trajectory is that long,
+the third condition asks for five standard errors instead.
 \item Its squared residual is at most twice that of an exact mode.
 \item Its eigenvalue, raised to the number of steps that replace a state, is two standard errors from
 zero.
-\item The data are long enough to tell it from a trend: they span its period, or \eqn{2 \pi} of its
-timescales.
+\item The data are long enough to tell it from a trend or a random walk: they span two of its periods
+or twenty of its timescales, unless it has next to no residual.
 }
 }
 \examples{

@@ -49,3 +49,36 @@ void gram_product(const kernel *k, sample x, sample y, const_matrix v, matrix ou
 void gram_product_below_diagonal(const kernel *k, sample x, const_matrix v, matrix out) {
   multiply_in_pieces(k, x, x, (product){v, out, true});
 }
+
+typedef struct {
+  const int *bundles;
+  const double *ones; /* [TILE] */
+  matrix out;
+} bundling;
+
+static void add_tile_bundles(matrix tile, region where, const void *context) {
+  const bundling *job = context;
+  const int *bundles = job->bundles + where.col;
+  for (ptrdiff_t first = 0, end = 0; first < tile.cols; first = end) {
+    while (end < tile.cols && bundles[end] == bundles[first]) {
+      end++;
+    }
+    active_tile_ops()->multiply(read_only(submatrix(tile, 0, first, tile.rows, end - first)),
+                                (const_matrix){job->ones, end - first, 1, TILE},
+                                submatrix(job->out, where.row, bundles[first], where.rows, 1));
+  }
+}
+
+void gram_bundle_sums(const kernel *k, sample x, sample y, const int *bundles, matrix out) {
+  double ones[TILE];
+  for (int j = 0; j < TILE; j++) {
+    ones[j] = 1;
+  }
+  fill_zero(out);
+  for (ptrdiff_t col = 0; col < y.rows; col += PACKED_ROWS) {
+    sweep_tiles(k, x, sample_slice(y, col, min_size(PACKED_ROWS, y.rows - col)),
+                (sweep){.visit = add_tile_bundles,
+                        .visit_cost = 1,
+                        .context = &(bundling){bundles + col, ones, out}});
+  }
+}

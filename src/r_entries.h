@@ -38,6 +38,13 @@ SEXP r_koopman_eigen(SEXP koopman, SEXP symmetric, SEXP both_sides);
 SEXP r_invariant_subspace(SEXP koopman, SEXP floor);
 SEXP r_block_covariances(SEXP values, SEXP pairs, SEXP block_count);
 
+/* r_resampling.c */
+SEXP r_relabellings(SEXP labels, SEXP groups, SEXP count, SEXP seed);
+SEXP r_kernel_subset_sums(SEXP program, SEXP x, SEXP own, SEXP sets);
+SEXP r_decay_subset_sums(SEXP decay, SEXP sets);
+SEXP r_bundle_sums(SEXP program, SEXP x, SEXP y, SEXP bundles, SEXP count);
+SEXP r_hsic_sums(SEXP x, SEXP y, SEXP count, SEXP seed, SEXP cyclic);
+
 /* r_systems.c */
 SEXP r_diffusion(SEXP system, SEXP start, SEXP count, SEXP seed);
 SEXP r_lorenz(SEXP system, SEXP start, SEXP count);

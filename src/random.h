@@ -19,6 +19,11 @@ static inline double random_uniform(uint64_t stream, uint64_t counter) {
   return ((double)(random_bits(random_bits(0, stream), counter) >> 12) + 0.5) * 0x1p-52;
 }
 
+/* A whole number below `limit`, which is under 2^32. Its odds are off by at most 2^-32. */
+static inline uint64_t random_below(uint64_t key, uint64_t counter, uint64_t limit) {
+  return (random_bits(key, counter) >> 32) * limit >> 32;
+}
+
 /* Two independent standard normal draws, by Box and Muller's transform. */
 static inline void random_normals(uint64_t stream, uint64_t counter, double pair[2]) {
   const double radius = sqrt(-2 * log(random_uniform(stream, 2 * counter)));

@@ -2,6 +2,8 @@
 #ifndef KEMBED_TILE_OPS_H
 #define KEMBED_TILE_OPS_H
 
+#include <stdint.h>
+
 #include "kernel.h"
 #include "views.h"
 
@@ -47,6 +49,13 @@ typedef struct {
   /* strip = strip upper^-1, of which the first `known` columns are done; the strip's rows are a
    * multiple of ROW_UNIT */
   void (*solve)(const_matrix upper, ptrdiff_t known, matrix strip);
+  /* sums[s] += the entries of the tile whose row is a bit of row_sets[s], and column of col_sets[s]
+   */
+  void (*add_subset_sums)(const_matrix tile, const uint64_t *row_sets, const uint64_t *col_sets,
+                          ptrdiff_t count, double *sums);
+  /* decay_subset_sums() of subsets.h, for the first ROW_UNIT sets */
+  void (*line_subset_sums)(const double *decay, ptrdiff_t rows, const uint64_t *sets,
+                           ptrdiff_t stride, double *sums);
 } tile_ops;
 
 extern const tile_ops TILE_OPS_128;

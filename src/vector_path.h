@@ -6,5 +6,7 @@
  *   VEC_SQRT, VEC_MIN    the two operations that vector types lack */
 #include "vector_blocks.h"
 #include "vector_profiles.h"
+#include "vector_subsets.h"
 
-const tile_ops PATH_OPS = {PATH_NAME, measure, apply_profile, combine, multiply, solve};
+const tile_ops PATH_OPS = {PATH_NAME, measure, apply_profile,   combine,
+                           multiply,  solve,   add_subset_sums, line_subset_sums};

@@ -44,8 +44,22 @@ test_that("anything else is its own state, and each NULL is chosen by itself", {
 })
 
 test_that("targets differ between windows only by what the window knows", {
-  series <- list(values = cbind((1:12)^2 / 144))
-  future <- function(differences) future_values(series, 3:8, c(1, 3), differences, FALSE)
-  expect_close(future(0L), outer(3:8, c(1, 3), `+`)^2 / 144, 1e-15)
-  expect_close(future(2L), matrix(c(2, 12) / 144, 6L, 2L, byrow = TRUE), 1e-15)
+  series <- list(values = cbind((-6:6)^2 * sign(-6:6) / 36))
+  future <- function(differences) future_values(series, 9:10, c(1, 3), differences, FALSE)
+  expect_close(future(0L), outer(2:3, c(1, 3), `+`)^2 / 36, 1e-15)
+  expect_close(future(2L), rbind(c(2, 12), c(2, 12)) / 36, 1e-15)
+})
+
+test_that("a season is found despite an outlier, a straight trend, or short runs", {
+  withr::local_seed(1)
+  season <- function(n, phase = 0) sin(2 * pi * seq_len(n) / 6 + phase) + rnorm(n, sd = 0.2)
+  period <- function(x) mode_table(kedmd(x))$period[1L]
+  expect_close(period(ts(replace(season(150L), 70L, 50))), 6, 0.1)
+  expect_close(replicate(3L, period(ts(season(150L) + 1:150 / 20))), rep(6, 3L), 0.1)
+  expect_close(period(lapply(runif(30L, 0, 7), function(phase) ts(season(15L, phase)))), 6, 0.1)
+})
+
+test_that("many short runs of a slow process are not differenced", {
+  withr::local_seed(1)
+  expect_identical(kedmd(lapply(1:60, function(i) sim_ou(25L, dt = 0.03)))$differences, 0L)
 })

@@ -120,3 +120,23 @@ test_that("bad arguments are refused by name", {
   expect_refused(predict(fit, n.ahead = 2e9), "forecast needs", "memory")
   expect_refused(expected_value(fit, mean), "a number for each")
 })
+
+test_that("paths that leave the training range go on linearly", {
+  withr::local_seed(1)
+  for (run in 1:12) {
+    x <- cumsum(rnorm(200L))
+    fit <- kedmd(x, kernel = kernel_gaussian(2 * sd(x)), lambda = 1e-11)
+    bands <- suppressWarnings(predict(fit, min(x) - 5, 10, "prediction"))
+    expect_close(unname(bands[10L, ]), rep(min(x) - 5, 3L), 30)
+  }
+  expect_refused(predict(linear_fit(2^(0:9)), n.ahead = 500), "diverge", "numerical")
+})
+
+test_that("a mean keeps the sign that the paths keep, and ignores a wild value", {
+  withr::local_seed(1)
+  expect_close(as.vector(predict(kedmd(ts(30:1)), n.ahead = 3)), c(0, 0, 0), 1e-9)
+  expect_close(predict(linear_fit(9:1), n.ahead = 3), c(0, -1, -2), 1e-9)
+  fit <- kedmd(replace(ar_series(2000L, 0.8), 1000L, 1e6))
+  expect_close(unname(predict(fit, 1, interval = "prediction")), rbind(0.8 + c(0, -1.18, 1.18)),
+               0.3)
+})

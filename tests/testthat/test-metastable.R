@@ -43,3 +43,12 @@ test_that("the number of sets is checked", {
   expect_refused(metastable_sets(fit, 3), "only 2 eigenvalues")
   expect_refused(metastable_sets(kedmd(rep(1, 20L))), "no sets")
 })
+
+test_that("a rare set is found", {
+  withr::local_seed(1)
+  wells <- rep(c(1, 2, 1, 3, 1, 2), c(600, 600, 600, 30, 600, 600))
+  for (x in list(factor(wells), 5 * wells + rnorm(3030L, sd = 0.3))) {
+    sets <- metastable_sets(kedmd(x), 3)
+    expect_true(all(rowSums(table(sets$set, wells[-3030L]) > 0L) == 1L))
+  }
+})

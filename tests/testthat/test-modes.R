@@ -63,3 +63,17 @@ test_that("a trend is not a reliable mode", {
   expect_gt(table$period[1L], 20)
   expect_false(table$reliable[1L])
 })
+
+test_that("an outlier does not lead the modes, nor a random walk give a reliable one", {
+  withr::local_seed(1)
+  expect_close(modes(kedmd(replace(ar_series(1000L, 0.8), 500L, 100)), 1)$eigenvalue, 0.8 + 0i,
+               0.06)
+  expect_lte(sum(replicate(20L, modes(kedmd(cumsum(rnorm(200L))), 1)$reliable)), 2L)
+})
+
+test_that("trajectories too short to renew a state can still have a reliable mode", {
+  withr::local_seed(1)
+  runs <- lapply(1:500, function(i) as.vector(arima.sim(list(ar = c(1.6, -0.9)), 5L)))
+  expect_identical(modes(kedmd(runs, delays = 3, kernel = kernel_linear()))$reliable,
+                   c(TRUE, FALSE))
+})

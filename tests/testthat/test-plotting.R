@@ -53,3 +53,14 @@ test_that("plots of dynamics are labelled with the user's names", {
   plane <- kedmd(sim_langevin(1500L, dt = 0.2, potential = "triple_well"))
   expect_labels(plot(metastable_sets(plane, 2)), c("x", "y"))
 })
+
+test_that("plots of tests are labelled with the user's names", {
+  withr::local_seed(1)
+  test <- mmd_test(len ~ supp, ToothGrowth)
+  expect_labels(plot(test), c("combined evidence", "Resamples"))
+  expect_labels(plot(test, "witness", group = "VC"), c("len", "positive where VC has more mass"))
+  expect_labels(plot(witness(cars[1:25, ], cars[26:50, ])), c("speed", "dist"))
+  expect_labels(plot(cme_test(len ~ dose, ToothGrowth, supp)), "dose")
+  expect_labels(plot(transition_test(sim_chain(99L), sim_chain(99L))), c("state", "3"))
+  expect_refused(plot(hsic_test(cars$speed, cars$dist), "where"), "`type`")
+})

@@ -1,0 +1,103 @@
+#' Test independence, or conditional independence
+#'
+#' The statistic is the Hilbert-Schmidt independence criterion (HSIC),
+#' \eqn{\mathrm{tr}(K H L H) / n^2}, with \eqn{K} and \eqn{L} the Gram matrices of `x` and `y`, and
+#' \eqn{H} the centring matrix.
+#'
+#' The rows of `y` are permuted, so the level is exact. If `x` or `y` is a `ts`, they are rotated in
+#' time instead, which keeps their autocorrelation. Past 3,000 rows, each kernel is cut to its 48
+#' leading features and the null law comes from a wild bootstrap, in linear time. The level is then
+#' approximate.
+#'
+#' With `given`, the test is that of [cme_test()], with the 16 leading features of `x` in place of
+#' the groups. For a `ts`, its signs go to blocks of time.
+#'
+#' @param x,y [Samples][kembed-package] with one row for each observation.
+#' @param given A sample with the same rows, or `NULL`: the variables to condition on.
+#' @param kernel_x,kernel_y [Kernels][kembed_kernel], or `NULL` for the Gaussian, and the delta
+#'   kernel on factors.
+#' @inheritParams mmd_test
+#' @return A list of class `c("kembed_test", "htest")`, with the p-value and `null` of [mmd_test()],
+#'   and the resolved `kernels`.
+#' @seealso [plot.kembed_test()]
+#' @examples
+#' set.seed(1)
+#' hsic_test(mtcars$mpg, mtcars$disp)
+#' hsic_test(mtcars$mpg, mtcars$disp, given = mtcars[c("wt", "hp")])
+#' @export
+hsic_test <- function(x, y, given = NULL, kernel_x = NULL, kernel_y = NULL, n_resamples = 999,
+                      dependent = NULL) {
+  check_given(missing(x), "x")
+  check_given(missing(y), "y")
+  names <- c(short_label(substitute(x), "x"), short_label(substitute(y), "y"),
+             short_label(substitute(given), "given"))
+  plan <- list(resamples = check_resamples(n_resamples))
+  dependent <- optional(check_flag, dependent,
+                        "dependent") %||% (stats::is.ts(x) || stats::is.ts(y))
+  sides <- list(x = as_sample(x, "x"), y = as_sample(y, "y"))
+  check_same_rows(sides$x, sides$y)
+  n <- nrow(sides$x$values)
+  check_enough_rows(n, if (is.null(given)) 2L else min_conditional_rows, "x")
+  kernels <- Map(function(kernel, side, arg) {
+    resolve_on(kernel_argument(kernel %||% kernel_for_type(side$columns), arg), side)
+  }, list(x = kernel_x, y = kernel_y), sides, c("kernel_x", "kernel_y"))
+  spaces <- Map(new_space, kernels, sides, center = TRUE)
+  plan$size <- spaces$x$size * spaces$y$size
+  test <- if (!is.null(given)) {
+    test_given(sides, kernels, as_sample(given, "given"), names[3L],
+               bundle_plan(plan, sides, dependent))
+  } else if (n > max_permuted_rows) {
+    test_by_features(sides, kernels, bundle_plan(plan, sides, dependent))
+  } else {
+    permute_pairs(spaces, plan, dependent)
+  }
+  test$data.name <- paste(c(names[1L], "and", names[2L],
+                            if (!is.null(given)) c("given", names[3L])), collapse = " ")
+  test[c("alternative", "kernels")] <- list("they are dependent", kernels)
+  test
+}
+
+permute_pairs <- function(spaces, plan, dependent) {
+  n <- nrow(spaces$x$points)
+  check_memory(2 * n^2, "The two Gram matrices", "Use fewer rows")
+  sums <- .Call(C_hsic_sums, spaces$x, spaces$y, plan$resamples + 1L, draw_seed(), dependent)
+  method <- if (dependent) "rotations in time" else "permutations"
+  new_test(sums / n^2, tie_share * plan$size, "HSIC",
+           paste0("Kernel independence test (", method, ")"))
+}
+
+max_permuted_rows <- 3000L
+min_conditional_rows <- 10L
+
+# A product of two independent series forgets as soon as either does.
+bundle_plan <- function(plan, sides, dependent) {
+  if (!dependent) {
+    return(plan)
+  }
+  n <- nrow(sides$x$values)
+  memory <- min(vapply(sides, series_memory, 0))
+  count <- min(max(n %/% max(4 * memory, n^(1 / 3)), 2L * min_blocks), max_test_bundles)
+  c(plan, list(bundles = count, widening = 1 / (1 - min(memory / 2 * count / n, 0.5))))
+}
+
+test_by_features <- function(sides, kernels, plan) {
+  n <- nrow(sides$x$values)
+  features <- Map(principal_features, kernels, sides, 48L)
+  products <- bundle_products(function(rows) lapply(features, function(side) side(rows)),
+                              equal_blocks(n, plan$bundles %||% max_test_bundles))
+  values <- sign_statistics(rowSums(products), products, n, plan$resamples, plan$widening %||% 1)
+  new_test(values, 1e-10 * values[1L], "HSIC",
+           "Kernel independence test (near-linear: wild bootstrap)")
+}
+
+test_given <- function(sides, kernels, given, name, plan) {
+  if (nrow(given$values) != nrow(sides$x$values)) {
+    abort("{.arg given} has {nrow(given$values)} row{?s}, and must have {nrow(sides$x$values)}.")
+  }
+  regressions <- tuned_regressions(given, list(y = principal_features(kernels$y, sides$y, 16L),
+                                               z = principal_features(kernels$x, sides$x, 16L)))
+  locate <- input_features(given)
+  test_terms(residual_terms(given, regressions, locate), given, locate,
+             c(plan, list(labels = column_labels(given$columns, name))),
+             method = "Kernel conditional independence test (wild bootstrap)")
+}

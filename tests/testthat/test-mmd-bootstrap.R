@@ -1,0 +1,35 @@
+test_that("autocorrelated series hold the level, where permuting their rows does not", {
+  withr::local_seed(1)
+  p_values <- replicate(150L, {
+    series <- list(ts(ar_series(200L, 0.8)), ts(ar_series(200L, 0.8)))
+    c(mmd_test(series, n_resamples = 99)$p.value,
+      mmd_test(series, n_resamples = 19, dependent = FALSE)$p.value)
+  })
+  expect_close(sum(p_values[1L, ] <= 0.1), 15L, 11L)
+  expect_gt(mean(p_values[2L, ] <= 0.1), 0.4)
+})
+
+test_that("a difference between series is found, with blocks that suit their memory", {
+  withr::local_seed(1)
+  test <- function(slope, ...) {
+    mmd_test(ts(ar_series(2000L, slope)), ts(1.6 * ar_series(2000L, slope)), ...)
+  }
+  slow <- test(0.9)
+  expect_lt(slow$p.value, 0.01)
+  expect_close(unname(slow$parameter["block length"]), 4 * 2 * 0.9 / (1 - 0.81), 12)
+  expect_lt(test(0)$parameter[["block length"]], 17)
+  expect_identical(test(0, block_length = 100)$parameter[["block length"]], 100)
+  expect_refused(test(0, block_length = 900), "4 blocks or more")
+  expect_refused(mmd_test(ts(1:9), ts(1:30)), "needs 12 rows")
+  expect_match(mmd_test(Nile ~ I(time(Nile) > 1920))$method, "wild bootstrap")
+})
+
+test_that("the statistic estimates the squared MMD, on either side of the limit on all pairs", {
+  withr::local_seed(1)
+  for (n in c(3000L, 9000L)) {
+    x <- ar_series(n, 0.5)
+    y <- ar_series(n, 0.5) + 1
+    expect_close(unname(mmd_test(ts(x), ts(y), kernel_gaussian(1), 9)$statistic),
+                 mmd2(x, y, kernel_gaussian(1)), 2e-3)
+  }
+})

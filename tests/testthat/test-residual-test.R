@@ -1,0 +1,25 @@
+test_that("the statistic and its bootstrap form are those of the matrix formulas", {
+  withr::local_seed(1)
+  x <- as_sample(rnorm(60L), "x")
+  outputs <- normal_matrix(60L, 2L) + sin(x$values[, 1L])
+  group <- cbind(rnorm(60L) + x$values[, 1L] > 0) + 0
+  design <- new_design(kernel_gaussian(1), x, as_weights(NULL, 60L), TRUE)
+  smoother <- new_smoother(test_spectrum(design, 60L, 1e-13), design,
+                           operator_settings(0.01, TRUE, fit_control()), design$weights)
+  regressions <- lapply(list(y = outputs, z = group), function(values) {
+    new_regression(function(rows) values[rows, , drop = FALSE], smoother)
+  })
+  locate <- input_features(x)
+  terms <- residual_terms(x, regressions, locate)
+
+  leftover <- diag(60L) - plain_weights(plain_gaussian(x$values), plain_gaussian(x$values), 0.01,
+                                        TRUE)
+  near <- tcrossprod(leftover %*% group) * tcrossprod(locate(1:60))
+  residuals <- leftover %*% outputs
+  expect_close(sum(terms$total^2), sum(near * tcrossprod(residuals)), 1e-8)
+  form <- leftover %*% near %*% t(leftover) * tcrossprod(residuals / sqrt(rowSums(leftover^2)))
+  expect_close(crossprod(bundle_products(terms$terms, 1:60)), form, 1e-9)
+  bundles <- rep(1:6, each = 10L)
+  expect_close(crossprod(bundle_products(terms$terms, bundles)),
+               unname(rowsum(t(rowsum(form, bundles)), bundles)), 1e-8)
+})
