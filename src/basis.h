@@ -3,8 +3,7 @@
 #ifndef KEMBED_BASIS_H
 #define KEMBED_BASIS_H
 
-#include "kernel.h"
-#include "views.h"
+#include "tile.h"
 
 typedef struct {
   const kernel *kernel;
@@ -12,32 +11,31 @@ typedef struct {
   const_matrix upper; /* r by r, with U'U = k(pivots, pivots) */
 } basis;
 
-/* Work space for mapping batches of rows. The products are the tile engine's: on these long, thin
- * shapes it outruns BLAS, and it leaves one thread pool running. */
-typedef struct {
-  const basis *map;
-  ptrdiff_t batch; /* rows that are mapped between two polls for an interrupt */
-  int threads;
-  matrix strips; /* one column for each thread */
-} mapper;
+/* The products here are the tile engine's: on these long, thin shapes it outruns BLAS, and it
+ * leaves one thread pool running. Rows are mapped a strip at a time, in one thread's cache. */
+enum { FEATURE_STRIP = 2 * ROW_UNIT };
 
-/* `products` counts the r by r products that the caller will make with each of the rows. */
-mapper new_mapper(const basis *map, ptrdiff_t rows, double products);
+/* The doubles of work space that one thread needs for map_strip(). */
+ptrdiff_t strip_space(const basis *map);
 
-/* For a batch or so of features. Its stride keeps columns from sharing cache sets. */
-matrix alloc_features(ptrdiff_t rows, ptrdiff_t rank);
+/* Maps the strip from row `first` of a plan of some rows against the pivots; it is safe in a
+ * parallel region. Unless they are NULL, those rows of `features` are set, and those of `residuals`
+ * lose their squared norms. If the factor is larger than the pivots, `features` holds its leading
+ * columns. */
+void map_strip(const basis *map, const tile_plan *plan, ptrdiff_t first, double *space,
+               const matrix *features, double *residuals);
 
-/* features: x.rows by r, out. Unless NULL, residuals[i] becomes k(x_i, x_i) - |l(x_i)|^2. */
-status map_rows(const mapper *how, sample x, matrix features, double *residuals);
+/* Arithmetic operations for one row, if the caller adds so many r by r `products` of its own. */
+double row_work(const basis *map, double products);
 
-/* The same, for any number of rows. */
-status basis_features(const basis *map, sample x, matrix features, double *residuals);
+/* How many such rows one thread takes between two polls for an interrupt. */
+ptrdiff_t rows_at_once(const basis *map, double products);
+
+/* features: x.rows by r. residuals[i] = k(x_i, x_i) - |l(x_i)|^2. Either may be NULL. */
+status basis_features(const basis *map, sample x, const matrix *features, double *residuals);
 
 /* Carries `features` and `residuals` on from a basis to a larger one. `added` has the new pivots
  * alone, but the whole of the larger factor. */
 void extend_features(const basis *added, sample x, matrix features, double *residuals);
-
-/* The residuals alone, holding only a batch of features. */
-status basis_residuals(const basis *map, sample x, double *residuals);
 
 #endif

@@ -26,7 +26,8 @@ typedef struct {
   double residual_min, residual_max;
 } moments;
 
-/* Overwrites `out`, whose matrices the caller provides. Holds only a batch of features. */
+/* Overwrites `out`, whose contiguous matrices the caller provides. Holds only a batch of features.
+ */
 status feature_moments(const basis *map, weighted_rows rows, moments *out);
 
 #endif

@@ -114,7 +114,7 @@ status extend_pivots(const basis *start, sample candidates, double tolerance, in
                          alloc_doubles(rows),
                          tolerance};
   search.features.cols = old_rank;
-  status result = basis_features(start, candidates, search.features, search.residuals);
+  status result = basis_features(start, candidates, &search.features, search.residuals);
 
   for (uint64_t round = 0; result == STATUS_OK && search.features.cols < room; round++) {
     int block[BLOCK], kept[BLOCK];

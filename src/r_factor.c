@@ -41,7 +41,7 @@ SEXP r_features(SEXP map, SEXP x) {
   const basis features_of = basis_arg(map, rows.cols);
   matrix features;
   SEXP out = PROTECT(new_matrix(rows.rows, features_of.pivots.rows, &features));
-  raise_unless_ok(basis_features(&features_of, rows, features, NULL));
+  raise_unless_ok(basis_features(&features_of, rows, &features, NULL));
   UNPROTECT(1);
   return out;
 }
@@ -51,7 +51,7 @@ SEXP r_residuals(SEXP map, SEXP x, SEXP rows) {
   const sample chosen = sample_subset(all, index_arg(rows, all.rows, "rows"), Rf_xlength(rows));
   const basis features_of = basis_arg(map, all.cols);
   SEXP out = PROTECT(Rf_allocVector(REALSXP, chosen.rows));
-  raise_unless_ok(basis_residuals(&features_of, chosen, REAL(out)));
+  raise_unless_ok(basis_features(&features_of, chosen, NULL, REAL(out)));
   UNPROTECT(1);
   return out;
 }

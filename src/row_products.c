@@ -26,9 +26,8 @@ static void pack_strip(feature_rows rows, ptrdiff_t first, double *strip) {
   }
 }
 
-void pack_strips(feature_rows rows, weighted_strips *out, int threads) {
+void pack_strips(feature_rows rows, weighted_strips *out) {
   out->rows = rows.count;
-  PARALLEL_FOR(threads)
   for (ptrdiff_t first = 0; first < out->features; first += STRIP) {
     pack_strip(rows, first, out->values + first * rows.count);
   }
@@ -52,12 +51,11 @@ static double dot(const double *a, const double *b, ptrdiff_t count) {
   return total;
 }
 
-const_matrix gather_rows(feature_rows rows, matrix space, double *sum, int threads) {
+const_matrix gather_rows(feature_rows rows, matrix space, double *sum) {
   const bool in_place = are_consecutive(rows);
   const_matrix gathered = in_place ? rows.features : read_only(space);
   gathered.values += in_place ? rows.at[0] : 0;
   gathered.rows = rows.count;
-  PARALLEL_FOR(threads)
   for (ptrdiff_t j = 0; j < gathered.cols; j++) {
     for (ptrdiff_t i = 0; i < rows.count && !in_place; i++) {
       column_of(space, j)[i] = rows.features.values[rows.at[i] + j * rows.features.stride];
@@ -76,20 +74,15 @@ static void add_block(const double *strip, const_matrix right, matrix out) {
   }
 }
 
-void add_row_products(const weighted_strips *left, const_matrix right, bool symmetric, matrix out,
-                      int threads) {
-  const ptrdiff_t strips = round_up(out.rows, STRIP) / STRIP;
-  const ptrdiff_t spans = round_up(out.cols, SPAN) / SPAN;
-  PARALLEL_FOR(threads)
-  for (ptrdiff_t block = 0; block < strips * spans; block++) {
-    const ptrdiff_t row = block % strips * STRIP, start = block / strips * SPAN;
-    const ptrdiff_t col = symmetric ? max_size(start, row) : start;
-    const ptrdiff_t cols = min_size(start + SPAN, out.cols) - col;
-    if (cols > 0) {
-      add_block(left->values + row * left->rows,
-                (const_matrix){right.values + col * right.stride, right.rows, cols, right.stride},
-                submatrix(out, row, col, min_size(STRIP, out.rows - row), cols));
+void add_row_products(const weighted_strips *left, const_matrix right, bool symmetric, matrix out) {
+  for (ptrdiff_t start = 0; start < out.cols; start += SPAN) {
+    const ptrdiff_t end = min_size(start + SPAN, out.cols);
+    for (ptrdiff_t row = 0; row < (symmetric ? end : out.rows); row += STRIP) {
+      const ptrdiff_t col = symmetric ? max_size(start, row) : start;
+      add_block(
+          left->values + row * left->rows,
+          (const_matrix){right.values + col * right.stride, right.rows, end - col, right.stride},
+          submatrix(out, row, col, min_size(STRIP, out.rows - row), end - col));
     }
   }
-  host_poll_interrupt();
 }

@@ -19,14 +19,13 @@ typedef struct {
 } weighted_strips;
 
 weighted_strips alloc_strips(ptrdiff_t features, ptrdiff_t rows);
-void pack_strips(feature_rows rows, weighted_strips *out, int threads);
+void pack_strips(feature_rows rows, weighted_strips *out);
 
 /* The rows as a matrix: a view if they are consecutive, else a copy in `space`. It also adds their
  * weighted sum to `sum`. */
-const_matrix gather_rows(feature_rows rows, matrix space, double *sum, int threads);
+const_matrix gather_rows(feature_rows rows, matrix space, double *sum);
 
 /* out += left right. If `symmetric`, only the upper triangle of `out` is sure to be right. */
-void add_row_products(const weighted_strips *left, const_matrix right, bool symmetric, matrix out,
-                      int threads);
+void add_row_products(const weighted_strips *left, const_matrix right, bool symmetric, matrix out);
 
 #endif

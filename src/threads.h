@@ -2,10 +2,12 @@
 #ifndef KEMBED_THREADS_H
 #define KEMBED_THREADS_H
 
-/* PARALLEL_FOR shares out the loop that follows; the others vectorise it, which -O2 would not. */
+/* PARALLEL_FOR shares out the loop that follows, and PARALLEL_IN_TURN deals it out the same way
+ * each time. The others vectorise it, which -O2 would not. */
 #ifdef _OPENMP
 #define PRAGMA(text) _Pragma(#text)
 #define PARALLEL_FOR(threads) PRAGMA(omp parallel for num_threads(threads) schedule(dynamic))
+#define PARALLEL_IN_TURN(threads) PRAGMA(omp parallel for num_threads(threads) schedule(static, 1))
 #define SIMD_LOOP PRAGMA(omp simd)
 /* NOLINTNEXTLINE(bugprone-macro-parentheses): a reduction takes a bare name */
 #define SIMD_SUM(total) PRAGMA(omp simd reduction(+ : total))
@@ -13,6 +15,7 @@
 #define SIMD_SUM(total)
 #define SIMD_LOOP
 #define PARALLEL_FOR(threads) (void)(threads);
+#define PARALLEL_IN_TURN(threads) (void)(threads);
 #endif
 
 void threads_init(void);

@@ -7,7 +7,7 @@
 #include "linalg.h"
 #include "pack.h"
 
-/* A custom kernel sees blocks of at most this many entries. */
+/* In a sweep, a custom kernel sees blocks of at most this many entries. */
 enum { CUSTOM_SLAB = 1 << 20 };
 
 enum { PROFILE_COST = 20, CUSTOM_COST = 2 * CHEAP_ENTRY };
@@ -23,7 +23,8 @@ double entry_cost(const kernel *k) {
   return cost;
 }
 
-tile_plan plan_tiles(const kernel *k, sample x, sample y, int threads) {
+static tile_plan plan_slabs(const kernel *k, sample x, sample y, int threads,
+                            ptrdiff_t slab_limit) {
   tile_plan plan = {.kernel = k,
                     .ops = active_tile_ops(),
                     .x = x,
@@ -36,11 +37,23 @@ tile_plan plan_tiles(const kernel *k, sample x, sample y, int threads) {
     const kernel_step *step = &k->steps[s];
     plan.custom[s] = NULL;
     if (step->kind == STEP_LEAF && step->leaf.metric == METRIC_CUSTOM) {
-      plan.slab_limit = CUSTOM_SLAB;
-      plan.custom[s] = alloc_doubles(min_size(CUSTOM_SLAB, x.rows * y.rows));
+      plan.slab_limit = slab_limit;
+      plan.custom[s] = alloc_doubles(min_size(slab_limit, x.rows * y.rows));
     } else if (step->kind == STEP_LEAF) {
       plan.packed[s] = pack_leaf(&step->leaf, x, y, threads);
     }
+  }
+  return plan;
+}
+
+tile_plan plan_tiles(const kernel *k, sample x, sample y, int threads) {
+  return plan_slabs(k, x, y, threads, CUSTOM_SLAB);
+}
+
+tile_plan plan_one_slab(const kernel *k, sample x, sample y) {
+  tile_plan plan = plan_slabs(k, x, y, 1, PTRDIFF_MAX);
+  if (x.rows > 0 && y.rows > 0) {
+    enter_slab(&plan, (region){0, 0, x.rows, y.rows});
   }
   return plan;
 }

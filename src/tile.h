@@ -27,6 +27,9 @@ typedef struct {
 
 tile_plan plan_tiles(const kernel *k, sample x, sample y, int threads);
 
+/* A plan that has entered the whole matrix as its one slab, so that must be small. */
+tile_plan plan_one_slab(const kernel *k, sample x, sample y);
+
 /* Readies the tiles within `slab`. It calls the host, so it runs outside parallel regions. */
 void enter_slab(tile_plan *plan, region slab);
 
