@@ -95,7 +95,7 @@ predict_means <- function(fit, values) {
 }
 
 mean_names <- function(fit) {
-  colnames(one_hot(list(values = fit$y$values[0L, , drop = FALSE], columns = fit$y$columns)))
+  colnames(one_hot(rows_of(fit$y, 0L)))
 }
 
 # The encoded inputs, and for the training rows the `padding` that na.exclude asks for.

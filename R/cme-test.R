@@ -6,12 +6,14 @@
 #'
 #' The pooled rows give two centred kernel regressions on the inputs: of the response's features,
 #' and of the groups' indicators. For each, leave-one-out chooses a ridge and a Gaussian bandwidth
-#' for every input. Under the null their residuals \eqn{e_i} and \eqn{u_i} are uncorrelated near
-#' every input, and the statistic is
+#' for every input and for their most telling linear combination. Under the null their residuals
+#' \eqn{e_i} and \eqn{u_i} are uncorrelated near every input, and the statistic is
 #' \deqn{n^{-2} \sum_{ij} k(x_i, x_j) \langle u_i, u_j \rangle \langle e_i, e_j \rangle.}
 #' Its bias is the product of the two regressions' errors. Its null law comes from a wild bootstrap,
-#' so the level is approximate. All kernels have low rank, and the time is linear in the number of
-#' rows.
+#' so the level is approximate; for rare outcomes or a tiny group, it is made no smaller than that
+#' of pairing the residuals anew. The test rejects too often if both regressions miss the same
+#' pattern, as when a strong signal depends on several oblique combinations of many inputs. All
+#' kernels have low rank, and the time is linear in the number of rows.
 #'
 #' The test has power only where the groups' inputs overlap. If they do not, it gives a message of
 #' class `kembed_message_overlap`, and the p-value is `NA`.
@@ -38,9 +40,9 @@ cme_test <- function(formula, data, group, n_resamples = 999, subset,
   check_given(missing(group), "group")
   plan <- list(resamples = check_resamples(n_resamples))
   call <- match.call()
-  if (is.character(call$group)) call$group <- as.name(call$group)
+  if (is.character(call$group) && length(call$group) == 1L) call$group <- as.name(call$group)
   data <- as.data.frame(data)
-  others <- data[setdiff(names(data), if (is.name(call$group)) as.character(call$group))]
+  others <- data[setdiff(names(data), all.vars(call$group))]
   formula <- stats::formula(with_context(stats::terms(formula, data = others),
                                          "Cannot evaluate `formula`"))
   model <- read_formula(call, formula, data, parent.frame())

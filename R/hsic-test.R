@@ -6,11 +6,13 @@
 #'
 #' The rows of `y` are permuted, so the level is exact. If `x` or `y` is a `ts`, they are rotated in
 #' time instead, which keeps their autocorrelation. Past 3,000 rows, each kernel is cut to its 48
-#' leading features and the null law comes from a wild bootstrap, in linear time. The level is then
-#' approximate.
+#' leading features, or 16 for a `ts`, and 32 random bundles of rows are permuted in place of the
+#' rows. That takes nearly linear time and keeps the level, but it misses what those features cannot
+#' show, such as a weak link between factors with hundreds of levels.
 #'
 #' With `given`, the test is that of [cme_test()], with the 16 leading features of `x` in place of
-#' the groups. For a `ts`, its signs go to blocks of time.
+#' the groups. For a `ts`, its signs go to blocks of time. Its level is approximate, with the limits
+#' given there.
 #'
 #' @param x,y [Samples][kembed-package] with one row for each observation.
 #' @param given A sample with the same rows, or `NULL`: the variables to condition on.
@@ -47,7 +49,7 @@ hsic_test <- function(x, y, given = NULL, kernel_x = NULL, kernel_y = NULL, n_re
     test_given(sides, kernels, as_sample(given, "given"), names[3L],
                bundle_plan(plan, sides, dependent))
   } else if (n > max_permuted_rows) {
-    test_by_features(sides, kernels, bundle_plan(plan, sides, dependent))
+    test_by_features(sides, kernels, plan, dependent)
   } else {
     permute_pairs(spaces, plan, dependent)
   }
@@ -77,27 +79,33 @@ bundle_plan <- function(plan, sides, dependent) {
   n <- nrow(sides$x$values)
   memory <- min(vapply(sides, series_memory, 0))
   count <- min(max(n %/% max(4 * memory, n^(1 / 3)), 2L * min_blocks), max_test_bundles)
-  c(plan, list(bundles = count, widening = 1 / (1 - min(memory / 2 * count / n, 0.5))))
+  c(plan, list(blocks = count, widening = 1 / (1 - min(memory / 2 * count / n, 0.5))))
 }
 
-test_by_features <- function(sides, kernels, plan) {
+test_by_features <- function(sides, kernels, plan, dependent) {
   n <- nrow(sides$x$values)
-  features <- Map(principal_features, kernels, sides, 48L)
-  products <- bundle_products(function(rows) lapply(features, function(side) side(rows)),
-                              equal_blocks(n, plan$bundles %||% max_test_bundles))
-  values <- sign_statistics(rowSums(products), products, n, plan$resamples, plan$widening %||% 1)
-  new_test(values, 1e-10 * values[1L], "HSIC",
-           "Kernel independence test (near-linear: wild bootstrap)")
+  features <- Map(principal_features, kernels, sides, if (dependent) 16L else 48L)
+  terms <- function(rows) lapply(features, function(side) side(rows))
+  if (dependent) {
+    check_memory(300 * n, "Rotating the series", "Thin them")
+    values <- rotated_norms(terms(seq_len(n)))[c(1L, sample.int(n, plan$resamples, replace = TRUE))]
+  } else {
+    n <- n - n %% paired_bundles
+    values <- repaired_norms(terms, sample.int(nrow(sides$x$values), n), plan$resamples)
+  }
+  method <- if (dependent) "rotations in time" else "permutations of bundles"
+  new_test(values / as.double(n)^2, 1e-10 * values[1L] / as.double(n)^2, "HSIC",
+           paste0("Kernel independence test (near-linear: ", method, ")"))
 }
 
 test_given <- function(sides, kernels, given, name, plan) {
   if (nrow(given$values) != nrow(sides$x$values)) {
     abort("{.arg given} has {nrow(given$values)} row{?s}, and must have {nrow(sides$x$values)}.")
   }
-  regressions <- tuned_regressions(given, list(y = principal_features(kernels$y, sides$y, 16L),
-                                               z = principal_features(kernels$x, sides$x, 16L)))
-  locate <- input_features(given)
-  test_terms(residual_terms(given, regressions, locate), given, locate,
-             c(plan, list(labels = column_labels(given$columns, name))),
-             method = "Kernel conditional independence test (wild bootstrap)")
+  regressions <- Map(function(kernel, side) {
+    tuned_regression(given, principal_features(kernel, side, 16L))
+  }, kernels, sides)
+  plan$labels <- column_labels(given$columns, name)
+  test_residuals(list(y = regressions$y, z = regressions$x), given, plan,
+                 method = "Kernel conditional independence test (wild bootstrap)")
 }

@@ -18,7 +18,7 @@
 #' plot(test)
 #' plot(test, "witness")
 #' @export
-plot.kembed_test <- function(x, type = NULL, columns = NULL, group = 1, ...) {
+plot.kembed_test <- function(x, type = NULL, group = 1, ..., columns = NULL) {
   if (is.na(x$p.value)) abort("This test has no result to plot.")
   types <- c(if (!is.null(x[["where"]])) "where", "null", if (!is.null(x[["samples"]])) "witness")
   switch(check_choice(type %||% types, "type", types),
@@ -39,8 +39,8 @@ plot_null <- function(test, ...) {
   draw_key(paste("observed; p =", format_number(test$p.value, 2L)), colours[2L])
 }
 
-plot_where <- function(where, columns, ...) {
-  j <- pick_columns(columns %||% 1L, where$labels, "columns", 1L)
+plot_where <- function(where, shown_columns, ...) {
+  j <- pick_columns(shown_columns %||% 1L, where$labels, "columns", 1L)
   sorted <- order(where$values[, j])
   path <- list(grid = where$values[sorted, j], levels = where$columns$levels[[j]],
                label = where$labels[j],
@@ -53,11 +53,11 @@ plot_where <- function(where, columns, ...) {
                    lwd = 2, col = plot_colours(1L))
 }
 
-plot_group_witness <- function(test, group, columns, ...) {
+plot_group_witness <- function(test, group, shown_columns, ...) {
   samples <- test$samples
   own <- samples$groups == group
   embedding <- signed_embedding(samples, ifelse(own, 1 / sum(own), -1 / sum(!own)), test$kernels$x,
                                 samples$labels)
-  plot_embedding(embedding, columns, "Witness", ...)
+  plot_embedding(embedding, shown_columns, "Witness", ...)
   draw_key(paste("positive where", names(test$sizes)[group], "has more mass"), "black")
 }

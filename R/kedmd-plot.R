@@ -29,8 +29,9 @@
 #' @export
 plot.kembed_kedmd <- function(x, type = c("spectrum", "modes", "eigenfunctions", "forecast"),
                               k = NULL,
-                              operator = c("koopman", "perron_frobenius"), columns = NULL,
-                              n.ahead = NULL, ...) { # nolint: object_name_linter. As in predict().
+                              operator = c("koopman", "perron_frobenius"),
+                              n.ahead = NULL, # nolint: object_name_linter. As in predict().
+                              ..., columns = NULL) {
   k <- optional(check_count, k, "k")
   switch(check_choice(type, "type", c("spectrum", "modes", "eigenfunctions", "forecast")),
     spectrum = plot_spectrum(x, k %||% 50L, ...),
@@ -72,12 +73,12 @@ plot_modes <- function(fit, k, ...) {
   draw_key("filled: reliable", colour)
 }
 
-plot_eigenfunctions <- function(fit, k, operator, columns, ...) {
+plot_eigenfunctions <- function(fit, k, operator, shown_columns, ...) {
   operator <- check_choice(operator, "operator", c("koopman", "perron_frobenius"))
   index <- utils::head(if (fit$delays > 1L) mode_table(fit)$index else moving_modes(fit,
                                                                                     fit$design), k)
   if (length(index) == 0L) abort("This fit has no mode but the stationary one.")
-  view <- state_view(fit, columns)
+  view <- state_view(fit, shown_columns)
   values <- Re(evaluate_modes(scaled_modes(fit, index, operator), view$values))
   names <- format_eigenvalues(fit$koopman$values[index], 3L)
   if (view$is_line) {
@@ -96,9 +97,9 @@ plot_eigenfunctions <- function(fit, k, operator, columns, ...) {
   }
 }
 
-plot_forecast <- function(fit, steps, columns, ...) {
+plot_forecast <- function(fit, steps, shown_columns, ...) {
   series <- fit$series
-  column <- pick_columns(columns %||% 1L, fit$labels, "columns", 1L)
+  column <- pick_columns(shown_columns %||% 1L, fit$labels, "columns", 1L)
   if (is_factor_column(series$columns)[column]) {
     abort("A forecast's plot needs a numeric column, not a factor.")
   }

@@ -14,7 +14,7 @@ transition_task <- function(pairs, series, window, hop, request) {
 
 # Folds of positions among `rows`, which are spread over the pairs.
 pair_folds <- function(pairs, states, rows, reach) {
-  side <- function(at) list(values = states$values[at, , drop = FALSE], columns = states$columns)
+  side <- function(at) rows_of(states, at)
   copies <- leave_out(side(pairs$from[rows]), side(pairs$to[rows]), pairs$weights[rows])$group
   if (all(copies == 1L)) copies <- seq_along(rows)
   time_folds(copies, reach * length(rows) / length(pairs$from))
@@ -42,8 +42,7 @@ tune_kernel <- function(requested, pairs, task, request) {
     return(list(kernel = start, chosen = if (!is_resolved(requested)) "bandwidth"))
   }
   rows <- spread_rows(n, min(max(n %/% 8L, 5000L), 100000L))
-  states <- list(values = pairs$states$values[pairs$from[rows], , drop = FALSE],
-                 columns = pairs$states$columns)
+  states <- rows_of(pairs$states, pairs$from[rows])
   problem <- c(task$problem(rows), list(states = states, max_pivots = 256L,
                                         weights = as_weights(pairs$weights[rows], length(rows))))
   best <- search_width(requested, start, problem, request, function(risks) min(rowMeans(risks)))

@@ -14,8 +14,9 @@
 #' @section Conditions:
 #' Errors have class `kembed_error` and one of `kembed_error_input`, `kembed_error_kernel`,
 #' `kembed_error_memory`, `kembed_error_numerical` or `kembed_error_malformed` (an object whose
-#' fields were changed). The warning about rows far from the training data has class
-#' `kembed_warning_extrapolation`.
+#' fields were changed). Warnings have class `kembed_warning`: `kembed_warning_extrapolation` for
+#' rows far from the training data, and `kembed_warning_sets` from [metastable_sets()]. A
+#' conditional test whose groups do not overlap gives a message of class `kembed_message_overlap`.
 #'
 #' @references
 #' Mollenhauer, M. and Koltai, P. *Nonparametric approximation of conditional expectation
@@ -23,7 +24,7 @@
 #'
 #' Klebanov, I., Schuster, I. and Sullivan, T. J. (2020). *A rigorous theory of conditional mean
 #' embeddings*. Talk at WIAS, Berlin.
-#' @seealso [cme()], [mmd()], [kedmd()], [gram()], [kernel_gaussian()]
+#' @seealso [cme()], [mmd()], [mmd_test()], [kedmd()], [gram()], [kernel_gaussian()]
 #' @useDynLib kembed, .registration = TRUE, .fixes = "C_"
 #' @importFrom stats fitted formula nobs predict residuals simulate
 "_PACKAGE"

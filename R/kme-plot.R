@@ -11,16 +11,16 @@
 #' @examples
 #' plot(kme(faithful, kernel_gaussian(c(0.3, 4))))
 #' @export
-plot.kembed_kme <- function(x, columns = NULL, ...) {
+plot.kembed_kme <- function(x, ..., columns = NULL) {
   plot_embedding(x, columns, "Mean embedding", ...)
   invisible(x)
 }
 
-plot_embedding <- function(x, columns, height_label, ...) {
+plot_embedding <- function(x, shown_columns, height_label, ...) {
   sample <- x$sample
   is_factor <- is_factor_column(sample$columns)
   default <- if (all(is_factor)) 1L else utils::head(which(!is_factor), 2L)
-  shown <- pick_columns(columns %||% default, x$labels, "columns", 2L)
+  shown <- pick_columns(shown_columns %||% default, x$labels, "columns", 2L)
   if (length(shown) == 2L && any(is_factor[shown])) {
     abort("Two {.arg columns} must both be numeric. Plot a factor by itself.")
   }

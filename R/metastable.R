@@ -174,7 +174,7 @@ print.kembed_sets <- function(x, ...) {
 
 #' @rdname metastable_sets
 #' @export
-plot.kembed_sets <- function(x, columns = NULL, ...) {
+plot.kembed_sets <- function(x, ..., columns = NULL) {
   view <- state_view(x$fit, columns)
   membership <- memberships(x$functions, view$values)
   names <- paste("set", levels(x$set))

@@ -11,7 +11,7 @@ bootstrap_groups <- function(pooled, ladder, settings) {
           "rows are independent, set {.code dependent = FALSE}.")
   }
   memory <- vapply(split(seq_along(pooled$groups), pooled$groups), function(rows) {
-    series_memory(list(values = pooled$values[rows, , drop = FALSE], columns = pooled$columns))
+    series_memory(rows_of(pooled, rows))
   }, 0)
   counts <- block_counts(sizes, max(memory), settings$block_length)
   blocks <- unlist(Map(function(size, count, before) before + equal_blocks(size, count), sizes,

@@ -6,20 +6,17 @@ max_bundles <- 2048L
 # features give the statistic of all their rows.
 permute_bundles <- function(pooled, kernels, resamples) {
   sizes <- tabulate(pooled$groups)
-  size <- max(min(ceiling(sum(sizes) / max_bundles), min(sizes) %/% 64L), 1L)
+  size <- max(min(ceiling(sum(sizes) / max_bundles),
+                  min(sizes) %/% max(128L %/% length(sizes), 4L)), 1L)
   counts <- pmin(sizes %/% size, max_bundles)
-  rows <- unlist(Map(function(before, available, count) {
-    before + sample.int(available, count * size)
-  },
-                     cumsum(sizes) - sizes, sizes, counts))
-  used <- list(values = pooled$values[rows, , drop = FALSE], columns = pooled$columns)
+  draw <- function(before, available, count) before + sample.int(available, count * size)
+  rows <- unlist(Map(draw, cumsum(sizes) - sizes, sizes, counts))
+  used <- rows_of(pooled, rows)
   spaces <- if (size == 1L) {
     lapply(kernels, new_space, used, center = TRUE)
   } else {
-    lapply(bundle_features(used, rep(seq_len(sum(counts)), each = size), kernels),
-           function(features) {
-      new_space(kernel_linear(), numeric_sample(features), center = TRUE)
-    })
+    features <- bundle_features(used, rep(seq_len(sum(counts)), each = size), kernels)
+    lapply(lapply(features, numeric_sample), new_space, kernel = kernel_linear(), center = TRUE)
   }
   c(permute_spaces(spaces, rep(seq_along(sizes), counts), resamples),
     list(method = paste("near-linear: permutations of",

@@ -25,6 +25,7 @@ draw_relabellings <- function(groups, stored, resamples) {
   .Call(C_relabellings, groups, stored, resamples + 1L, draw_seed())
 }
 
+# With more than two groups, their rows lie together and in order.
 permute_spaces <- function(spaces, groups, resamples) {
   sizes <- as.double(tabulate(groups))
   # Drawing the smaller of two groups keeps the sums small, and so their rounding.
@@ -33,12 +34,22 @@ permute_spaces <- function(spaces, groups, resamples) {
   }
   n <- sum(sizes)
   is_pair <- length(sizes) == 2L
-  sets <- draw_relabellings(groups, length(sizes) - is_pair, resamples)
+  # Look-up tables pass over all pairs once for each group. With many, their own pairs are fewer.
+  is_many <- 60 * sum(sizes^2) + 3000 * n < length(sizes) * n^2 && length(sizes) > 8L
+  sets <- if (is_many) {
+    draw_seed()
+  } else {
+    draw_relabellings(groups, length(sizes) - is_pair, resamples)
+  }
   statistics <- vapply(spaces, function(space) {
     totals <- as.vector(kernel_product(space$program, space$points, space$points, rep(1, n))) -
       .Call(C_gram_diagonal, space$program, space$points)
     own <- if (is_pair) -totals * (sizes[1L] - 1) / (n - 2) else numeric(n)
-    sums <- .Call(C_kernel_subset_sums, space$program, space$points, own, sets)
+    sums <- if (is_many) {
+      .Call(C_shuffled_group_sums, space$program, space$points, sizes, resamples + 1L, sets)
+    } else {
+      .Call(C_kernel_subset_sums, space$program, space$points, own, sets)
+    }
     # The second group's pairs are all pairs, less the first group's rows' totals, plus its pairs.
     within <- if (is_pair) {
       sums * sum(1 / (sizes - 1)) + sum(totals) / 2 / (sizes[2L] - 1)

@@ -25,8 +25,11 @@
 #' Permuting autocorrelated rows would reject far too often. For a `ts`, the test is of the series'
 #' marginal laws, by a dependent wild bootstrap: it gives random signs to blocks of time, and leaves
 #' the pairs within a block or two neighbouring ones out of the statistic. Blocks are at least four
-#' times as long as the series' memory, which comes from [ar()], unless that leaves a series fewer
-#' than six. The series must be stationary, and independent of each other. The level is approximate.
+#' times as long as the series' memory, which comes from autoregressions of its first hundred
+#' columns, unless that leaves a series fewer than six. The series must be stationary, and
+#' independent of each other. The level is approximate, and too high if a series spans only a few
+#' times its memory. If all but a few rows are equal, the permutation test runs too, and the larger
+#' p-value stands.
 #'
 #' @param x A [sample][kembed-package], or a list of two or more.
 #' @param y A sample with the columns of `x`, or `NULL` if that is a list.
@@ -98,7 +101,8 @@ mmd_test.formula <- function(formula, data = NULL, subset,
                  groups = groups$codes[sorted],
                  labels = column_labels(pooled$columns, model$response_name))
   # A model frame has lost the response's class.
-  response <- eval(formula[[2L]], as.data.frame(data), environment(formula))
+  response <- eval(formula[[2L]], if (is.matrix(data)) as.data.frame(data) else data,
+                   environment(formula))
   settings$dependent <- settings$dependent %||% (stats::is.ts(response) || stats::is.ts(data))
   name <- paste(model$response_name, "by", toString(model$recipe$inputs))
   test_groups(pooled, groups$names, settings, paste0(name, format_dropped(length(model$dropped))))
@@ -120,18 +124,25 @@ mmd_settings <- function(kernel = NULL, n_resamples = 999, dependent = NULL, blo
 test_groups <- function(pooled, groups, settings, data_name) {
   sizes <- tabulate(pooled$groups)
   ladder <- kernel_ladder(settings$kernel, pooled)
-  resampled <- if (settings$dependent) {
-    bootstrap_groups(pooled, ladder, settings)
-  } else {
-    permute_groups(pooled, ladder, settings$resamples)
+  run <- function(resampled) {
+    c(combine_kernels(resampled, ladder),
+      resampled[intersect(c("method", "parameter"), names(resampled))])
   }
-  combined <- combine_kernels(resampled, ladder)
+  results <- list()
+  if (settings$dependent) results$signs <- run(bootstrap_groups(pooled, ladder, settings))
+  # Signs cannot show the variance of a rare value that one series has not met.
+  if (!settings$dependent || min(sizes) * (1 - modal_share(pooled)) < 5) {
+    results$labels <- run(permute_groups(pooled, ladder, settings$resamples))
+  }
+  combined <- results[[which.max(vapply(results, function(result) {
+    p_value(result$values, result$tolerance)
+  }, 0))]]
   shown <- unlist(Map(function(before, size) before + spread_rows(size, 2000L),
                       cumsum(sizes) - sizes, sizes))
   test <- new_test(
     combined$values, combined$tolerance, combined$name,
     paste0("Kernel ", if (length(sizes) == 2L) "two" else length(sizes), "-sample test (",
-           resampled$method,
+           combined$method,
            if (length(ladder$names) > 1L) paste(",", length(ladder$names), "kernels"), ")"),
     alternative = "the distributions differ", data.name = data_name,
     sizes = stats::setNames(sizes, groups),
@@ -139,6 +150,10 @@ test_groups <- function(pooled, groups, settings, data_name) {
     samples = list(values = pooled$values[shown, , drop = FALSE], columns = pooled$columns,
                    groups = pooled$groups[shown], labels = pooled$labels)
   )
-  test$parameter <- c(test$parameter, resampled$parameter)
+  test$parameter <- c(test$parameter, combined$parameter)
   test
+}
+
+modal_share <- function(sample) {
+  max(tabulate(row_labels(sample$values))) / nrow(sample$values)
 }

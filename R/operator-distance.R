@@ -108,7 +108,9 @@ pooled_inputs <- function(fits) {
 
 operator_norm <- function(gaps, n, basis, kernel, columns, labels) {
   if (length(basis$rows) == 0L) {
-    return(0)
+    zero <- signed_embedding(list(values = matrix(1, 1L, length(labels)), columns = columns), 0,
+                             kernel, labels)
+    return(structure(0, witness = new_witness(zero)))
   }
   square <- Reduce(function(total, batch) total + crossprod(gaps(batch)), row_batches(n), 0) / n
   leading <- eigen(square, symmetric = TRUE)

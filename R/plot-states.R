@@ -40,7 +40,7 @@ plot_state_curves <- function(view, curves, label, names, ...) {
   draw_legend(names, col = colours, lwd = 2, seg.len = 1)
 }
 
-plot_state_map <- function(view, colours, ...) {
-  plot_with(list(x = view$axes[[1L]], y = view$axes[[2L]], col = colours, pch = 20, cex = 0.7,
+plot_state_map <- function(view, shades, ...) {
+  plot_with(list(x = view$axes[[1L]], y = view$axes[[2L]], col = shades, pch = 20, cex = 0.7,
                  xlab = view$labels[1L], ylab = view$labels[2L]), ...)
 }

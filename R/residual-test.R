@@ -3,17 +3,15 @@
 # (features of x) x (residuals of z) x (residuals of y), whose bias is a product of the two
 # regressions' errors. Its null law comes from random signs.
 
-max_test_bundles <- 256L
-
 # The statistic's `total`, and `terms(rows)`: the two factors of each row's share in it, for the
 # bootstrap. The regression of y also removes from the first factor what it can explain, and shrinks
 # the second by the row's leverage; allowing for both brings the level closer.
-residual_terms <- function(x, regressions, locate) {
-  n <- nrow(x$values)
+residual_terms <- function(regressions, locate) {
+  n <- nrow(regressions$y$inputs)
   at <- function(rows) {
-    own <- regression_at(regressions$y, x, rows)
+    own <- regression_at(regressions$y, rows)
     c(own,
-      list(directions = row_tensor(locate(rows), regression_at(regressions$z, x, rows)$residuals)))
+      list(directions = row_tensor(locate(rows), regression_at(regressions$z, rows)$residuals)))
   }
   sums <- Reduce(function(total, rows) {
     part <- at(rows)
@@ -29,30 +27,6 @@ residual_terms <- function(x, regressions, locate) {
   })
 }
 
-# One column for each bundle of consecutive rows: the sum over it of the outer products of
-# `terms(rows)`.
-bundle_products <- function(terms, bundles) {
-  products <- NULL
-  for (rows in row_batches(length(bundles))) {
-    factors <- terms(rows)
-    products <- products %||% matrix(0, ncol(factors[[1L]]) * ncol(factors[[2L]]),
-                                     bundles[length(bundles)])
-    for (own in split(seq_along(rows), bundles[rows])) {
-      bundle <- bundles[rows[own[1L]]]
-      products[, bundle] <- products[, bundle] + crossprod(factors[[1L]][own, , drop = FALSE],
-                                                           factors[[2L]][own, , drop = FALSE])
-    }
-  }
-  products
-}
-
-# The statistic of the data and of each resample. A sign goes to a bundle of rows and not to each
-# row, which changes little but the cost. `widening` multiplies the resamples.
-sign_statistics <- function(total, products, n, resamples, widening = 1) {
-  c(sum(total^2),
-    widening * sign_forms(crossprod(products), resamples, draw_seed())) / as.double(n)^2
-}
-
 # Near some of the inputs, the size of the statistic's function over its root mean square under the
 # null.
 local_differences <- function(x, labels, locate, total, products) {
@@ -65,40 +39,61 @@ local_differences <- function(x, labels, locate, total, products) {
        ratio = sqrt(pmax(square(total), 0) / pmax(square(products), 1e-300)))
 }
 
-# `terms` is as from residual_terms(); without a `total`, that is the sum of the terms. `plan` has
-# the number of `resamples`, the inputs' `labels`, and optionally the number of `bundles` and a
-# `widening`.
-test_terms <- function(terms, x, locate, plan, ...) {
+# `plan` has the number of `resamples` and the inputs' `labels`; and optionally a `widening` of the
+# resamples, a number of `blocks` of time, and the kernels' `size`.
+test_residuals <- function(regressions, x, plan, ...) {
   n <- nrow(x$values)
-  products <- bundle_products(terms$terms, equal_blocks(n, plan$bundles %||% max_test_bundles))
-  total <- terms$total %||% rowSums(products)
-  values <- sign_statistics(total, products, n, plan$resamples, plan$widening %||% 1)
+  locate <- input_features(x)
+  terms <- residual_terms(regressions, locate)
+  # A sign goes to a bundle of rows, to bound the cost. Rows that lie together may be alike, so
+  # bundles are drawn at random unless they must be stretches of time.
+  order <- if (is.null(plan$blocks)) sample.int(n) else seq_len(n)
+  products <- bundle_products(terms$terms, order, plan$blocks %||% max_test_bundles)
+  null <- (plan$widening %||% 1) * sign_forms(crossprod(products), plan$resamples, draw_seed())
+  # Signs cannot show the variance of a joint event that was never seen, but new pairings can.
+  if (expected_coincidences(regressions) < 10) {
+    null <- pmax(sort(null), sort(repaired_norms(terms$terms, sample.int(n), plan$resamples)[-1L]))
+  }
+  local_test(c(sum(terms$total^2), null),
+             local_differences(x, plan$labels, locate, terms$total, products), n, plan, ...)
+}
+
+local_test <- function(values, where, n, plan, ...) {
+  values <- values / as.double(n)^2
   # Features are of order 1, so products this small are rounding.
   new_test(values, 1e-10 * values[1L] + 1e-20 * (plan$size %||% 1), "squared covariance", ...,
-           where = local_differences(x, plan$labels, locate, total, products))
+           where = where)
+}
+
+# About how many rows would have large residuals in both regressions by chance.
+expected_coincidences <- function(regressions) {
+  n <- nrow(regressions$y$inputs)
+  n * prod(vapply(regressions, function(regression) {
+    squares <- by_batches(n, function(rows) {
+      cbind(rowSums(regression_at(regression, rows)$residuals^2))
+    })
+    if (any(squares^2 > 0)) mean(squares)^2 / mean(squares^2) else 1
+  }, 0))
 }
 
 # Is the law of `y` given `x` the same in each of the `groups`, which are codes?
 test_conditional_laws <- function(x, y, groups, plan, ...) {
   indicators <- diag(max(groups))[, if (max(groups) == 2L) 2L else TRUE, drop = FALSE]
-  regressions <- tuned_regressions(x, list(
-    y = principal_features(kernel_for_type(y$columns), y, 32L),
-    z = function(rows) indicators[groups[rows], , drop = FALSE]
-  ))
-  if (!groups_overlap(regressions$z, x, groups)) {
+  membership <- tuned_regression(x, function(rows) indicators[groups[rows], , drop = FALSE])
+  if (!groups_overlap(membership, groups)) {
     inform("The groups' inputs do not overlap, so the data cannot show whether their",
            "conditional laws differ.", kind = "overlap")
     return(new_test(NA_real_, 0, "squared covariance", ...))
   }
-  locate <- input_features(x)
-  test_terms(residual_terms(x, regressions, locate), x, locate, plan, ...)
+  response <- tuned_regression(x, principal_features(kernel_for_type(y$columns), y, 32L))
+  test_residuals(list(y = response, z = membership), x, plan, ...)
 }
 
 # They do if the inputs point to the wrong group for more than a few rows.
-groups_overlap <- function(regression, x, groups) {
+groups_overlap <- function(regression, groups) {
   rows <- spread_rows(length(groups), max_loo_rows)
-  part <- regression_at(regression, x, rows)
-  leverage <- as.vector(1 + part$scores^2 %*% regression$gain) / length(groups)
+  part <- regression_at(regression, rows)
+  leverage <- regression$left_out[rows] * as.vector(1 + part$scores^2 %*% regression$gain)
   chances <- regression$target(rows) - part$residuals / pmax(1 - leverage, 0.01)
   if (ncol(chances) == 1L) chances <- cbind(1 - chances, chances)
   shares <- tabulate(groups) / length(groups)

@@ -151,6 +151,11 @@ select_rows <- function(sample, rows) {
   sample
 }
 
+# Unlike select_rows(), this keeps every level, and takes the rows in any order.
+rows_of <- function(sample, rows) {
+  list(values = sample$values[rows, , drop = FALSE], columns = sample$columns)
+}
+
 # The same rows of data as the user gave them.
 select_user_rows <- function(x, rows) {
   if (length(rows) == NROW(x)) x else if (length(dim(x)) == 2L) x[rows, , drop = FALSE] else x[rows]

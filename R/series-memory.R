@@ -1,30 +1,38 @@
 # How long a series remembers, in rows: the mean lag of its autocorrelations, 2 sum(k rho_k) over
 # 1 + 2 sum(rho_k). A block of length L misses the share memory / L of a mean's variance. It is the
-# largest over the leading columns and their absolute deviations, which carry a changing spread.
+# largest over the first hundred columns and their absolute deviations, which carry a changing
+# spread.
 series_memory <- function(sample) {
-  rows <- seq_len(min(nrow(sample$values), 20000L))
-  values <- one_hot(select_columns(list(values = sample$values[rows, , drop = FALSE],
-                                        columns = sample$columns),
-                                   seq_len(min(ncol(sample$values), 8L))))
-  max(apply(values[, seq_len(min(ncol(values), 8L)), drop = FALSE], 2L, function(column) {
+  leading <- function(count, most) seq_len(min(count, most))
+  values <- one_hot(select_columns(rows_of(sample, leading(nrow(sample$values), 20000L)),
+                                   leading(ncol(sample$values), 100L)))
+  max(apply(values[, leading(ncol(values), 100L), drop = FALSE], 2L, function(column) {
     # Ranks, because a bounded kernel takes little notice of outliers.
     ranks <- rank(column)
     max(column_memory(ranks), column_memory(abs(ranks - mean(ranks))))
   }))
 }
 
+# A slow component under much noise shows only in the means of stretches.
 column_memory <- function(values) {
+  means <- colMeans(matrix(utils::head(values, length(values) %/% 8L * 8L), 8L))
+  max(autoregressive_memory(values), 8 * autoregressive_memory(means))
+}
+
+# From a Yule-Walker fit, whose order may reach a year of weeks.
+autoregressive_memory <- function(values) {
   n <- length(values)
   if (n < 8L || all(values == values[1L])) {
     return(0)
   }
-  model <- stats::ar(values, order.max = min(n %/% 8L, 8L), method = "burg")
-  if (model$order == 0L) {
+  correlations <- as.vector(stats::acf(values, min(n %/% 4L, 60L), plot = FALSE)$acf)
+  fits <- stats::acf2AR(correlations)
+  order <- which.min(c(0, cumsum(n * log(pmax(1 - diag(fits)^2, 1e-12)) + 4))) - 1L
+  if (order == 0L) {
     return(0)
   }
-  if (!all(is.finite(model$ar)) || min(Mod(polyroot(c(1, -model$ar)))) < 1 + 1e-8) {
-    return(n)
-  }
-  correlations <- stats::ARMAacf(model$ar, lag.max = n)[-1L]
-  min(abs(2 * sum(seq_len(n) * correlations) / (1 + 2 * sum(correlations))), n)
+  known <- correlations[1L + seq_len(order)]
+  correlations <- c(known, stats::filter(numeric(n - order), fits[order, seq_len(order)],
+                                         "recursive", init = rev(known)))
+  min(abs(2 * sum(seq_len(n) * correlations) / (1 + 2 * sum(correlations))), n, na.rm = TRUE)
 }

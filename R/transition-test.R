@@ -6,12 +6,13 @@
 #' For two series this is [cme_test()] on their pairs of states. Under the null the residuals are
 #' martingale differences, so no blocks are needed. But a path that spans few relaxation times is
 #' correlated with its own residuals, as in a test for a unit root. The resampled statistics are
-#' therefore multiplied by \eqn{1 + m / n}, and at most by 1.6, where \eqn{m} is the states'
-#' memory and \eqn{n} the harmonic mean of the two numbers of pairs. If the series' states do not
-#' overlap, the result is a message and no p-value.
+#' therefore multiplied by \eqn{1 + 10 s^2}, and at most by 1.8, where \eqn{s} is the states' memory
+#' as a share of the series' length. The constants come from simulated autoregressions. If the
+#' series' states do not overlap, the result is a message and no p-value.
 #'
 #' Against a simulator, each observed successor's features are compared with the mean of those of
-#' `draws` simulated ones. That needs no regression.
+#' `draws` simulated ones. That needs no regression. A resample lets a simulated successor pass for
+#' the observed one, which is exact for independent pairs and approximate along a trajectory.
 #'
 #' At a `lag` above 1, only pairs that do not overlap in time are used, since the others share their
 #' noise. The states must be Markov: give a series with a longer memory as [embed()] lays it out.
@@ -55,7 +56,8 @@ transition_test <- function(x, y = NULL, simulator = NULL, lag = 1, n_resamples 
   side <- function(name) pool_samples(lapply(pairs, `[[`, name))
   sizes <- vapply(pairs, function(part) nrow(part$x$values), 0L)
   memory <- max(vapply(pairs, function(part) series_memory(part$x), 0))
-  plan$widening <- 1 + min(memory * mean(1 / sizes), 0.6)
+  share <- memory * mean(1 / sizes)
+  plan$widening <- 1 + min(10 * share^2, 0.8)
   test_conditional_laws(
     side("x"), side("y"), rep(1:2, sizes), plan,
     method = "Kernel test of Markov kernels (wild bootstrap)",
@@ -71,7 +73,7 @@ disjoint_pairs <- function(series, lag, arg) {
   count <- function(runs) pmax(runs$lengths - 1L, 0L) %/% lag
   starts <- sequence(count(runs), from = runs$first, by = lag)
   check_enough_rows(length(starts), min_conditional_rows %/% 2L, arg, "pair")
-  at <- function(rows) list(values = series$values[rows, , drop = FALSE], columns = series$columns)
+  at <- function(rows) rows_of(series, rows)
   list(x = at(starts), y = at(starts + lag),
        dropped = sum(count(whole_trajectories(series))) - length(starts))
 }
@@ -94,11 +96,22 @@ test_simulator <- function(pairs, simulator, draws, plan, ...) {
   outputs <- pool_samples(successors)
   features <- principal_features(kernel_for_type(outputs$columns), outputs, 32L)
   locate <- input_features(x)
+  # For the observed successor and each simulated one, its features less the mean of the others'.
   terms <- function(rows) {
-    simulated <- Reduce(`+`, lapply(seq_len(draws), function(draw) features(rows + draw * n)))
-    list(locate(rows), features(rows) - simulated / draws)
+    each <- lapply(0:draws, function(draw) features(rows + draw * n))
+    total <- Reduce(`+`, each)
+    list(locate(rows), do.call(cbind, lapply(each, function(own) own - (total - own) / draws)))
   }
-  test_terms(list(terms = terms), x, locate, plan,
-             method = "Kernel test of a Markov kernel against a simulator (wild bootstrap)",
+  products <- bundle_products(terms, sample.int(n), 64L)
+  bundles <- ncol(products)
+  dim(products) <- c(nrow(products) / (draws + 1L), (draws + 1L) * bundles)
+  # Under the null, any of them could have been the observed one.
+  observed <- 1L + (draws + 1L) * (seq_len(bundles) - 1L)
+  choices <- observed + cbind(0L, matrix(sample.int(draws + 1L, bundles * plan$resamples,
+                                                    replace = TRUE) - 1L, bundles))
+  where <- local_differences(x, plan$labels, locate, rowSums(products[, observed, drop = FALSE]),
+                             products / sqrt(draws + 1))
+  local_test(chosen_norms(products, choices), where, n, plan,
+             method = "Kernel test of a Markov kernel against a simulator",
              alternative = "the transition laws differ", ...)
 }

@@ -52,11 +52,13 @@ fold_risks <- function(basis, design, folds, targets, settings, by, both_squares
        moments = moments)
 }
 
-# A lambda near the factor's own error would describe that factor, and not the kernel.
+# A lambda near the factor's own error would describe that factor, and not the kernel. And a fit
+# that all but interpolates a deterministic system is unstable off its attractor, which one step
+# does not show.
 usable_lambdas <- function(basis, design, moments, control, by) {
   total <- sum(diag(moments$square)) - design$center * sum(moments$sum^2)
   error <- if (basis$capped || !is.null(control$tol)) 0 else basis$residual
-  unique(pmax(lambda_grid(total, design, by, 12), 3 * error, tolerance_floor * design$size))
+  unique(pmax(lambda_grid(total, design, by, 9), 3 * error, tolerance_floor * design$size))
 }
 
 # The weighted squared error on the rows of `test`, with a row for each lambda. The coefficients on

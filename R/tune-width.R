@@ -6,7 +6,7 @@ trial_pivots <- 256L
 
 narrow_for_size <- function(tuned, free, x, task, settings) {
   rows <- spread_rows(task$rows, trial_rows)
-  x <- list(values = x$values[rows, , drop = FALSE], columns = x$columns)
+  x <- rows_of(x, rows)
   weights <- as_weights(task$weights[rows], length(rows))
   groups <- lapply(task$targets(), function(targets) function(wanted) targets(rows[wanted]))
   control <- settings$control

@@ -53,7 +53,7 @@ print.kembed_witness <- function(x, ...) {
 
 #' @rdname witness
 #' @export
-plot.kembed_witness <- function(x, columns = NULL, ...) {
+plot.kembed_witness <- function(x, ..., columns = NULL) {
   plot_embedding(environment(x)$embedding, columns, "Witness", ...)
   invisible(x)
 }

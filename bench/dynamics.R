@@ -37,7 +37,7 @@ noise <- function() {
     `12 delays, lambda = 1e-6, n = 200` = function() kedmd(rnorm(200L), delays = 12, lambda = 1e-6)
   )
   for (name in names(cases)) {
-    found <- over_seeds(400L, function() any(modes(cases[[name]]())$reliable))
+    found <- over_seeds(200L, function() any(modes(cases[[name]]())$reliable))
     cat(sprintf("  %-36s a reliable mode in %.1f%% of runs\n", name, 100 * mean(found)))
   }
 }
@@ -51,16 +51,16 @@ spectra <- function() {
                 apply(estimates, 2L, sd)), sep = "")
   }
   show(paste("OU, n = 10,000, eigenvalue", 2:4), exp(-0.2 * 1:3),
-       over_seeds(40L, function() Re(eigenvalues(kedmd(sim_ou(10000L, dt = 0.2)), 4L)[-1L])))
+       over_seeds(20L, function() Re(eigenvalues(kedmd(sim_ou(10000L, dt = 0.2)), 4L)[-1L])))
   grid <- seq(-2, 2, by = 0.05)
   hermite <- cbind(grid, grid^2 - 1, grid^3 - 3 * grid)
-  show(paste("  correlation with He", 1:3), 1, over_seeds(40L, function() {
+  show(paste("  correlation with He", 1:3), 1, over_seeds(20L, function() {
     abs(diag(cor(Re(eigenfunctions(kedmd(sim_ou(10000L, dt = 0.2)), grid, 4L))[, -1L], hermite)))
   }))
   parts <- function(value) c(Re(value), Im(value))
   show(paste("logistic, n = 100,000,", c("Re", "Im")), parts(logistic_eigenvalue),
-       over_seeds(40L, function() parts(eigenvalues(kedmd(sim_logistic(100000L)), 2L)[2L])))
-  prinz <- over_seeds(40L, function() {
+       over_seeds(20L, function() parts(eigenvalues(kedmd(sim_logistic(100000L)), 2L)[2L])))
+  prinz <- over_seeds(20L, function() {
     fit <- kedmd(sim_langevin(100000L, potential = "prinz"))
     c(-log(Mod(eigenvalues(fit, 4L)[-1L])) / fit$dt, metastable_sets(fit, 4L)$centers)
   })
@@ -78,13 +78,14 @@ coverage <- function() {
                                 function() lapply(1:100, function(i) sim_ou(10L, dt = 0.3))),
     `chain, n = 1,000` = list(0.85, function() sim_chain(1000L, rbind(c(0.95, 0.05), c(0.1, 0.9)))),
     `logistic, n = 5,000` = list(logistic_eigenvalue, function() sim_logistic(5000L)),
-    `logistic, n = 100,000` = list(logistic_eigenvalue, function() sim_logistic(100000L)),
+    `logistic, n = 100,000` = list(logistic_eigenvalue,
+                                   function() as.vector(sim_logistic(100000L))),
     `Prinz, n = 10,000` = list(exp(-0.01 * prinz_rates[1L]),
                                function() sim_langevin(10000L, potential = "prinz"))
   )
   for (name in names(cases)) {
     truth <- cases[[name]][[1L]]
-    covered <- over_seeds(300L, function() {
+    covered <- over_seeds(200L, function() {
       table <- modes(kedmd(cases[[name]][[2L]]()))
       mode <- table[which.min(table$index), ]
       vapply(list(Re, Im), function(part) {
@@ -109,7 +110,7 @@ markov <- function() {
     }
   )
   for (name in names(cases)) {
-    rejected <- over_seeds(300L, function() ck_test(cases[[name]]())$p.value <= 0.05)
+    rejected <- over_seeds(200L, function() ck_test(cases[[name]]())$p.value <= 0.05)
     cat(sprintf("  %-40s ck_test() rejects in %.1f%% of runs\n", name, 100 * mean(rejected)))
   }
 }
@@ -130,7 +131,7 @@ forecasts <- function(groups = names(series_groups)) {
                 c(series_groups[[group]], toupper(group)), scores[, 1L], scores[, 2L],
                 100 * scores[, 3L]), sep = "")
   }
-  ratios <- over_seeds(4L, function() {
+  ratios <- over_seeds(10L, function() {
     pooled <- pooled_errors(backtest(kedmd(sim_lorenz(5000L)), 50L))
     pooled[["kedmd"]] / pooled[["ar"]]
   })

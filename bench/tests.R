@@ -62,6 +62,14 @@ conditional <- function() {
     `5 inputs, each 0.5 apart` = regression(0.25, inputs = 5L),
     `10 inputs, each 0.5 apart` = regression(0.25, inputs = 10L),
     `10 inputs, one 1 apart` = regression(c(0.5, numeric(9L)), inputs = 10L),
+    `10 inputs, each 0.5 apart, strong linear mean` = regression(0.25, inputs = 10L,
+                                                                 response = function(x, group) {
+      rowSums(x) + rnorm(400L)
+    }),
+    `discrete: a 3% outcome, sizes 370 and 30` = regression(0, sizes = c(370L, 30L),
+                                                            response = function(x, group) {
+      rbinom(400L, 1L, 0.03)
+    }),
     `3 outputs` = regression(response = with_noise(function(x, group) {
       normal(400L, 3L) / 2 + rnorm(400L) / 2
     })),
@@ -112,6 +120,13 @@ markov <- function() {
   rejections(list(
     `AR(1), a = 0.5` = pair(0.5), `a = 0.9` = pair(0.9), `a = 0.95` = pair(0.95),
     `a = 0.99` = pair(0.99),
+    `random walks` = function() {
+      transition_test(cumsum(rnorm(200L)), cumsum(rnorm(200L)), n_resamples = 199L)
+    },
+    `discrete: simulator, a 0.5% event` = function() {
+      draw <- function(x) rbinom(NROW(x), 1L, 0.005)
+      transition_test(draw(1:200), simulator = draw, n_resamples = 199L)
+    },
     `a = 0.8 from -8 and +8` = apart(0.8), `a = 0.95 from -8 and +8` = apart(0.95),
     `a = 0.9 at lag 5, n = 1,000` = pair(0.9, lag = 5L, n = 1001L),
     `double well, n = 1,000` = function() {
@@ -148,6 +163,14 @@ samples <- function() {
     `ts, a cycle under noise, n = 400` = two(function(n) {
       stats::arima.sim(list(ar = c(1.5, -0.8)), n) + rnorm(n)
     }, c(400L, 400L)),
+    `ts, 0.8 at lag 12, n = 1,200` = two(function(n) {
+      stats::arima.sim(list(ar = c(numeric(11L), 0.8)), n)
+    }, c(1200L, 1200L)),
+    `ts, a = 0.98 under noise, n = 500` = two(function(n) {
+      autoregression(0.98, n, 0.2) + 2 * rnorm(n)
+    }, c(500L, 500L)),
+    `discrete: ts of Bernoulli(0.02), n = 300 and 30` = two(function(n) ts(rbinom(n, 1L, 0.02)),
+                                                            c(300L, 30L)),
     `ts, changing spread, n = 500` = two(function(n) exp(autoregression(0.9, n, 0.3)) * rnorm(n),
                                          c(500L, 500L)),
     `near-linear, 9,000 + 9,000` = two(rnorm, c(9000L, 9000L))
@@ -169,6 +192,16 @@ independence <- function() {
     `near-linear, Cauchy, n = 4,000` = function() test(rcauchy(4000L), rcauchy(4000L)),
     `near-linear, ts, a = 0.9, n = 4,000` = function() {
       test(autoregression(0.9, 4000L), autoregression(0.9, 4000L))
+    },
+    `discrete: near-linear, Bernoulli(0.01)` = function() {
+      test(rbinom(3001L, 1L, 0.01), rbinom(3001L, 1L, 0.01))
+    },
+    `discrete: Bernoulli(0.03) given 1 column` = function() {
+      test(rbinom(500L, 1L, 0.03), rbinom(500L, 1L, 0.03), rnorm(500L))
+    },
+    `given 10 columns, strong linear means` = function() {
+      z <- normal(200L, 10L)
+      test(rowSums(z) + rnorm(200L), rowSums(z) + rnorm(200L), z)
     },
     `given 1 column` = confounded(1L), `given 5 columns` = confounded(5L),
     `given 1 column, ts, a = 0.7` = function() {

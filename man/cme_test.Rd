@@ -31,12 +31,14 @@ the inputs differ.
 \details{
 The pooled rows give two centred kernel regressions on the inputs: of the response's features,
 and of the groups' indicators. For each, leave-one-out chooses a ridge and a Gaussian bandwidth
-for every input. Under the null their residuals \eqn{e_i} and \eqn{u_i} are uncorrelated near
-every input, and the statistic is
+for every input and for their most telling linear combination. Under the null their residuals
+\eqn{e_i} and \eqn{u_i} are uncorrelated near every input, and the statistic is
 \deqn{n^{-2} \sum_{ij} k(x_i, x_j) \langle u_i, u_j \rangle \langle e_i, e_j \rangle.}
 Its bias is the product of the two regressions' errors. Its null law comes from a wild bootstrap,
-so the level is approximate. All kernels have low rank, and the time is linear in the number of
-rows.
+so the level is approximate; for rare outcomes or a tiny group, it is made no smaller than that
+of pairing the residuals anew. The test rejects too often if both regressions miss the same
+pattern, as when a strong signal depends on several oblique combinations of many inputs. All
+kernels have low rank, and the time is linear in the number of rows.
 
 The test has power only where the groups' inputs overlap. If they do not, it gives a message of
 class \code{kembed_message_overlap}, and the p-value is \code{NA}.

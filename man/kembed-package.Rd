@@ -6,7 +6,7 @@
 \alias{kembed-package}
 \title{kembed: Kernel Conditional Mean Embeddings, Discrepancies and Dynamics}
 \description{
-Estimates conditional expectation operators in reproducing kernel Hilbert spaces, after Mollenhauer and Koltai, with the centred and uncentred embeddings of Klebanov, Schuster and Sullivan. Provides conditional mean embeddings with calibrated quantiles, densities and draws, the maximum mean discrepancy between samples, and kernel extended dynamic mode decomposition of time series. Gram matrices, low-rank factors and solvers run in vectorised, threaded C code.
+Estimates conditional expectation operators in reproducing kernel Hilbert spaces, after Mollenhauer and Koltai, with the centred and uncentred embeddings of Klebanov, Schuster and Sullivan. Provides conditional mean embeddings with calibrated quantiles, densities and draws; the maximum mean discrepancy between samples; tests of equal distributions, of independence, and of equal conditional laws and Markov kernels; and kernel extended dynamic mode decomposition of time series, with spectra, metastable sets and forecasts. Gram matrices, low-rank factors and solvers run in vectorised, threaded C code.
 }
 \section{Data}{
 
@@ -27,8 +27,9 @@ error.
 
 Errors have class \code{kembed_error} and one of \code{kembed_error_input}, \code{kembed_error_kernel},
 \code{kembed_error_memory}, \code{kembed_error_numerical} or \code{kembed_error_malformed} (an object whose
-fields were changed). The warning about rows far from the training data has class
-\code{kembed_warning_extrapolation}.
+fields were changed). Warnings have class \code{kembed_warning}: \code{kembed_warning_extrapolation} for
+rows far from the training data, and \code{kembed_warning_sets} from \code{\link[=metastable_sets]{metastable_sets()}}. A
+conditional test whose groups do not overlap gives a message of class \code{kembed_message_overlap}.
 }
 
 \references{
@@ -39,7 +40,7 @@ Klebanov, I., Schuster, I. and Sullivan, T. J. (2020). \emph{A rigorous theory o
 embeddings}. Talk at WIAS, Berlin.
 }
 \seealso{
-\code{\link[=cme]{cme()}}, \code{\link[=mmd]{mmd()}}, \code{\link[=kedmd]{kedmd()}}, \code{\link[=gram]{gram()}}, \code{\link[=kernel_gaussian]{kernel_gaussian()}}
+\code{\link[=cme]{cme()}}, \code{\link[=mmd]{mmd()}}, \code{\link[=mmd_test]{mmd_test()}}, \code{\link[=kedmd]{kedmd()}}, \code{\link[=gram]{gram()}}, \code{\link[=kernel_gaussian]{kernel_gaussian()}}
 }
 \author{
 \strong{Maintainer}: The kembed authors \email{maintainers@kembed.example} [copyright holder]

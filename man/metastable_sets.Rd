@@ -10,7 +10,7 @@ metastable_sets(object, k = NULL)
 
 \method{predict}{kembed_sets}(object, newdata = NULL, type = c("set", "membership"), ...)
 
-\method{plot}{kembed_sets}(x, columns = NULL, ...)
+\method{plot}{kembed_sets}(x, ..., columns = NULL)
 }
 \arguments{
 \item{object}{A fit from \code{\link[=kedmd]{kedmd()}}; for \code{predict()}, a result of \code{metastable_sets()}.}

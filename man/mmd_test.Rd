@@ -86,8 +86,11 @@ neither: its sums take linear time, up to about a million rows.
 Permuting autocorrelated rows would reject far too often. For a \code{ts}, the test is of the series'
 marginal laws, by a dependent wild bootstrap: it gives random signs to blocks of time, and leaves
 the pairs within a block or two neighbouring ones out of the statistic. Blocks are at least four
-times as long as the series' memory, which comes from \code{\link[=ar]{ar()}}, unless that leaves a series fewer
-than six. The series must be stationary, and independent of each other. The level is approximate.
+times as long as the series' memory, which comes from autoregressions of its first hundred
+columns, unless that leaves a series fewer than six. The series must be stationary, and
+independent of each other. The level is approximate, and too high if a series spans only a few
+times its memory. If all but a few rows are equal, the permutation test runs too, and the larger
+p-value stands.
 }
 
 \examples{

@@ -9,9 +9,9 @@
   type = c("spectrum", "modes", "eigenfunctions", "forecast"),
   k = NULL,
   operator = c("koopman", "perron_frobenius"),
-  columns = NULL,
   n.ahead = NULL,
-  ...
+  ...,
+  columns = NULL
 )
 }
 \arguments{
@@ -24,12 +24,12 @@ to show. Eigenfunctions come by modulus, or with delays by variance explained.}
 
 \item{operator}{As in \code{\link[=eigenfunctions]{eigenfunctions()}}.}
 
-\item{columns}{Names or positions, or \code{NULL} for the first: for eigenfunctions, two columns of
-the states, or one to show against time; for a forecast, one column of the series.}
-
 \item{n.ahead}{Count, or \code{NULL} for twice the delays and at least 20: the steps to forecast.}
 
 \item{...}{Graphical parameters, such as \code{main} or \code{xlim}.}
+
+\item{columns}{Names or positions, or \code{NULL} for the first: for eigenfunctions, two columns of
+the states, or one to show against time; for a forecast, one column of the series.}
 }
 \value{
 \code{x}, invisibly.

@@ -4,15 +4,15 @@
 \alias{plot.kembed_kme}
 \title{Plot a kernel mean embedding}
 \usage{
-\method{plot}{kembed_kme}(x, columns = NULL, ...)
+\method{plot}{kembed_kme}(x, ..., columns = NULL)
 }
 \arguments{
 \item{x}{An embedding from \code{\link[=kme]{kme()}}.}
 
+\item{...}{Graphical parameters, such as \code{main} or \code{xlab}.}
+
 \item{columns}{Names or positions of one or two columns, or \code{NULL} for the first two numeric
 ones.}
-
-\item{...}{Graphical parameters, such as \code{main} or \code{xlab}.}
 }
 \value{
 \code{x}, invisibly.

@@ -4,19 +4,19 @@
 \alias{plot.kembed_test}
 \title{Plot a kernel test}
 \usage{
-\method{plot}{kembed_test}(x, type = NULL, columns = NULL, group = 1, ...)
+\method{plot}{kembed_test}(x, type = NULL, group = 1, ..., columns = NULL)
 }
 \arguments{
 \item{x}{A result of \code{\link[=mmd_test]{mmd_test()}}, \code{\link[=hsic_test]{hsic_test()}}, \code{\link[=cme_test]{cme_test()}} or \code{\link[=transition_test]{transition_test()}}.}
 
 \item{type}{String, or \code{NULL} for \code{"where"} if the test has it, and otherwise \code{"null"}.}
 
-\item{columns}{Names or positions, or \code{NULL} for the first: one or two columns for a witness, and
-one input for \code{"where"}.}
-
 \item{group}{Name or position of the group for a witness.}
 
 \item{...}{Graphical parameters, such as \code{main} or \code{xlim}.}
+
+\item{columns}{Names or positions, or \code{NULL} for the first: one or two columns for a witness, and
+one input for \code{"where"}.}
 }
 \value{
 \code{x}, invisibly.

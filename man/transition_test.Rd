@@ -40,12 +40,13 @@ a series and a simulator. Neither needs to be stationary, and they may start any
 For two series this is \code{\link[=cme_test]{cme_test()}} on their pairs of states. Under the null the residuals are
 martingale differences, so no blocks are needed. But a path that spans few relaxation times is
 correlated with its own residuals, as in a test for a unit root. The resampled statistics are
-therefore multiplied by \eqn{1 + m / n}, and at most by 1.6, where \eqn{m} is the states'
-memory and \eqn{n} the harmonic mean of the two numbers of pairs. If the series' states do not
-overlap, the result is a message and no p-value.
+therefore multiplied by \eqn{1 + 10 s^2}, and at most by 1.8, where \eqn{s} is the states' memory
+as a share of the series' length. The constants come from simulated autoregressions. If the
+series' states do not overlap, the result is a message and no p-value.
 
 Against a simulator, each observed successor's features are compared with the mean of those of
-\code{draws} simulated ones. That needs no regression.
+\code{draws} simulated ones. That needs no regression. A resample lets a simulated successor pass for
+the observed one, which is exact for independent pairs and approximate along a trajectory.
 
 At a \code{lag} above 1, only pairs that do not overlap in time are used, since the others share their
 noise. The states must be Markov: give a series with a longer memory as \code{\link[=embed]{embed()}} lays it out.

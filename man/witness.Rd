@@ -10,7 +10,7 @@ witness(x, y, kernel = NULL)
 
 \method{predict}{kembed_witness}(object, newdata = NULL, ...)
 
-\method{plot}{kembed_witness}(x, columns = NULL, ...)
+\method{plot}{kembed_witness}(x, ..., columns = NULL)
 }
 \arguments{
 \item{x, y}{\link[=kembed-package]{Samples} with the same columns, or embeddings from \code{\link[=kme]{kme()}}. \code{mmd()}

@@ -26,20 +26,6 @@ void double_centre(matrix a) {
   }
 }
 
-static void draw_order(uint64_t seed, ptrdiff_t resample, bool cyclic, ptrdiff_t n, int *order) {
-  const uint64_t key = random_bits(random_bits(0, seed), (uint64_t)resample);
-  const ptrdiff_t shift = cyclic && resample > 0 ? (ptrdiff_t)random_below(key, 0, (uint64_t)n) : 0;
-  for (ptrdiff_t i = 0; i < n; i++) {
-    order[i] = (int)((i + shift) % n);
-  }
-  for (ptrdiff_t i = 1; i < n && !cyclic && resample > 0; i++) {
-    const uint64_t j = random_below(key, (uint64_t)i, (uint64_t)i + 1);
-    const int moved = order[i];
-    order[i] = order[j];
-    order[j] = moved;
-  }
-}
-
 /* Four sums, so that the additions do not wait for each other. */
 static double gathered_dot(const double *a, const double *b, const int *order, ptrdiff_t count) {
   double first = 0, second = 0, third = 0, fourth = 0;
@@ -86,7 +72,7 @@ void permuted_products(const_matrix a, const_matrix b, uint64_t seed, bool cycli
       const ptrdiff_t run = min_size(RUN, end - first);
       int *own = orders + n * RUN * thread_index();
       for (ptrdiff_t r = 0; r < run; r++) {
-        draw_order(seed, first + r, cyclic, n, own + r * n);
+        random_order(seed, first + r, cyclic, n, own + r * n);
       }
       sum_run(a, b, own, run, sums + first);
     }

@@ -42,6 +42,7 @@ SEXP r_block_covariances(SEXP values, SEXP pairs, SEXP block_count);
 SEXP r_relabellings(SEXP labels, SEXP groups, SEXP count, SEXP seed);
 SEXP r_kernel_subset_sums(SEXP program, SEXP x, SEXP own, SEXP sets);
 SEXP r_decay_subset_sums(SEXP decay, SEXP sets);
+SEXP r_shuffled_group_sums(SEXP program, SEXP x, SEXP sizes, SEXP count, SEXP seed);
 SEXP r_bundle_sums(SEXP program, SEXP x, SEXP y, SEXP bundles, SEXP count);
 SEXP r_hsic_sums(SEXP x, SEXP y, SEXP count, SEXP seed, SEXP cyclic);
 

@@ -46,6 +46,24 @@ SEXP r_decay_subset_sums(SEXP decay, SEXP sets) {
   return out;
 }
 
+SEXP r_shuffled_group_sums(SEXP program, SEXP x, SEXP sizes, SEXP count, SEXP seed) {
+  const sample rows = sample_arg(x, ANY_SIZE, "x");
+  const const_matrix groups = matrix_arg(sizes, ANY_SIZE, 1, "sizes");
+  double left = (double)rows.rows;
+  for (ptrdiff_t g = 0; g < groups.rows; g++) {
+    left -= groups.values[g];
+    if (!(groups.values[g] >= 0 && left >= 0)) {
+      raise_malformed("sizes");
+    }
+  }
+  matrix sums;
+  SEXP out = PROTECT(new_matrix(groups.rows, count_arg(count, "count"), &sums));
+  shuffled_group_sums(kernel_arg(program, rows.cols), rows, groups.values,
+                      (uint64_t)count_arg(seed, "seed"), sums);
+  UNPROTECT(1);
+  return out;
+}
+
 SEXP r_bundle_sums(SEXP program, SEXP x, SEXP y, SEXP bundles, SEXP count) {
   const sample rows = sample_arg(x, ANY_SIZE, "x"), cols = sample_arg(y, rows.cols, "y");
   const ptrdiff_t size = count_arg(count, "count");

@@ -4,6 +4,7 @@
 
 #include "host.h"
 #include "linalg.h"
+#include "product.h"
 #include "random.h"
 #include "sweep.h"
 #include "threads.h"
@@ -125,4 +126,27 @@ void decay_subset_sums(const double *decay, subsets sets, double *sums) {
     host_poll_interrupt();
   }
   memcpy(sums, padded, sizeof(double) * (size_t)sets.count);
+}
+
+void shuffled_group_sums(const kernel *k, sample x, const double *sizes, uint64_t seed,
+                         matrix sums) {
+  int *order = alloc_ints(x.rows);
+  const matrix totals = alloc_matrix(x.rows, 1);
+  double *ones = alloc_doubles(x.rows);
+  for (ptrdiff_t i = 0; i < x.rows; i++) {
+    ones[i] = 1;
+  }
+  fill_zero(sums);
+  for (ptrdiff_t r = 0; r < sums.cols; r++) {
+    random_order(seed, r, false, x.rows, order);
+    for (ptrdiff_t g = 0, first = 0; g < sums.rows; first += (ptrdiff_t)sizes[g++]) {
+      const matrix own = submatrix(totals, 0, 0, (ptrdiff_t)sizes[g], 1);
+      fill_zero(own);
+      gram_product_below_diagonal(k, sample_subset(x, order + first, own.rows),
+                                  (const_matrix){ones, own.rows, 1, own.rows}, own);
+      for (ptrdiff_t i = 0; i < own.rows; i++) {
+        column_of(sums, r)[g] += own.values[i];
+      }
+    }
+  }
 }

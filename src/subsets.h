@@ -30,4 +30,9 @@ void kernel_subset_sums(const kernel *k, sample x, const double *own, subsets se
  * steps between them. decay: [rows], the kernel between each row and the one before. */
 void decay_subset_sums(const double *decay, subsets sets, double *sums);
 
+/* The sums over pairs again, group by group, for many small groups that lie one after another in x.
+ * sums: groups by relabellings, of which the first leaves the rows in place. */
+void shuffled_group_sums(const kernel *k, sample x, const double *sizes, uint64_t seed,
+                         matrix sums);
+
 #endif

@@ -41,6 +41,9 @@ discrepancy <- function(rows) {
 }
 subsets <- c(list(`all doses` = ToothGrowth), split(ToothGrowth, paste("dose", ToothGrowth$dose)))
 print(t(vapply(subsets, discrepancy, numeric(2L))), digits = 3L)
+set.seed(1L)
+print(mmd_test(len ~ supp, ToothGrowth))
+print(cme_test(len ~ dose, ToothGrowth, group = supp))
 save_plot("toothgrowth", for (source in c("OJ", "VC")) {
   len <- ToothGrowth$len[ToothGrowth$supp == source]
   plot(kme(len, kernel), main = source, xlim = range(ToothGrowth$len), ylim = c(0, 1))

@@ -49,3 +49,29 @@ test_that("several groups, factors and a constant response work", {
   expect_lt(cme_test(len ~ factor(dose), ToothGrowth, supp)$p.value, 0.02)
   expect_identical(cme_test(I(0 * len) ~ dose, ToothGrowth, supp)$p.value, 1)
 })
+
+test_that("a strong signal along a combination of ten inputs is not taken for a difference", {
+  withr::local_seed(1)
+  group <- rep(0:1, each = 150L)
+  p_values <- replicate(8L, {
+    x <- normal_matrix(300L, 10L) + group / 2
+    cme_test(y ~ ., data.frame(x, y = rowSums(x) + rnorm(300L), group), group, 99)$p.value
+  })
+  expect_lte(sum(p_values <= 0.05), 2L)
+})
+
+test_that("a rare outcome in a small group holds the level", {
+  withr::local_seed(1)
+  draw <- function() data.frame(x = rnorm(200L), y = rbinom(200L, 1L, 0.03), group = 1:200 > 180L)
+  expect_lte(sum(replicate(30L, cme_test(y ~ x, draw(), group, 99)$p.value) <= 0.05), 4L)
+})
+
+test_that("neither sorted rows nor replicated inputs hide a difference", {
+  withr::local_seed(1)
+  sorted <- data.frame(x = rnorm(5015L), y = rnorm(5015L) + 3 * (1:5015 > 5000L),
+                       group = 1:5015 > 5000L)
+  expect_identical(cme_test(y ~ x, sorted, group, 99)$p.value, 0.01)
+  replicated <- data.frame(x = rep(rnorm(40L), each = 5L), group = rep(0:1, each = 100L))
+  replicated$y <- replicated$x + replicated$group + rnorm(200L) / 2
+  expect_identical(cme_test(y ~ x, replicated, group, 99)$p.value, 0.01)
+})

@@ -16,8 +16,8 @@ test_that("the statistic is dHSIC's, and the resamples those of all permutations
 
 test_that("dependence without correlation is found, by either route", {
   withr::local_seed(1)
-  x <- rnorm(3100L)
-  y <- x^2 + rnorm(3100L)
+  x <- rnorm(3104L)
+  y <- x^2 + rnorm(3104L)
   expect_identical(hsic_test(x[1:100], y[1:100], n_resamples = 99)$p.value, 0.01)
   large <- hsic_test(x, y, kernel_x = kernel_gaussian(1), kernel_y = kernel_gaussian(2),
                      n_resamples = 99)
@@ -26,7 +26,7 @@ test_that("dependence without correlation is found, by either route", {
   centred <- scale(t(scale(gram(x, kernel = kernel_gaussian(1)), scale = FALSE)), scale = FALSE)
   expect_close(unname(large$statistic), mean(centred * gram(y, kernel = kernel_gaussian(2))), 1e-6)
   expect_identical(hsic_test(x[1:50], rep(1, 50L))$p.value, 1)
-  expect_identical(hsic_test(x, rep(1, 3100L))$p.value, 1)
+  expect_identical(hsic_test(x, rep(1, 3104L))$p.value, 1)
   null <- function() withr::with_seed(2, hsic_test(x[1:300], y[1:300])$null)
   expect_identical(with_threads(1L, null()), with_threads(2L, null()))
 })

@@ -33,3 +33,11 @@ test_that("the statistic estimates the squared MMD, on either side of the limit 
                  mmd2(x, y, kernel_gaussian(1)), 2e-3)
   }
 })
+
+test_that("memory is found at a season's lag, in a late column, and in deterministic series", {
+  withr::local_seed(1)
+  memory <- function(x) series_memory(as_sample(x, "x"))
+  expect_gt(memory(arima.sim(list(ar = c(numeric(11L), 0.8)), 2000L)), 25)
+  expect_gt(memory(cbind(normal_matrix(500L, 9L), ar_series(500L, 0.95))), 8)
+  for (series in list(1:100, rep(0:1, 50L), rep(1:4, 25L))) expect_true(is.finite(memory(series)))
+})

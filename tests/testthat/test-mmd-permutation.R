@@ -82,3 +82,15 @@ test_that("bundle sums add the columns of the Gram matrix", {
                  plain_gaussian(x, y) %*% diag(3L)[bundles, ], 1e-12)
   })
 })
+
+test_that("many small groups are summed one by one", {
+  withr::local_seed(1)
+  x <- rnorm(1200L)
+  group <- rep(1:120, each = 10L)
+  test <- mmd_test(x ~ group, kernel = kernel_gaussian(1), n_resamples = 199)
+  gram <- plain_gaussian(x)
+  same <- outer(group, group, `==`)
+  expect_close(unname(test$statistic), 2 * (mean(gram[same & upper.tri(gram)]) - mean(gram[!same])),
+               1e-12)
+  expect_close(mean(test$null) / sd(test$null), 0, 0.3)
+})

@@ -24,9 +24,9 @@ test_that("a cme plot is labelled with the user's names", {
 test_that("a kme plot shows one or two columns", {
   expect_labels(plot(kme(precip)), c("precip", "Mean embedding"))
   expect_labels(plot(kme(iris)), c("Sepal.Length", "Sepal.Width"))
-  expect_labels(plot(kme(iris), "Species"), c("Species", "versicolor"))
+  expect_labels(plot(kme(iris), columns = "Species"), c("Species", "versicolor"))
   expect_labels(plot(kme(as.Date("2020-01-01") + 100 * 0:20)), "2022")
-  expect_refused(plot(kme(iris), 4:5), "both be numeric")
+  expect_refused(plot(kme(iris), columns = 4:5), "both be numeric")
 })
 
 test_that("a kedmd plot marks the leading cycle", {
@@ -60,7 +60,8 @@ test_that("plots of tests are labelled with the user's names", {
   expect_labels(plot(test), c("combined evidence", "Resamples"))
   expect_labels(plot(test, "witness", group = "VC"), c("len", "positive where VC has more mass"))
   expect_labels(plot(witness(cars[1:25, ], cars[26:50, ])), c("speed", "dist"))
-  expect_labels(plot(cme_test(len ~ dose, ToothGrowth, supp)), "dose")
+  expect_labels(plot(cme_test(len ~ dose, ToothGrowth, supp), col = "red"), "dose")
+  expect_labels(plot(test, "witness", col = "red"), "Witness")
   expect_labels(plot(transition_test(sim_chain(99L), sim_chain(99L))), c("state", "3"))
   expect_refused(plot(hsic_test(cars$speed, cars$dist), "where"), "`type`")
 })

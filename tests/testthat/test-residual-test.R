@@ -10,7 +10,7 @@ test_that("the statistic and its bootstrap form are those of the matrix formulas
     new_regression(function(rows) values[rows, , drop = FALSE], smoother)
   })
   locate <- input_features(x)
-  terms <- residual_terms(x, regressions, locate)
+  terms <- residual_terms(regressions, locate)
 
   leftover <- diag(60L) - plain_weights(plain_gaussian(x$values), plain_gaussian(x$values), 0.01,
                                         TRUE)
@@ -18,8 +18,8 @@ test_that("the statistic and its bootstrap form are those of the matrix formulas
   residuals <- leftover %*% outputs
   expect_close(sum(terms$total^2), sum(near * tcrossprod(residuals)), 1e-8)
   form <- leftover %*% near %*% t(leftover) * tcrossprod(residuals / sqrt(rowSums(leftover^2)))
-  expect_close(crossprod(bundle_products(terms$terms, 1:60)), form, 1e-9)
+  expect_close(crossprod(bundle_products(terms$terms, 1:60, 60L)), form, 1e-9)
   bundles <- rep(1:6, each = 10L)
-  expect_close(crossprod(bundle_products(terms$terms, bundles)),
+  expect_close(crossprod(bundle_products(terms$terms, 1:60, 6L)),
                unname(rowsum(t(rowsum(form, bundles)), bundles)), 1e-8)
 })

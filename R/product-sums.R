@@ -1,0 +1,67 @@
+# Resampling a sum over rows of outer products. `terms(rows)` gives the two factors, as matrices.
+
+max_test_bundles <- 256L
+
+# One column for each of `count` bundles, which take the rows in this `order`.
+bundle_products <- function(terms, order, count) {
+  bundles <- equal_blocks(length(order), count)
+  products <- NULL
+  for (batch in row_batches(length(order))) {
+    factors <- terms(order[batch])
+    products <- products %||% matrix(0, ncol(factors[[1L]]) * ncol(factors[[2L]]),
+                                     bundles[length(bundles)])
+    for (own in split(seq_along(batch), bundles[batch])) {
+      bundle <- bundles[batch[own[1L]]]
+      products[, bundle] <- products[, bundle] + crossprod(factors[[1L]][own, , drop = FALSE],
+                                                           factors[[2L]][own, , drop = FALSE])
+    }
+  }
+  products
+}
+
+# The squared norm of the sum of one column of `products` for each row of `choices`, which has a
+# column for each sum.
+chosen_norms <- function(products, choices) {
+  as.vector(by_batches(ncol(choices), function(sums) {
+    chosen <- matrix(0, ncol(products), length(sums))
+    chosen[cbind(as.vector(choices[, sums]), rep(seq_along(sums), each = nrow(choices)))] <- 1
+    cbind(colSums((products %*% chosen)^2))
+  }))
+}
+
+paired_bundles <- 32L
+
+# The sum's squared norm as the rows are paired, and then under each of `resamples` new pairings.
+# Rows are dealt in this `order` to bundles, and whole bundles are paired at random. That is a group
+# of permutations, so a test by it is exact if the bundles come out even.
+repaired_norms <- function(terms, order, resamples) {
+  count <- min(paired_bundles, length(order))
+  products <- 0
+  for (batch in row_batches(length(order))) {
+    # One row for each round of the deal, with the bundles of each feature side by side.
+    dealt <- lapply(terms(order[batch]), function(values) {
+      rounds <- ceiling(nrow(values) / count)
+      padded <- rbind(values, matrix(0, rounds * count - nrow(values), ncol(values)))
+      matrix(aperm(array(padded, c(count, rounds, ncol(values))), c(2L, 1L, 3L)), rounds)
+    })
+    products <- products + crossprod(dealt[[1L]], dealt[[2L]])
+  }
+  dim(products) <- c(count, nrow(products) / count, count, ncol(products) / count)
+  products <- matrix(aperm(products, c(2L, 4L, 1L, 3L)), ncol = count^2)
+  partners <- cbind(seq_len(count), replicate(resamples, sample.int(count)))
+  chosen_norms(products, seq_len(count) + count * (partners - 1L))
+}
+
+# The sum's squared norm after each rotation of the second factor's rows, from none upwards.
+rotated_norms <- function(factors) {
+  n <- nrow(factors[[1L]])
+  size <- stats::nextn(2L * n)
+  spectra <- lapply(factors, function(values) {
+    stats::mvfft(rbind(values, matrix(0, size - n, ncol(values))))
+  })
+  Reduce(function(total, j) {
+    lagged <- Re(stats::mvfft(Conj(spectra[[1L]][, j]) * spectra[[2L]], inverse = TRUE)) / size
+    wrapped <- lagged[seq_len(n), , drop = FALSE] + lagged[size - n + seq_len(n), , drop = FALSE]
+    total + rowSums(wrapped^2)
+  }, seq_len(ncol(factors[[1L]])), 0)
+}
