@@ -51,8 +51,8 @@ backtest <- function(object, n.ahead = 1, # nolint: object_name_linter. predict.
   size <- max(abs(series$values), .Machine$double.xmin, na.rm = TRUE)
   units <- size * apply(series$values / size, 2L, stats::sd, na.rm = TRUE)
   unit <- if (length(units) == 1L) units else 1
-  pooled <- function(name, size) {
-    rowMeans(do.call(cbind, lapply(trials, function(trial) size(trial[[name]]))))
+  pooled <- function(name, measure) {
+    rowMeans(do.call(cbind, lapply(trials, function(trial) measure(trial[[name]]))))
   }
   squares <- function(errors) scale_columns(errors, ifelse(units > 0, 1 / units, 0))^2
   errors <- lapply(c(kedmd = "kedmd", ar = "ar", naive = "naive"),
@@ -123,7 +123,6 @@ plot.kembed_backtest <- function(x, ...) {
   plot_with(list(x = x$step, y = errors, type = "o", lty = 1:3, pch = 15:17, lwd = 2, col = colours,
                  ylim = c(0, 1.15 * max(errors, na.rm = TRUE)), xlab = "Steps ahead",
                  ylab = "Root mean squared error"), ..., draw = graphics::matplot)
-  draw_legend(c("kedmd()", "ar()", "naive"), col = colours, lty = 1:3, pch = 15:17,
-                   lwd = 2)
+  draw_legend(c("kedmd()", "ar()", "naive"), col = colours, lty = 1:3, pch = 15:17, lwd = 2)
   invisible(x)
 }

@@ -7,15 +7,14 @@ forecast_observable <- function(fit, f, newdata, request) {
                                      series$form$is_frame))
   }
   is_linear <- fit$differences == 0L
-  covariance <- if (is_linear) observable_covariance(fit,
-                                                     function(sample) observe(sample$values))
+  covariance <- if (is_linear) observable_covariance(fit, function(sample) observe(sample$values))
   stepper <- if (!is_linear || !is.null(request$probs)) new_stepper(fit)
   example <- observe(series$values[utils::head(fit$rows, 2L), , drop = FALSE])
   average <- function(observations, means) {
     colMeans(observe(confine(observations, stepper, snap = TRUE)))
   }
-  for_each_origin(fit, newdata, request, colnames(example) %||% character(ncol(example)),
-                  function(origin) {
+  names <- colnames(example) %||% character(ncol(example))
+  for_each_origin(fit, newdata, request, names, function(origin) {
     means <- if (is_linear) {
       operator_powers(fit, covariance, origin, request$steps)
     } else {
@@ -48,7 +47,7 @@ observable_covariance <- function(fit, observe) {
   covariance <- score_covariance(fit$operator$scores, design,
                                  function(rows) values[rows, , drop = FALSE],
                                  fit$request$control)
-  list(cross = covariance$cross, mean = covariance$mean + level, names = colnames(values))
+  list(cross = covariance$cross, mean = covariance$mean + level)
 }
 
 # E[f(Y) | origin] at each step, by powers of the operator. `covariance` is that of the features

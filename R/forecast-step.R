@@ -31,8 +31,9 @@ new_stepper <- function(fit) {
   stepper$residuals <- residuals[, stepper$numeric[stepper$source], drop = FALSE]
   stepper$mean <- bind_expansions(list(mean, estimation_errors(fit, pool, stepper$residuals,
                                                                length(design$from))))
-  if (is_bounded) stepper[c("reach", "slopes")] <- list(state_reach(fit),
-                                                        linear_slopes(states, fitted))
+  if (is_bounded) {
+    stepper[c("reach", "slopes")] <- list(state_reach(fit), linear_slopes(states, fitted))
+  }
 
   keys <- likeness_keys(fit, states, fitted, fit$series$values[fit$rows[pool$from], , drop = FALSE])
   spreads <- .Call(C_column_spreads, keys, seq_len(ncol(keys)))$spreads
@@ -114,8 +115,8 @@ draw_step <- function(fit, stepper, history, uniform, purpose) {
                   length(paths))
   distances <- 0
   for (j in seq_len(ncol(keys))) distances <- distances + (stepper$keys[tried, j] - keys[, j])^2
-  noise <- stepper$residuals[tried[cbind(paths, max.col(matrix(-distances, length(paths)),
-                                                        "first"))], , drop = FALSE]
+  nearest <- tried[cbind(paths, max.col(matrix(-distances, length(paths)), "first"))]
+  noise <- stepper$residuals[nearest, , drop = FALSE]
   if (purpose != "mean") {
     # A path keeps its own draw of the estimation error from step to step.
     own <- outer(ncol(means) + (paths %/% 2L %% error_draws) * ncol(noise), seq_len(ncol(noise)),

@@ -58,9 +58,9 @@ predict.kembed_kedmd <- function(object, newdata = NULL,
   check_no_dots(...)
   request <- forecast_request(n.ahead, interval, level, paths)
   columns <- object$series$columns
-  is_chain <- identical(is_factor_column(columns), TRUE)
-  type <- if (missing(type) && is_chain) "class" else check_choice(type, "type",
-                                                                   c("mean", "class", "prob"))
+  is_chain <- is_one_factor(columns)
+  if (missing(type) && is_chain) type <- "class"
+  type <- check_choice(type, "type", c("mean", "class", "prob"))
   if (type != "mean" && !is_chain) abort("This {.arg type} needs a series that is one factor.")
   if (!is.null(request$probs) && any(is_factor_column(columns))) {
     abort("{.arg interval} needs a numeric series, not a factor.")
@@ -69,8 +69,7 @@ predict.kembed_kedmd <- function(object, newdata = NULL,
     return(forecast_chain(object, newdata, request, type))
   }
   stepper <- new_stepper(object)
-  names <- colnames(one_hot(list(values = object$series$values[0L, , drop = FALSE],
-                                 columns = columns)))
+  names <- colnames(one_hot(rows_of(object$series, integer())))
   for_each_origin(object, newdata, request, names, function(origin) {
     forecast_means(object, stepper, origin, request)
   })
@@ -99,11 +98,11 @@ forecast_quantiles <- function(fit, stepper, origin, request, observe) {
   if (is.null(request$probs)) {
     return(NULL)
   }
-  run_paths(fit, stepper, origin, request$steps, request$paths, "interval",
-            function(observations, means) {
-    as.vector(t(column_quantiles(observe(confine(observations, stepper, snap = TRUE)),
-                                 request$probs, type = 1L)))
-  })
+  quantiles <- function(observations, means) {
+    values <- observe(confine(observations, stepper, snap = TRUE))
+    as.vector(t(column_quantiles(values, request$probs, type = 1L)))
+  }
+  run_paths(fit, stepper, origin, request$steps, request$paths, "interval", quantiles)
 }
 
 #' @rdname predict.kembed_kedmd

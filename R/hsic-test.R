@@ -7,8 +7,9 @@
 #' The rows of `y` are permuted, so the level is exact. If `x` or `y` is a `ts`, they are rotated in
 #' time instead, which keeps their autocorrelation. Past 3,000 rows, each kernel is cut to its 48
 #' leading features, or 16 for a `ts`, and 32 random bundles of rows are permuted in place of the
-#' rows. That takes nearly linear time and keeps the level, but it misses what those features cannot
-#' show, such as a weak link between factors with hundreds of levels.
+#' rows, of which up to 31 are left out. That takes nearly linear time and keeps the level, but it
+#' misses what those features cannot show, such as a weak link between factors with hundreds of
+#' levels.
 #'
 #' With `given`, the test is that of [cme_test()], with the 16 leading features of `x` in place of
 #' the groups. For a `ts`, its signs go to blocks of time. Its level is approximate, with the limits
@@ -34,8 +35,7 @@ hsic_test <- function(x, y, given = NULL, kernel_x = NULL, kernel_y = NULL, n_re
   names <- c(short_label(substitute(x), "x"), short_label(substitute(y), "y"),
              short_label(substitute(given), "given"))
   plan <- list(resamples = check_resamples(n_resamples))
-  dependent <- optional(check_flag, dependent,
-                        "dependent") %||% (stats::is.ts(x) || stats::is.ts(y))
+  dependent <- check_flag(dependent %||% (stats::is.ts(x) || stats::is.ts(y)), "dependent")
   sides <- list(x = as_sample(x, "x"), y = as_sample(y, "y"))
   check_same_rows(sides$x, sides$y)
   n <- nrow(sides$x$values)

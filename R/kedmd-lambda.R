@@ -21,8 +21,8 @@ tune_transition <- function(basis, design, request, task, dense) {
                                    path$lambda[lower], task$effective)]
   if (position != first) model <- solve_at(position)
   # Four positions are a factor of 10.
-  while (position - 4L > max(too_risky[too_risky < first]) && follows_outliers(model, design,
-                                                                               task$hop)) {
+  limit <- max(too_risky[too_risky < first])
+  while (position - 4L > limit && follows_outliers(model, design, task$hop)) {
     position <- position - 4L
     model <- solve_at(position)
   }

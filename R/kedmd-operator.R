@@ -37,7 +37,7 @@
 #' @export
 operator_matrix <- function(object, basis = NULL, newdata = NULL) {
   check_kedmd(object)
-  is_chain <- identical(is_factor_column(object$state_columns), TRUE)
+  is_chain <- is_one_factor(object$state_columns)
   basis <- optional(check_choice, basis, "basis",
                     c("features", "successors", if (is_chain) "levels")) %||%
     if (is_chain && is.null(newdata)) "levels" else "features"

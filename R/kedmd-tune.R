@@ -3,9 +3,8 @@
 transition_task <- function(pairs, series, window, hop, request) {
   problem <- function(rows) {
     weights <- as_weights(pairs$weights[rows], length(rows))
-    successors <- list(values = pairs$states$values[pairs$to[rows], seq_along(series$columns$units),
-                                                    drop = FALSE],
-                       columns = series$columns)
+    newest <- pairs$states$values[pairs$to[rows], seq_along(series$columns$units), drop = FALSE]
+    successors <- list(values = newest, columns = series$columns)
     list(folds = pair_folds(pairs, pairs$states, rows, window_span(window) + hop - 1),
          targets = observation_targets(successors, weights, request$center))
   }
@@ -14,8 +13,8 @@ transition_task <- function(pairs, series, window, hop, request) {
 
 # Folds of positions among `rows`, which are spread over the pairs.
 pair_folds <- function(pairs, states, rows, reach) {
-  side <- function(at) rows_of(states, at)
-  copies <- leave_out(side(pairs$from[rows]), side(pairs$to[rows]), pairs$weights[rows])$group
+  copies <- leave_out(rows_of(states, pairs$from[rows]), rows_of(states, pairs$to[rows]),
+                      pairs$weights[rows])$group
   if (all(copies == 1L)) copies <- seq_along(rows)
   time_folds(copies, reach * length(rows) / length(pairs$from))
 }
@@ -54,7 +53,7 @@ tune_kernel <- function(requested, pairs, task, request) {
 widest_factor <- 8
 
 # Tries multiples of the free bandwidths of `start`, `step` apart, for the least `score(risks)`.
-# It narrows from the widest until two steps in a row gain no more than chance would.
+# It narrows from the widest until `patience` steps in a row gain no more than chance would.
 search_width <- function(requested, start, problem, settings, score, step = 2, patience = 2L) {
   free <- which(vapply(kernel_leaves(requested), lacks_bandwidth, NA))
   best <- NULL

@@ -53,8 +53,7 @@ block_counts <- function(sizes, memory, block_length) {
 far_pair_weights <- function(groups, lengths) {
   sizes <- as.vector(rowsum(as.double(lengths), groups))
   same <- outer(groups, groups, `==`)
-  mass <- outer(lengths,
-                lengths) * !(same & abs(outer(seq_along(groups), seq_along(groups), `-`)) <= 1L)
+  mass <- outer(lengths, lengths) * !(same & abs(row(same) - col(same)) <= 1L)
   within <- as.vector(rowsum(rowSums(mass * same), groups))
   shares <- ifelse(same, (sizes * (sum(sizes) - sizes) / within)[groups], -1)
   2 * mass * shares / (sum(sizes)^2 - sum(sizes^2))

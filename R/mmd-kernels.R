@@ -9,10 +9,15 @@ kernel_ladder <- function(kernel, pooled) {
   n <- nrow(pooled$values)
   is_small <- n <= max_all_pairs
   if (!is_small) {
-    pooled$values <- pooled$values[sample.int(n, max_all_pairs,
-                                              useHash = n > 2L * max_all_pairs), , drop = FALSE]
+    # With each column's extremes, so that one which seldom varies does not pass for constant.
+    extremes <- vapply(seq_len(ncol(pooled$values)), function(j) {
+      column <- pooled$values[, j]
+      c(which.min(column), which.max(column))
+    }, integer(2L))
+    pooled <- rows_of(pooled,
+                      c(extremes, sample.int(n, max_all_pairs, useHash = n > 2L * max_all_pairs)))
   }
-  if (!is.null(kernel) || identical(is_factor_column(pooled$columns), TRUE)) {
+  if (!is.null(kernel) || is_one_factor(pooled$columns)) {
     kernel <- resolve_on(kernel %||% kernel_delta(), pooled)
     return(list(kernels = list(kernel), names = format(kernel), weights = 1))
   }

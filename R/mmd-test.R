@@ -97,9 +97,9 @@ mmd_test.formula <- function(formula, data = NULL, subset,
   pooled <- as_sample(model$response, model$response_name)
   groups <- read_groups(model$x, "formula")
   sorted <- order(groups$codes)
-  pooled <- list(values = pooled$values[sorted, , drop = FALSE], columns = pooled$columns,
-                 groups = groups$codes[sorted],
-                 labels = column_labels(pooled$columns, model$response_name))
+  pooled <- rows_of(pooled, sorted)
+  pooled$groups <- groups$codes[sorted]
+  pooled$labels <- column_labels(pooled$columns, model$response_name)
   # A model frame has lost the response's class.
   response <- eval(formula[[2L]], if (is.matrix(data)) as.data.frame(data) else data,
                    environment(formula))
@@ -114,9 +114,9 @@ mmd_settings <- function(kernel = NULL, n_resamples = 999, dependent = NULL, blo
   if (!is.null(block_length) && isFALSE(dependent)) {
     abort("{.arg block_length} needs {.code dependent = TRUE}.")
   }
+  if (!is.null(block_length)) dependent <- dependent %||% TRUE
   list(kernel = optional(kernel_argument, kernel), resamples = check_resamples(n_resamples),
-       dependent = optional(check_flag, dependent,
-                            "dependent") %||% if (!is.null(block_length)) TRUE,
+       dependent = optional(check_flag, dependent, "dependent"),
        block_length = optional(check_count, block_length, "block_length"))
 }
 
@@ -134,9 +134,8 @@ test_groups <- function(pooled, groups, settings, data_name) {
   if (!settings$dependent || min(sizes) * (1 - modal_share(pooled)) < 5) {
     results$labels <- run(permute_groups(pooled, ladder, settings$resamples))
   }
-  combined <- results[[which.max(vapply(results, function(result) {
-    p_value(result$values, result$tolerance)
-  }, 0))]]
+  p_values <- vapply(results, function(result) p_value(result$values, result$tolerance), 0)
+  combined <- results[[which.max(p_values)]]
   shown <- unlist(Map(function(before, size) before + spread_rows(size, 2000L),
                       cumsum(sizes) - sizes, sizes))
   test <- new_test(
@@ -147,8 +146,7 @@ test_groups <- function(pooled, groups, settings, data_name) {
     alternative = "the distributions differ", data.name = data_name,
     sizes = stats::setNames(sizes, groups),
     components = combined$components, kernels = list(x = ladder$kernels[[combined$best]]),
-    samples = list(values = pooled$values[shown, , drop = FALSE], columns = pooled$columns,
-                   groups = pooled$groups[shown], labels = pooled$labels)
+    samples = c(rows_of(pooled, shown), list(groups = pooled$groups[shown], labels = pooled$labels))
   )
   test$parameter <- c(test$parameter, combined$parameter)
   test

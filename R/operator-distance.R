@@ -67,8 +67,10 @@ operator_distance <- function(a, b, at = NULL, norm = c("hilbert_schmidt", "oper
     return(operator_norm(gaps, length(rows), basis, kernel, pooled$columns, fits[[1L]]$labels$y))
   }
   squares <- as.vector(by_batches(length(rows), function(batch) cbind(rowSums(gaps(batch)^2))))
-  if (norm == "pointwise") replace(rep(NA_real_, length(complete)), rows,
-                                   sqrt(squares)) else sqrt(mean(squares))
+  if (norm == "hilbert_schmidt") {
+    return(sqrt(mean(squares)))
+  }
+  replace(rep(NA_real_, length(complete)), rows, sqrt(squares))
 }
 
 as_regression <- function(fit, arg) {

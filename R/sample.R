@@ -115,6 +115,10 @@ is_factor_column <- function(columns) {
   !vapply(columns$levels, is.null, NA)
 }
 
+is_one_factor <- function(columns) {
+  length(columns$levels) == 1L && is_factor_column(columns)
+}
+
 # Names to show: the columns' own, else built on `stem`.
 column_labels <- function(columns, stem) {
   count <- length(columns$units)

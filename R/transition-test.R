@@ -7,8 +7,9 @@
 #' martingale differences, so no blocks are needed. But a path that spans few relaxation times is
 #' correlated with its own residuals, as in a test for a unit root. The resampled statistics are
 #' therefore multiplied by \eqn{1 + 10 s^2}, and at most by 1.8, where \eqn{s} is the states' memory
-#' as a share of the series' length. The constants come from simulated autoregressions. If the
-#' series' states do not overlap, the result is a message and no p-value.
+#' as a share of the series' length. The constants come from simulated autoregressions; two random
+#' walks are still rejected in about 8% of runs at the 5% level. If the series' states do not
+#' overlap, the result is a message and no p-value.
 #'
 #' Against a simulator, each observed successor's features are compared with the mean of those of
 #' `draws` simulated ones. That needs no regression. A resample lets a simulated successor pass for
@@ -73,8 +74,7 @@ disjoint_pairs <- function(series, lag, arg) {
   count <- function(runs) pmax(runs$lengths - 1L, 0L) %/% lag
   starts <- sequence(count(runs), from = runs$first, by = lag)
   check_enough_rows(length(starts), min_conditional_rows %/% 2L, arg, "pair")
-  at <- function(rows) rows_of(series, rows)
-  list(x = at(starts), y = at(starts + lag),
+  list(x = rows_of(series, starts), y = rows_of(series, starts + lag),
        dropped = sum(count(whole_trajectories(series))) - length(starts))
 }
 
@@ -107,8 +107,8 @@ test_simulator <- function(pairs, simulator, draws, plan, ...) {
   dim(products) <- c(nrow(products) / (draws + 1L), (draws + 1L) * bundles)
   # Under the null, any of them could have been the observed one.
   observed <- 1L + (draws + 1L) * (seq_len(bundles) - 1L)
-  choices <- observed + cbind(0L, matrix(sample.int(draws + 1L, bundles * plan$resamples,
-                                                    replace = TRUE) - 1L, bundles))
+  others <- sample.int(draws + 1L, bundles * plan$resamples, replace = TRUE) - 1L
+  choices <- observed + cbind(0L, matrix(others, bundles))
   where <- local_differences(x, plan$labels, locate, rowSums(products[, observed, drop = FALSE]),
                              products / sqrt(draws + 1))
   local_test(chosen_norms(products, choices), where, n, plan,

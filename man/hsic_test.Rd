@@ -41,8 +41,9 @@ The statistic is the Hilbert-Schmidt independence criterion (HSIC),
 The rows of \code{y} are permuted, so the level is exact. If \code{x} or \code{y} is a \code{ts}, they are rotated in
 time instead, which keeps their autocorrelation. Past 3,000 rows, each kernel is cut to its 48
 leading features, or 16 for a \code{ts}, and 32 random bundles of rows are permuted in place of the
-rows. That takes nearly linear time and keeps the level, but it misses what those features cannot
-show, such as a weak link between factors with hundreds of levels.
+rows, of which up to 31 are left out. That takes nearly linear time and keeps the level, but it
+misses what those features cannot show, such as a weak link between factors with hundreds of
+levels.
 
 With \code{given}, the test is that of \code{\link[=cme_test]{cme_test()}}, with the 16 leading features of \code{x} in place of
 the groups. For a \code{ts}, its signs go to blocks of time. Its level is approximate, with the limits

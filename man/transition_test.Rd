@@ -41,8 +41,9 @@ For two series this is \code{\link[=cme_test]{cme_test()}} on their pairs of sta
 martingale differences, so no blocks are needed. But a path that spans few relaxation times is
 correlated with its own residuals, as in a test for a unit root. The resampled statistics are
 therefore multiplied by \eqn{1 + 10 s^2}, and at most by 1.8, where \eqn{s} is the states' memory
-as a share of the series' length. The constants come from simulated autoregressions. If the
-series' states do not overlap, the result is a message and no p-value.
+as a share of the series' length. The constants come from simulated autoregressions; two random
+walks are still rejected in about 8\% of runs at the 5\% level. If the series' states do not
+overlap, the result is a message and no p-value.
 
 Against a simulator, each observed successor's features are compared with the mean of those of
 \code{draws} simulated ones. That needs no regression. A resample lets a simulated successor pass for

@@ -94,3 +94,8 @@ test_that("many small groups are summed one by one", {
                1e-12)
   expect_close(mean(test$null) / sd(test$null), 0, 0.3)
 })
+
+test_that("a value that only a small group takes is seen among many rows", {
+  withr::local_seed(1)
+  expect_identical(mmd_test(rep(1, 3L), numeric(300000L), n_resamples = 99)$p.value, 0.01)
+})
