@@ -73,11 +73,3 @@ eigenvalue_intervals <- function(values, draws, level, step) {
     timescale_lwr = decay_times(moduli[1L, ], step), timescale_upr = decay_times(moduli[2L, ], step)
   ))
 }
-
-# One row for each of `probs`.
-column_quantiles <- function(values, probs, type = 7L) {
-  quantiles <- vapply(seq_len(ncol(values)), function(j) {
-    stats::quantile(values[, j], probs, names = FALSE, na.rm = TRUE, type = type)
-  }, probs)
-  matrix(quantiles, length(probs))
-}

@@ -40,8 +40,8 @@ ck_test <- function(object, steps = 5, k = 3, level = 0.95) {
 
   later <- seq_len(steps)[-1L]
   gaps <- do.call(cbind, lapply(later, function(s) correlations[[s]] - correlations[[1L]]^s))
-  noise <- shift_columns(gaps[-1L, , drop = FALSE], -gaps[1L, ]) * attr(correlations,
-                                                                        "widening")(level)
+  noise <- shift_columns(gaps[-1L, , drop = FALSE], -gaps[1L, ]) *
+    block_widening(attr(correlations, "blocks"), 0.95)
   errors <- sqrt(colMeans(squared_modulus(noise))) + 1e-16
   statistic <- max(pmax(Mod(gaps[1L, ]) - tolerated_gaps(object, correlations[[1L]][1L, ], later),
                         0) / errors)
@@ -88,7 +88,7 @@ mode_correlations <- function(fit, modes, steps) {
                            blocks)
   counts <- rbind(0, block_excess(max(blocks))) + 1
   structure(lapply(sums[-1L], function(by_block) counts %*% by_block / counts %*% sums[[1L]]),
-            widening = function(level) block_widening(max(blocks), level))
+            blocks = max(blocks))
 }
 
 #' @rdname ck_test

@@ -10,10 +10,11 @@
 #' \eqn{e_i} and \eqn{u_i} are uncorrelated near every input, and the statistic is
 #' \deqn{n^{-2} \sum_{ij} k(x_i, x_j) \langle u_i, u_j \rangle \langle e_i, e_j \rangle.}
 #' Its bias is the product of the two regressions' errors. Its null law comes from a wild bootstrap,
-#' so the level is approximate; for rare outcomes or a tiny group, it is made no smaller than that
-#' of pairing the residuals anew. The test rejects too often if both regressions miss the same
-#' pattern, as when a strong signal depends on several oblique combinations of many inputs. All
-#' kernels have low rank, and the time is linear in the number of rows.
+#' so the level is approximate; for rare outcomes or a tiny group, the resamples are raised to those
+#' of pairing the residuals anew, which is conservative. The test rejects too often if both
+#' regressions miss the same pattern, as when a strong signal depends on several oblique
+#' combinations of many inputs. All kernels have low rank, and the time is linear in the number of
+#' rows.
 #'
 #' The test has power only where the groups' inputs overlap. If they do not, it gives a message of
 #' class `kembed_message_overlap`, and the p-value is `NA`.

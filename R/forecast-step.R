@@ -29,8 +29,8 @@ new_stepper <- function(fit) {
   leverage <- pool$weights * operator_influence(operator, design, rows)
   residuals <- (targets[rows, , drop = FALSE] - fitted) / pmax(1 - leverage, 0.2)
   stepper$residuals <- residuals[, stepper$numeric[stepper$source], drop = FALSE]
-  stepper$mean <- bind_expansions(list(mean, estimation_errors(fit, pool, stepper$residuals,
-                                                               length(design$from))))
+  errors <- estimation_errors(fit, pool, stepper$residuals, length(design$from))
+  stepper$mean <- bind_expansions(list(mean, errors))
   if (is_bounded) {
     stepper[c("reach", "slopes")] <- list(state_reach(fit), linear_slopes(states, fitted))
   }

@@ -96,9 +96,7 @@ successor_states <- function(fit, design) {
 }
 
 state_labels <- function(fit) {
-  labels <- fit$labels
-  if (fit$differences > 0L) labels <- paste0(strrep("diff(", fit$differences), labels,
-                                             strrep(")", fit$differences))
+  labels <- paste0(strrep("diff(", fit$differences), fit$labels, strrep(")", fit$differences))
   delay_columns(list(names = labels), fit$delays)$names
 }
 

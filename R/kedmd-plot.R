@@ -75,8 +75,8 @@ plot_modes <- function(fit, k, ...) {
 
 plot_eigenfunctions <- function(fit, k, operator, shown_columns, ...) {
   operator <- check_choice(operator, "operator", c("koopman", "perron_frobenius"))
-  index <- utils::head(if (fit$delays > 1L) mode_table(fit)$index else moving_modes(fit,
-                                                                                    fit$design), k)
+  index <- if (fit$delays > 1L) mode_table(fit)$index else moving_modes(fit, fit$design)
+  index <- utils::head(index, k)
   if (length(index) == 0L) abort("This fit has no mode but the stationary one.")
   view <- state_view(fit, shown_columns)
   values <- Re(evaluate_modes(scaled_modes(fit, index, operator), view$values))

@@ -54,8 +54,8 @@ singular_system <- function(fit, k) {
   forward <- transition_spectrum(fit$basis, design, moments, fit$reversible)
   moments <- forward$moments
   cross <- cross_covariance(moments, fit$center)
-  backward <- covariance_spectrum(fit$basis, design, replace(moments, c("sum", "square"),
-                                                             moments[c("next_sum", "next_square")]))
+  moments[c("sum", "square")] <- moments[c("next_sum", "next_square")]
+  backward <- covariance_spectrum(fit$basis, design, moments)
   before <- whitened_operator(forward, design, fit$lambda, fit$filter, cross)
   after <- whitened_operator(backward, design, fit$lambda, unreduced(fit$filter), t(cross))
   whitened <- .Call(C_project_cross, before$axes, cross, after$axes)

@@ -47,10 +47,10 @@ metastable_sets <- function(object, k = NULL) {
   k <- usable_set_count(optional(check_count, k, "k", 2L), sizes)
   subspace <- slow_subspace(object, k, mean(sizes[k + 0:1]))
   states <- training_states(object)
-  transform <- pcca_transform(trusted_points(object,
-                                             evaluate_expansion(subspace$functions, states$values)))
+  points <- evaluate_expansion(subspace$functions, states$values)
+  transform <- pcca_transform(trusted_points(object, points))
   weights <- object$design$weights
-  membership <- memberships(mix_expansion(subspace$functions, transform), states$values)
+  membership <- project_to_simplex(points %*% transform)
   share <- colSums(weights * membership)
   inputs <- one_hot(replace(states, "columns",
                             list(replace(states$columns, "names", list(state_labels(object))))))

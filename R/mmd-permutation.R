@@ -82,8 +82,8 @@ rounding_of <- function(kernel_sizes, sizes) {
 as_line <- function(kernel, pooled) {
   program <- compile_kernel(kernel, pooled$columns)
   step <- program[[1L]]
-  is_one_number <- length(program) == 1L && identical(unname(step$kind),
-                                                      coordinate_kinds[["value"]])
+  is_one_number <- length(program) == 1L &&
+    identical(unname(step$kind), coordinate_kinds[["value"]])
   if (!is_one_number || !step$profile %in% c("decay", "matern_12")) {
     return(NULL)
   }

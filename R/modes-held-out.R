@@ -67,8 +67,8 @@ held_out_sums <- function(modes, design, rows, far, blocks, steps) {
     at <- lapply(1:3, function(side) values[states$at[, side], , drop = FALSE])
     centred <- function(values) shift_columns(values, -modes$constants)
     weights <- design$weights[pairs]
-    products <- weights * reached * Re(Conj(centred(at[[1L]])) * scale_columns(centred(at[[3L]]),
-                                                                               turn_back))
+    turned <- scale_columns(centred(at[[3L]]), turn_back)
+    products <- weights * reached * Re(Conj(centred(at[[1L]])) * turned)
     rowsum(cbind(weights * squared_modulus(at[[2L]] - scale_columns(at[[1L]], modes$values)),
                  weights * squared_modulus(at[[1L]]), products, products^2), blocks[pairs])
   })

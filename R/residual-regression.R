@@ -109,8 +109,8 @@ best_regression <- function(x, kernel, target, left_out, widest) {
   for (width in if (kernel$family == "delta") 1 else widest / 2^(0:7)) {
     scaled <- if (width == 1) kernel else scale_bandwidths(kernel, 1L, list(width))
     design <- new_design(scaled, x, as_weights(NULL, n), TRUE)
-    trial <- new_regression(target, new_smoother(test_spectrum(design, max_pivots, 1e-9), design,
-                                                 settings, left_out, by = 0.5))
+    spectrum <- test_spectrum(design, max_pivots, 1e-9)
+    trial <- new_regression(target, new_smoother(spectrum, design, settings, left_out, by = 0.5))
     if (trial$risk < best$risk * (1 - 1 / n)) best <- trial else if (width < 1) break
   }
   best

@@ -187,8 +187,8 @@ decode_column <- function(values, columns, j) {
   if (!is.null(levels)) {
     return(factor(values, seq_along(levels), levels))
   }
-  if (unit %in% c("", "Date", "POSIXct")) axis_values(values, columns, j) else .difftime(values,
-                                                                                         unit)
+  is_duration <- !unit %in% c("", "Date", "POSIXct")
+  if (is_duration) .difftime(values, unit) else axis_values(values, columns, j)
 }
 
 # A numeric matrix with one indicator column for each level of each factor.
@@ -211,24 +211,4 @@ one_hot <- function(sample) {
   labels[indicator] <- paste0(if (length(is_factor) > 1L) labels[indicator], unlist(columns$levels))
   dimnames(values) <- list(NULL, labels)
   values
-}
-
-# Adds by[j] to column j; sweep() without its checks and copies.
-shift_columns <- function(values, by) {
-  values + rep(by, each = nrow(values))
-}
-
-scale_columns <- function(values, by) {
-  values * rep(by, each = nrow(values))
-}
-
-# One of the groups of `width` columns that stand side by side in a matrix.
-column_group <- function(values, position, width) {
-  values[, (position - 1L) * width + seq_len(width), drop = FALSE]
-}
-
-# Each column of `b` times all those of `a`, row by row.
-row_tensor <- function(a, b) {
-  a[, rep(seq_len(ncol(a)), ncol(b)), drop = FALSE] * b[, rep(seq_len(ncol(b)),
-                                                              each = ncol(a)), drop = FALSE]
 }

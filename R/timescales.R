@@ -93,8 +93,8 @@ slowest_modes <- function(model, design, fit, k, level) {
   modes <- utils::head(moving_modes(model, design), k)
   values <- model$koopman$values[modes]
   step <- step_time(fit)
-  intervals <- eigenvalue_intervals(values, bootstrap_eigenvalues(model, design, modes,
-                                                                  pair_reach(fit)), level, step)
+  draws <- bootstrap_eigenvalues(model, design, modes, pair_reach(fit))
+  intervals <- eigenvalue_intervals(values, draws, level, step)
   list2DF(list(lag = rep(fit$lag, length(modes)), time = rep(step, length(modes)),
                mode = seq_along(modes),
                eigenvalue = values, timescale = decay_times(values, step),
