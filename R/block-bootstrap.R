@@ -31,17 +31,32 @@ mode_covariances <- function(model, design, modes, later, blocks) {
   lapply(sums, as_complex)
 }
 
-# Resamples by modes. Attributes give the number of `blocks`, and the eigenvalues `unshrunk` by the
-# ridge. With eta and xi held fixed, an
-# eigenvalue is the ratio of the covariances one step apart and at one time, the second with the
-# ridge's share; for dual eigenfunctions that denominator is 1.
+# Resamples by modes. With eta and xi held fixed, an eigenvalue is the ratio of the covariances one
+# step apart and at one time, the second with the ridge's share; for dual eigenfunctions that
+# denominator is 1. Attributes give the number of `blocks`, the `crowding`, and the eigenvalues
+# `unshrunk` by the ridge.
 bootstrap_eigenvalues <- function(model, design, modes, reach) {
   blocks <- bootstrap_blocks(length(design$from), reach)
   sums <- mode_covariances(model, design, modes, cbind(design$from, design$to), blocks)
   excess <- block_excess(max(blocks))
   draws <- shift_columns(excess %*% sums[[2L]], model$koopman$values[modes]) /
     (1 + excess %*% sums[[1L]])
-  structure(draws, blocks = max(blocks), unshrunk = colSums(sums[[2L]]) / colSums(sums[[1L]]))
+  structure(draws, blocks = max(blocks), crowding = crowding(model$koopman, modes, draws),
+            unshrunk = colSums(sums[[2L]]) / colSums(sums[[1L]]))
+}
+
+# First order fails as an eigenvalue's error nears the distance to its neighbour, which then moves
+# with it. This is the factor, up to 2, by which that widens its interval.
+crowding <- function(koopman, modes, draws) {
+  values <- koopman$values
+  gaps <- vapply(modes, function(mode) {
+    min(Mod(values - values[mode])[-c(mode, which(koopman$position == 0L))], Inf)
+  }, 0)
+  1 + pmin(8 * resampled_errors(draws, values[modes])^2 / gaps^2, 1, na.rm = TRUE)
+}
+
+resampled_errors <- function(draws, values) {
+  sqrt(colMeans(squared_modulus(shift_columns(draws, -values))))
 }
 
 # Few blocks understate the spread, as a normal quantile does Student's.
@@ -50,7 +65,8 @@ block_widening <- function(count, level) {
 }
 
 eigenvalue_intervals <- function(values, draws, level, step) {
-  changes <- shift_columns(draws, -values) * block_widening(attr(draws, "blocks"), level)
+  widening <- attr(draws, "crowding") * block_widening(attr(draws, "blocks"), level)
+  changes <- scale_columns(shift_columns(draws, -values), widening)
   # An interval reaches round both the eigenvalue and what it would be without the ridge.
   ends <- function(part) {
     around <- function(centre) {

@@ -10,10 +10,10 @@
 #'
 #' Intervals come from a block bootstrap of the pairs, in which the eigenvalue is updated with the
 #' left and right eigenfunctions held fixed; that is exact to first order. An interval reaches round
-#' both the eigenvalue and what it would be without the ridge. It does not cover the bias of too
-#' wide a kernel or too short a window, and it is too narrow for an eigenvalue so ill-conditioned
-#' that noise moves it among its neighbours. The resamples are fixed, so the result does not depend
-#' on [set.seed()].
+#' both the eigenvalue and what it would be without the ridge. It is widened, up to twofold, if its
+#' standard error nears the distance to the next eigenvalue. It does not cover the bias of too wide
+#' a kernel or too short a window. The resamples are fixed, so the result does not depend on
+#' [set.seed()].
 #'
 #' For `residual`, the operator is refitted five times, each time without one fold of time blocks.
 #' The refit's mode that is most like this one is tried on the fold that it has not seen, and the
@@ -113,7 +113,7 @@ renewal_steps <- function(fit) {
 is_reliable <- function(fit, values, draws, held_out) {
   steps <- renewal_steps(fit)
   rank <- seq_along(values)
-  error <- sqrt(colMeans(Mod(shift_columns(draws, -values))^2))
+  error <- resampled_errors(draws, values)
   # No filter of white noise over that many steps has a residual below this sine.
   persists <- held_out$persistence > stats::qnorm(0.01 / (rank * (rank + 1)), lower.tail = FALSE) |
     held_out$residual < Mod(values) * sin(pi / (steps + 1)) / 3

@@ -44,10 +44,10 @@ not be orthogonal, so the shares can add up to more than 1.
 
 Intervals come from a block bootstrap of the pairs, in which the eigenvalue is updated with the
 left and right eigenfunctions held fixed; that is exact to first order. An interval reaches round
-both the eigenvalue and what it would be without the ridge. It does not cover the bias of too
-wide a kernel or too short a window, and it is too narrow for an eigenvalue so ill-conditioned
-that noise moves it among its neighbours. The resamples are fixed, so the result does not depend
-on \code{\link[=set.seed]{set.seed()}}.
+both the eigenvalue and what it would be without the ridge. It is widened, up to twofold, if its
+standard error nears the distance to the next eigenvalue. It does not cover the bias of too wide
+a kernel or too short a window. The resamples are fixed, so the result does not depend on
+\code{\link[=set.seed]{set.seed()}}.
 
 For \code{residual}, the operator is refitted five times, each time without one fold of time blocks.
 The refit's mode that is most like this one is tried on the fold that it has not seen, and the
