@@ -1,10 +1,15 @@
 # Adds by[j] to column j; sweep() without its checks and copies.
 shift_columns <- function(values, by) {
-  values + rep(by, each = nrow(values))
+  values + down_columns(by, values)
+}
+
+# As rep(by, each = nrow(values)), which is several times slower.
+down_columns <- function(by, values) {
+  rep.int(by, rep.int(nrow(values), length(by)))
 }
 
 scale_columns <- function(values, by) {
-  values * rep(by, each = nrow(values))
+  values * down_columns(by, values)
 }
 
 # One of the groups of `width` columns that stand side by side in a matrix.
