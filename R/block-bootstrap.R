@@ -20,14 +20,14 @@ mode_covariances <- function(model, design, modes, later, blocks) {
   functions <- bind_expansions(list(modes_expansion(density_modes(model, modes)),
                                     modes_expansion(koopman_modes(model, modes))))
   count <- blocks[length(blocks)]
-  sums <- Reduce(function(total, rows) {
+  sums <- sum_batches(length(design$from), function(rows) {
     states <- distinct_rows(cbind(design$from[rows], later[rows, , drop = FALSE]))
     values <- evaluate_expansion(functions, design$points[states$rows, , drop = FALSE])
     pairs <- list(from = states$at[, 1L], weights = design$weights[rows], blocks = blocks[rows])
-    Map(function(sum, side) {
-      sum + .Call(C_block_covariances, values, c(pairs, list(later = states$at[, side])), count)
-    }, total, seq_along(total) + 1L)
-  }, row_batches(length(design$from)), vector("double", ncol(later)))
+    lapply(seq_len(ncol(later)) + 1L, function(side) {
+      .Call(C_block_covariances, values, c(pairs, list(later = states$at[, side])), count)
+    })
+  })
   lapply(sums, as_complex)
 }
 

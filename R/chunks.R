@@ -29,3 +29,8 @@ by_batches <- function(n, compute) {
   }
   do.call(rbind, lapply(row_batches(n), compute))
 }
+
+# Adds up, element by element, the lists that `compute(rows)` gives for those batches.
+sum_batches <- function(n, compute) {
+  Reduce(function(total, rows) Map(`+`, compute(rows), total), row_batches(n), 0)
+}

@@ -42,8 +42,7 @@ read_groups <- function(sample, arg) {
   distinct <- sample$values[first, , drop = FALSE]
   sorted <- do.call(order, unname(asplit(distinct, 2L)))
   codes <- match(labels, first[sorted])
-  values <- decode_sample(list(values = distinct[sorted, , drop = FALSE], columns = sample$columns),
-                          as_frame = TRUE)
+  values <- decode_sample(rows_of(sample, first[sorted]), as_frame = TRUE)
   names <- do.call(paste, c(unname(as.list(values)), sep = ":"))
   if (length(first) < 2L) abort("{.arg {arg}} gives one group, and a test needs two or more.")
   lone <- names[tabulate(codes) < 2L]

@@ -87,11 +87,11 @@ vamp_score <- function(object, newdata = NULL, k = NULL, y = NULL) {
     functions <- evaluate_expansion(expansion, pairs$states$values[rows, , drop = FALSE])
     scale_columns(cbind(if (object$center) 1, functions), sqrt(values / length(pairs$from)))
   }
-  sums <- Reduce(function(total, rows) {
+  sums <- sum_batches(length(pairs$from), function(rows) {
     left <- side(system$left, pairs$from[rows])
     right <- side(system$right, pairs$to[rows])
-    Map(`+`, total, list(sum(left * right), crossprod(left), crossprod(right)))
-  }, row_batches(length(pairs$from)), list(0, 0, 0))
+    list(sum(left * right), crossprod(left), crossprod(right))
+  })
   2 * sums[[1L]] - sum(sums[[2L]] * sums[[3L]])
 }
 

@@ -29,8 +29,7 @@ permute_bundles <- function(pooled, kernels, resamples) {
 bundle_features <- function(sample, bundles, kernels) {
   n <- length(bundles)
   count <- bundles[n]
-  candidates <- list(values = sample$values[sample.int(n, min(n, 2048L)), , drop = FALSE],
-                     columns = sample$columns)
+  candidates <- rows_of(sample, sample.int(n, min(n, 2048L)))
   max_pivots <- 128L * as.integer(min(max(1.5e9 / (128 * n * length(kernels)), 1), 4))
   lapply(kernels, function(kernel) {
     space <- new_space(kernel, candidates, center = TRUE)

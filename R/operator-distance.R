@@ -114,7 +114,7 @@ operator_norm <- function(gaps, n, basis, kernel, columns, labels) {
                              kernel, labels)
     return(structure(0, witness = new_witness(zero)))
   }
-  square <- Reduce(function(total, batch) total + crossprod(gaps(batch)), row_batches(n), 0) / n
+  square <- sum_batches(n, function(batch) list(crossprod(gaps(batch))))[[1L]] / n
   leading <- eigen(square, symmetric = TRUE)
   direction <- leading$vectors[, 1L]
   # The sign under which the first fit expects more.

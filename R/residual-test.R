@@ -13,11 +13,11 @@ residual_terms <- function(regressions, locate) {
     c(own,
       list(directions = row_tensor(locate(rows), regression_at(regressions$z, rows)$residuals)))
   }
-  sums <- Reduce(function(total, rows) {
+  sums <- sum_batches(n, function(rows) {
     part <- at(rows)
-    Map(`+`, total, list(crossprod(part$directions, part$residuals), colSums(part$directions),
-                         crossprod(part$scores, part$directions)))
-  }, row_batches(n), list(0, 0, 0))
+    list(crossprod(part$directions, part$residuals), colSums(part$directions),
+         crossprod(part$scores, part$directions))
+  })
   gain <- regressions$y$gain
   list(total = sums[[1L]], terms = function(rows) {
     part <- at(rows)
