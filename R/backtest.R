@@ -31,6 +31,7 @@
 backtest <- function(object, n.ahead = 1, # nolint: object_name_linter. predict.ar()'s name.
                      origins = 40, initial = 0.6, refits = 4, level = 0.95) {
   check_trajectory_fit(object)
+  object <- whole_kedmd(object, "A backtest")
   series <- object$series
   if (any(is_factor_column(series$columns))) abort("This needs a numeric series, not a factor.")
   request <- forecast_request(n.ahead, "prediction", level, 400L)

@@ -12,7 +12,6 @@ new_basis <- function(space, rows = integer(), upper = matrix(0, 0L, 0L), residu
 }
 
 default_max_pivots <- 2000L
-max_candidates <- 10000L
 
 # Residuals below this share of the kernel's size are rounding.
 tolerance_floor <- 1e-13
@@ -22,7 +21,7 @@ factor_tolerance <- function(space, lambda, control) {
     control$tol * space$size
   } else if (!is.null(lambda)) {
     # A spectrum averages the errors over the pairs, and the worst of many lies far above that.
-    slack <- min(max(length(space[["to"]]) / 25000, 1), 8)
+    slack <- if (is.null(space[["to"]])) 1 else min(max(row_count(space) / 25000, 1), 8)
     min(slack * lambda / 100, 1e-6 * space$size)
   } else {
     # An inner product has a finite rank, whose last directions may be small and still matter.
@@ -49,31 +48,29 @@ check_dense_memory <- function(space, matrices, control) {
 # Pivots among a bounded set of candidates, then scans the rows for those still above the tolerance
 # and draws the next candidates from them.
 low_rank_basis <- function(space, tolerance, max_pivots, control) {
-  n <- nrow(space$points)
+  n <- max(nrow(space$points), space[["stream"]]$count)
   pool <- min(n, max(max_candidates, 2 * max_pivots))
   max_pivots <- min(max_pivots, n)
   affordable <- sum(fits_memory(low_rank_doubles(pool, seq_len(max_pivots)), control$max_memory))
 
   basis <- new_basis(space)
-  open <- seq_len(n)
-  candidates <- spread_rows(n, pool)
-  # The first candidates cannot show rare regions, so some of the rank is kept back for the scans.
-  limit <- if (pool < n) affordable - affordable %/% 8L else affordable
+  candidates <- first_candidates(space, pool)
+  strides <- scan_strides(n)
   repeat {
-    choice <- .Call(C_extend_pivots, basis, space$points[candidates, , drop = FALSE], tolerance,
-                    limit)
-    basis <- new_basis(space, c(basis$rows, candidates[choice$rows]), choice$upper, tolerance)
-    if (choice$residual <= tolerance) open <- open[-findInterval(candidates, open)]
-    if (length(open) == 0L || length(basis$rows) == affordable) break
-    scan <- scan_residuals(basis, space, open, tolerance, control)
-    open <- scan$rows
-    if (length(open) == 0L) break
-    priority <- scan$residuals / uniforms(length(open), length(basis$rows))
-    candidates <- open[utils::head(order(priority, decreasing = TRUE), pool)]
-    limit <- affordable
+    # Candidates cannot show rare regions until every row has been scanned, so some of the rank is
+    # kept back.
+    limit <- if (candidates$seen_all) affordable else affordable - affordable %/% 8L
+    choice <- .Call(C_extend_pivots, basis, candidates$points, tolerance, limit)
+    basis <- add_pivots(basis, candidates, choice, tolerance)
+    reached <- choice$residual <= tolerance &&
+      (candidates$is_complete || (candidates$seen_all && length(choice$rows) == 0L))
+    if (reached || length(basis$rows) == affordable) break
+    if (length(basis$rows) == limit) strides <- NULL
+    candidates <- scan_candidates(basis, space, c(strides, 1)[1L], pool, control)
+    strides <- strides[-1L]
   }
 
-  basis$capped <- length(open) > 0L
+  basis$capped <- !reached
   if (basis$capped && affordable < max_pivots) {
     check_memory(low_rank_doubles(pool, max_pivots), paste("A factor of rank", max_pivots),
                  "Lower `max_pivots`", control$max_memory)
@@ -81,16 +78,16 @@ low_rank_basis <- function(space, tolerance, max_pivots, control) {
   basis
 }
 
+add_pivots <- function(basis, candidates, choice, tolerance) {
+  replace(basis, c("points", "rows", "upper", "residual"), list(
+    rbind(basis$points, candidates$points[choice$rows, , drop = FALSE]),
+    c(basis$rows, candidates$rows[choice$rows]), choice$upper, tolerance
+  ))
+}
+
 # The candidates' features, and the r x r matrices of the moments and their decomposition.
 low_rank_doubles <- function(candidates, rank) {
   rank * (candidates + complete_matrices * rank)
-}
-
-scan_residuals <- function(basis, space, rows, tolerance, control) {
-  fold_chunks(length(rows), function(chunk) {
-    residuals <- .Call(C_residuals, basis, space$points, rows[chunk])
-    list(rows = rows[chunk][residuals > tolerance], residuals = residuals[residuals > tolerance])
-  }, function(a, b) Map(c, a, b), "Looking for rare regions", control)
 }
 
 basis_features <- function(basis, values, max_memory = memory_limit()) {

@@ -2,10 +2,14 @@
 
 bootstrap_draws <- 999L
 
-# Each pair's block. An eigenfunction's residuals are nearly martingale differences, so blocks need
-# only be long beside the `reach` over which pairs share observations.
+# The number of blocks. An eigenfunction's residuals are nearly martingale differences, so blocks
+# need only be long beside the `reach` over which pairs share observations.
 bootstrap_blocks <- function(n, reach) {
-  equal_blocks(n, min(max(n %/% max(n^(1 / 3), 4 * reach), 8), 200))
+  as.integer(min(max(n %/% max(n^(1 / 3), 4 * reach), 8), 200, n))
+}
+
+part_blocks <- function(part, count) {
+  equal_blocks(part$total, count, part$before + held_rows(part))
 }
 
 # How often each resample (row) draws each block, less 1.
@@ -15,33 +19,50 @@ block_excess <- function(count) {
   matrix(tabulate(cells, bootstrap_draws * count) - 1, bootstrap_draws)
 }
 
-# For each column of `later` states, the sums by block of weight times eta(start) times xi(later).
-mode_covariances <- function(model, design, modes, later, blocks) {
+# For each of 0 to so many `steps`, the sums by block of weight times eta(start) times xi(the state
+# that much later), over the `pairs` that go on so long. `fit` has the settings.
+mode_covariances <- function(model, design, modes, steps, fit) {
   functions <- bind_expansions(list(modes_expansion(density_modes(model, modes)),
                                     modes_expansion(koopman_modes(model, modes))))
-  count <- blocks[length(blocks)]
-  sums <- sum_batches(length(design$from), function(rows) {
-    states <- distinct_rows(cbind(design$from[rows], later[rows, , drop = FALSE]))
-    values <- evaluate_expansion(functions, design$points[states$rows, , drop = FALSE])
-    pairs <- list(from = states$at[, 1L], weights = design$weights[rows], blocks = blocks[rows])
-    lapply(seq_len(ncol(later)) + 1L, function(side) {
-      .Call(C_block_covariances, values, c(pairs, list(later = states$at[, side])), count)
+  count <- bootstrap_blocks(row_count(design), pair_reach(fit, steps))
+  sums <- over_parts(design, rule(part_covariances, functions, steps, count), add_lists,
+                     "Resampling blocks", fit$request$control)
+  held <- sums[[1L]] > 0L
+  structure(lapply(sums[-1L], function(by_block) as_complex(by_block[held, , drop = FALSE])),
+            pairs = sum(sums[[1L]]))
+}
+
+# The pairs in each block come first.
+part_covariances <- function(part, functions, steps, count) {
+  later <- do.call(cbind, lapply(0:steps, later_states, design = part))
+  usable <- which(!is.na(later[, steps + 1L]))
+  blocks <- part_blocks(part, count)
+  sums <- if (length(usable) > 0L) {
+    sum_batches(length(usable), function(batch) {
+      rows <- usable[batch]
+      states <- distinct_rows(later[rows, , drop = FALSE])
+      values <- evaluate_expansion(functions, part$points[states$rows, , drop = FALSE])
+      pairs <- list(from = states$at[, 1L], weights = part$weights[rows], blocks = blocks[rows])
+      lapply(seq_len(steps + 1L), function(side) {
+        .Call(C_block_covariances, values, c(pairs, list(later = states$at[, side])), count)
+      })
     })
-  })
-  lapply(sums, as_complex)
+  }
+  c(list(as.double(tabulate(blocks[usable], count))),
+    sums %||% rep(list(matrix(0, count, ncol(functions$coefficients) / 2)), steps + 1L))
 }
 
 # Resamples by modes. With eta and xi held fixed, an eigenvalue is the ratio of the covariances one
 # step apart and at one time, the second with the ridge's share; for dual eigenfunctions that
 # denominator is 1. Attributes give the number of `blocks`, the `crowding`, and the eigenvalues
 # `unshrunk` by the ridge.
-bootstrap_eigenvalues <- function(model, design, modes, reach) {
-  blocks <- bootstrap_blocks(length(design$from), reach)
-  sums <- mode_covariances(model, design, modes, cbind(design$from, design$to), blocks)
-  excess <- block_excess(max(blocks))
+bootstrap_eigenvalues <- function(model, design, modes, fit) {
+  sums <- mode_covariances(model, design, modes, 1L, fit)
+  blocks <- nrow(sums[[1L]])
+  excess <- block_excess(blocks)
   draws <- shift_columns(excess %*% sums[[2L]], model$koopman$values[modes]) /
     (1 + excess %*% sums[[1L]])
-  structure(draws, blocks = max(blocks), crowding = crowding(model$koopman, modes, draws),
+  structure(draws, blocks = blocks, crowding = crowding(model$koopman, modes, draws),
             unshrunk = colSums(sums[[2L]]) / colSums(sums[[1L]]))
 }
 

@@ -68,14 +68,22 @@ as_weights <- function(weights, rows) {
   if (is.null(weights)) {
     return(rep(1 / rows, rows))
   }
-  check_that((is.numeric(weights) || is.logical(weights)) && length(weights) == rows,
-             weights, "weights", paste(rows, "numbers, one for each row"))
-  weights <- as.double(weights)
-  invalid <- which(!is.finite(weights) | weights < 0)
-  if (length(invalid) > 0L) {
-    abort("{.arg weights} must be finite and non-negative; see position {first_few(invalid)}.")
-  }
+  weights <- given_weights(weights, rows)
   if (all(weights == 0)) abort("{.arg weights} are all zero.")
   weights <- weights / max(weights)
   weights / sum(weights)
+}
+
+given_weights <- function(weights, rows) {
+  if (is.null(weights)) {
+    return(rep(1, rows))
+  }
+  check_that((is.numeric(weights) || is.logical(weights)) && length(weights) == rows,
+             weights, "weights", paste(rows, "numbers, one for each row"))
+  weights <- as.double(weights)
+  if (rows > 0L && !isTRUE(min(weights) >= 0 && max(weights) < Inf)) {
+    invalid <- which(!is.finite(weights) | weights < 0)
+    abort("{.arg weights} must be finite and non-negative; see position {first_few(invalid)}.")
+  }
+  weights
 }

@@ -2,17 +2,25 @@
 chunk_rows <- 65536L
 
 # Folds `compute(rows)` over the chunks of rows 1 to n.
-fold_chunks <- function(n, compute, combine, task, control) {
-  starts <- seq.int(1L, n, by = chunk_rows)
-  show <- control$progress && length(starts) > 1L
-  if (show) cli::cli_progress_bar(task, total = length(starts))
+fold_chunks <- function(n, compute, combine, task, control, size = chunk_rows) {
+  fold_steps(ceiling(n / size), function(i) compute(((i - 1) * size + 1):min(i * size, n)), combine,
+             task, control)
+}
+
+fold_steps <- function(count, compute, combine, task, control) {
+  show <- count > 1L && shows_progress(control)
+  if (show) cli::cli_progress_bar(task, total = count)
   result <- NULL
-  for (start in starts) {
-    part <- compute(start:min(start - 1 + chunk_rows, n))
-    result <- if (start == 1L) part else combine(result, part)
+  for (i in seq_len(count)) {
+    result <- if (i == 1L) compute(i) else combine(result, compute(i))
     if (show) cli::cli_progress_update()
   }
   result
+}
+
+# A document that is knitted from the console is still no place for a progress bar.
+shows_progress <- function(control) {
+  control$progress && !isTRUE(getOption("knitr.in.progress"))
 }
 
 # Short enough that a batch of rows by pivots stays small.

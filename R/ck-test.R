@@ -36,6 +36,7 @@ ck_test <- function(object, steps = 5, k = 3, level = 0.95) {
   level <- check_level(level)
   modes <- utils::head(moving_modes(object, object$design), check_count(k, "k"))
   if (length(modes) == 0L) abort("This fit has no mode but the stationary one.")
+  object <- uncut(object)
   correlations <- mode_correlations(object, modes, steps)
 
   later <- seq_len(steps)[-1L]
@@ -69,26 +70,21 @@ ck_test <- function(object, steps = 5, k = 3, level = 0.95) {
 # rounding.
 tolerated_gaps <- function(fit, one_step, steps) {
   decay <- as.vector(outer(pmin(Mod(one_step), 1), steps, `^`))
-  overfit <- fit$operator$df * fit$lag * sum(fit$design$weights^2)
+  overfit <- fit$operator$df * fit$lag / effective_rows(fit$design)
   -0.02 * decay * log(decay + 1e-300) + overfit * (1 - decay^2) + 1e-8
 }
 
 # For each step a matrix with a column for each mode: c(s) on the data, then on each resample.
 mode_correlations <- function(fit, modes, steps) {
-  if (steps * fit$lag >= max(fit$series$lengths)) {
-    abort("No trajectory is {steps} {.arg steps} long.")
+  if (steps * fit$lag >= longest_run(fit)) abort("No trajectory is {steps} {.arg steps} long.")
+  sums <- mode_covariances(fit, fit$design, modes, steps, fit)
+  if (attr(sums, "pairs") < 20L) {
+    abort("The data hold {attr(sums, 'pairs')} stretch{?es} of {steps} {.arg steps}; this needs 20.")
   }
-  later <- do.call(cbind, lapply(0:steps, later_states, design = fit$design))
-  rows <- which(!is.na(later[, steps + 1L]))
-  if (length(rows) < 20L) {
-    abort("The data hold {length(rows)} stretch{?es} of {steps} {.arg steps}; this needs 20.")
-  }
-  blocks <- bootstrap_blocks(length(rows), pair_reach(fit, steps))
-  sums <- mode_covariances(fit, design_rows(fit$design, rows), modes, later[rows, , drop = FALSE],
-                           blocks)
-  counts <- rbind(0, block_excess(max(blocks))) + 1
+  blocks <- nrow(sums[[1L]])
+  counts <- rbind(0, block_excess(blocks)) + 1
   structure(lapply(sums[-1L], function(by_block) counts %*% by_block / counts %*% sums[[1L]]),
-            blocks = max(blocks))
+            blocks = blocks)
 }
 
 #' @rdname ck_test

@@ -1,30 +1,68 @@
-# `response` is `y` as the user holds it, which is how their functions expect to receive it.
-fit_cme <- function(x, y, response, weights, settings, labels, arg) {
+# `model` is as from read_frame().
+fit_cme_frame <- function(model, settings) {
+  frame <- model$frame
+  stems <- c("x", names(frame)[1L])
+  weights <- stats::model.weights(frame)
+  inputs <- frame[model$recipe$inputs]
+  if (is_large_table(inputs, frame[[1L]], settings$control)) {
+    data <- list(x = inputs, y = frame[[1L]], weights = weights, args = c("data", stems[2L]),
+                 drops = model$is_marked)
+    fit <- fit_cme_stream(table_stream(data, settings$control, model$recipe), settings, stems,
+                          "data")
+    if (model$is_marked) weights <- weights[-model$dropped]
+  } else {
+    model <- encode_frame(model)
+    weights <- model$weights
+    part <- c(model[c("x", "response", "weights")], list(y = as_sample(model$response, stems[2L])))
+    fit <- fit_cme(part, settings, cme_labels(part, stems), "data")
+    fit$recipe <- model$recipe
+  }
+  fit$na.action <- model$dropped
+  fit$dropped <- length(model$dropped)
+  fit$padding <- row_padding(model$dropped, weights)
+  fit
+}
+
+# `part` has the samples `x` and `y`, the `response`, which is `y` as the user holds it and their
+# functions expect it, and `weights`. If it is the sample of a `stream`, see sample_stream().
+fit_cme <- function(part, settings, labels, arg) {
   force(settings)
-  check_same_rows(x, y)
-  counts <- weights
-  weights <- as_weights(weights, nrow(x$values))
-  used <- which(weights > 0)
-  check_enough_rows(length(used), settings$min_rows, arg)
-  x <- select_rows(x, used)
-  y <- select_rows(y, used)
-  weights <- weights[used]
+  if (is.null(part[["stream"]])) part <- usable_rows(part, settings$min_rows, arg)
+  x <- part$x
+  y <- part$y
+  part$weights <- as_weights(part$weights, nrow(x$values))
 
   kernel_y <- resolve_on(settings$kernel_y %||% kernel_for_type(y$columns), y)
   compile_kernel(kernel_y, y$columns) # A kernel that does not suit the outputs fails now.
-  task <- cme_task(x, y, weights, kernel_y, settings, optional(as.double, counts[used]))
+  task <- cme_task(part, kernel_y, settings)
   tuned <- tune_bandwidths(settings$kernel_x %||% kernel_matern(), x, task, settings)
   task$lambda <- tuned$lambda
-  design <- new_design(tuned$kernel, x, weights, settings$center)
+  design <- c(new_design(tuned$kernel, x, part$weights, settings$center),
+              part[intersect(c("y", "stream", "positions"), names(part))])
   solved <- fit_operator(design, settings, task)
 
-  fit <- new_cme(x, y, select_user_rows(response, used), weights,
-                 list(x = tuned$kernel, y = kernel_y), settings, labels)
+  fit <- new_cme(x, y, part$response, part$weights, list(x = tuned$kernel, y = kernel_y), settings,
+                 labels)
   fit <- set_operator(fit, design, solved$operator)
+  if (is_streamed(design)) fit$left_out <- part$given / design$stream$mass
   if (is.null(solved$smoother)) {
     return(fit)
   }
-  add_tuning(fit, solved$smoother, tuned$optimism, task$leaving()$group)
+  add_tuning(fit, solved$smoother, tuned$optimism, task$leaving())
+}
+
+# Without the rows of zero weight.
+usable_rows <- function(part, min_rows, arg) {
+  check_same_rows(part$x, part$y)
+  used <- which(as_weights(part$weights, nrow(part$x$values)) > 0)
+  check_enough_rows(length(used), min_rows, arg)
+  list(x = select_rows(part$x, used), y = select_rows(part$y, used),
+       response = select_user_rows(part$response, used), weights = part$weights[used],
+       given = optional(as.double, part$weights[used]))
+}
+
+cme_labels <- function(part, stems) {
+  list(x = column_labels(part$x$columns, stems[1L]), y = column_labels(part$y$columns, stems[2L]))
 }
 
 # All but the operator, which set_operator() adds.
@@ -32,20 +70,23 @@ new_cme <- function(x, y, response, weights, kernels, settings, labels) {
   new_object("kembed_cme",
     center = settings$center, filter = settings$filter, control = settings$control,
     kernels = kernels, columns = x$columns, y = y, weights = weights, response = response,
-    reach = training_reach(x, kernels$x), labels = labels,
+    reach = training_reach(x, kernels$x), labels = labels, dropped = 0L,
+    class_shares = if (is_one_factor(y$columns)) {
+      class_shares(y$values[, 1L], weights, length(y$columns$levels[[1L]]))
+    },
     tunes_in_kernel_y = !is.null(settings$kernel_y)
   )
 }
 
 set_operator <- function(fit, design, operator) {
-  fit[c("design", "operator")] <- list(design, operator)
+  fit[c("design", "operator")] <- list(bare_design(design), operator)
   fit[c("lambda", "tuning", "solver")] <- list(operator$lambda, operator$tuning, operator$solver)
-  fit$mean <- operator_regress(operator, design, one_hot(fit$y), fit$control)
+  fit$mean <- regress_rule(fit, rule(one_hot_outputs))
   fit
 }
 
 # What comes cheaply once lambda has been tuned: the degrees of freedom, and calibrated laws.
-add_tuning <- function(fit, smoother, optimism, groups) {
+add_tuning <- function(fit, smoother, optimism, leaving) {
   fit$df <- fit$operator$df %||% smoother_df(smoother, match(fit$lambda, smoother$lambda))
   fit[c("left_out", "row_share")] <- smoother[c("left_out", "row_share")]
   has_laws <- is.null(fit$filter$rank) && has_numeric_response(fit)
@@ -53,8 +94,8 @@ add_tuning <- function(fit, smoother, optimism, groups) {
     fit$laws <- lapply(seq_len(ncol(fit$y$values)), function(j) {
       y <- fit$y$values[, j]
       # In a table, a value that has one row has still been seen many times.
-      seen <- c(y[!duplicated(groups)], rep(y[smoother$left_out < fit$weights], 2L))
-      tuned_law(smoother, y, new_support(seen), optimism, fit$reach)
+      seen <- c(y[!duplicated(leaving$group)], rep(y[leaving$weight < fit$weights], 2L))
+      tuned_law(smoother, j, new_support(seen), optimism, fit$reach)
     })
     fit$law_scores <- smoother$spectrum$scores
   }
@@ -77,5 +118,5 @@ response_laws <- function(fit) {
     abort("This needs a numeric response, not a factor. Use {.fn expected_value}, or",
           "{.code type = \"prob\"} if the response is one factor.")
   }
-  fit[["laws"]] %||% lapply(seq_along(fit$labels$y), function(j) plain_law(fit, fit$y$values[, j]))
+  fit[["laws"]] %||% fit[["plain_laws"]] %||% lapply(seq_along(fit$labels$y), plain_law, fit = fit)
 }

@@ -44,7 +44,7 @@ plot.kembed_cme <- function(x, type = c("fan", "density", "calibration", "tuning
 }
 
 plot_fan <- function(fit, along, response, ...) {
-  rows <- spread_rows(nobs(fit), max_plotted_rows)
+  rows <- held_rows(fit$design, max_plotted_rows)
   y <- fit$y$values[rows, response]
   label <- fit$labels$y[response]
   if (is.null(along)) {
@@ -102,7 +102,7 @@ plot_classes <- function(fit, along, ...) {
 
 plot_densities <- function(fit, newdata, response, ...) {
   law <- response_laws(fit)[[response]]
-  values <- read_inputs(fit, newdata)$values
+  values <- if (is.null(newdata)) fit$design$points else read_inputs(fit, newdata)$values
   rows <- which(stats::complete.cases(values))
   check_enough_rows(length(rows), 1L, "newdata")
   if (is.null(newdata)) {

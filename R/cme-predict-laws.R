@@ -40,7 +40,7 @@ predict_interval <- function(fit, inputs, level) {
 
 predict_at <- function(fit, inputs, type, at) {
   laws <- response_laws(fit)
-  values <- if (is.null(at)) default_values(fit, type) else read_values(at, fit)
+  values <- if (is.null(at)) default_values(fit, type, laws) else read_values(at, fit)
   check_result_size(fit, inputs, length(values))
   ask <- switch(type, cdf = state_cdf, density = state_density, prob = state_mass)
   result <- predict_laws(fit, inputs, function(state) ask(state, values), laws)
@@ -55,10 +55,10 @@ read_values <- function(at, fit) {
   convert_time(as.double(at), unit, fit$y$columns$units[1L], "`at`")
 }
 
-default_values <- function(fit, type) {
+default_values <- function(fit, type, laws) {
   y <- fit$y$values
   if (type == "prob") {
-    return(sort(unique(as.vector(y))))
+    return(sort(unique(c(y, unlist(lapply(laws, function(law) law$support$values))))))
   }
   margin <- if (type == "density") diff(range(y)) / 4 else 0
   unique(seq(min(y) - margin, max(y) + margin, length.out = 201L))

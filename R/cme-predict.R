@@ -51,6 +51,7 @@ predict.kembed_cme <- function(object, newdata = NULL,
   type <- if (missing(type) && is_factor) "class" else check_choice(type, "type", prediction_types)
   interval <- check_choice(interval, "interval", c("none", "prediction")) == "prediction"
   check_prediction_settings(type, !missing(probs), !is.null(at), interval, is_factor)
+  if (type == "weights") object <- whole_cme(object, "Weights")
   inputs <- read_inputs(object, newdata)
   if (interval) {
     return(predict_interval(object, inputs, check_level(level)))
@@ -101,7 +102,7 @@ mean_names <- function(fit) {
 # The encoded inputs, and for the training rows the `padding` that na.exclude asks for.
 read_inputs <- function(fit, newdata) {
   if (is.null(newdata)) {
-    return(list(values = fit$design$points, padding = fit$padding))
+    return(list(values = whole_cme(fit, "A result")$design$points, padding = fit$padding))
   }
   values <- if (is.null(fit$recipe)) {
     as_newdata(newdata, fit$columns)

@@ -22,6 +22,7 @@
 residuals.kembed_cme <- function(object, type = c("response", "loo", "pit"), ...) {
   check_no_dots(...)
   type <- check_choice(type, "type", c("response", "loo", "pit"))
+  object <- whole_cme(object, "Residuals")
   rows <- seq_len(nobs(object))
   if (type == "pit") {
     result <- do.call(cbind, lapply(held_out_pits(object, rows), rowMeans))
@@ -62,16 +63,16 @@ has_leave_one_out <- function(fit) {
 # For each response column, the state at these training rows, each left out in turn.
 held_out_states <- function(fit, rows) {
   laws <- response_laws(fit)
-  own <- lazily(own_leverages(fit, rows))
-  leverages <- function(stage) {
+  left_out <- fit$left_out %||% fit$weights
+  own <- lazily(own_leverages(fit, rows) / pmax(left_out[rows], .Machine$double.xmin))
+  influence <- function(stage) {
     if (is.null(fit[["laws"]])) {
       return(own())
     }
-    operator <- stage_operator(fit$law_scores, stage)
-    stage$left_out[rows] * operator_influence(operator, fit$design, rows)
+    operator_influence(stage_operator(fit$law_scores, stage), fit$design, rows)
   }
   lapply(seq_along(laws), function(j) {
-    held_out_state(laws[[j]], fit$design, fit$y$values[, j], rows, leverages)
+    held_out_state(laws[[j]], left_out_rows(training_design(fit), j, rows, left_out, influence))
   })
 }
 
@@ -106,7 +107,7 @@ score_table <- function(fit) {
 }
 
 scored_rows <- function(fit) {
-  spread_rows(nobs(fit), max_loo_rows)
+  held_rows(fit$design, max_loo_rows)
 }
 
 class_scores <- function(held_out, weights) {

@@ -28,7 +28,7 @@ summary.kembed_cme <- function(object, ...) {
     object$scores <- object$scores %||% held_out_scores(object)
   }
   structure(class = "summary.kembed_cme", list(
-    rows = nobs(object), dropped = length(object$na.action), df = object$df, scores = object$scores,
+    rows = nobs(object), dropped = object$dropped, df = object$df, scores = object$scores,
     bandwidths = bandwidth_table(object), lambda = object$lambda, solver = object$solver,
     title = cme_title(object), fields = cme_fields(object)
   ))
@@ -57,7 +57,7 @@ cme_title <- function(fit) {
 cme_fields <- function(fit) {
   c(
     Model = paste(first_few(fit$labels$y), "given", first_few(fit$labels$x)),
-    Rows = format_used(nobs(fit), length(fit$na.action)),
+    Rows = format_used(nobs(fit), fit$dropped),
     `Input kernel` = format(fit$kernels$x),
     `Output kernel` = format(fit$kernels$y),
     operator_fields(fit),

@@ -1,24 +1,38 @@
 # What a cme() is tuned for, as fit_operator() and tune_bandwidths() ask it. Each part is computed
 # when it is first needed, and once.
-cme_task <- function(x, y, weights, kernel_y, settings, counts = NULL) {
-  n <- length(weights)
+cme_task <- function(part, kernel_y, settings) {
+  y <- part$y
+  weights <- part$weights
   features <- function(max_features) {
-    output_features(new_space(kernel_y, y, settings$center), seq_len(n), max_features,
-                    settings$control)
+    space <- new_space(kernel_y, y, settings$center)
+    basis <- low_rank_basis(space, 1e-11 * space$size, max_features, settings$control)
+    new_targets(rule(output_features, basis), list(y = y))
   }
+  leaving <- lazily(leave_out(part$x, y, weights, part$given))
+  stream <- part[["stream"]]
   list(
-    rows = n, weights = weights,
-    leaving = lazily(leave_out(x, y, weights, counts)),
+    rows = length(weights), weights = weights, leaving = leaving,
+    left_out = lazily(
+      if (is.null(stream)) {
+        leaving()$weight
+      } else {
+        true_left_out(leaving()$weight, weights, part$given / stream$mass)
+      }
+    ),
     sizes = lazily(column_spreads(y, seq_len(ncol(y$values)))$sizes),
     targets = lazily(
       if (is.null(settings$kernel_y)) {
-        default_targets(y, weights, settings$center)
+        lapply(default_targets(y, weights, settings$center), new_targets, list(y = y))
       } else {
         list(features(max_tuning_features))
       }
     ),
     features = lazily(features(default_max_pivots)),
-    max_pivots = if (is.null(settings$lambda)) tuned_pivots(n) else default_max_pivots
+    max_pivots = if (is.null(settings$lambda)) {
+      tuned_pivots(stream$count %||% length(weights))
+    } else {
+      default_max_pivots
+    }
   )
 }
 
@@ -32,33 +46,30 @@ tuned_pivots <- function(rows) {
   as.integer(min(max(5 * sqrt(rows), 1000), 2000))
 }
 
-# Two groups of targets: the numeric columns, which score the mean; and indicators, which score the
-# whole law by the CRPS of a number's ranks or the Brier score of a factor. Each column's targets
-# are centred if the fit is, and scaled to unit size, so no unit or bandwidth of the response
-# enters.
-default_targets <- function(y, weights, center) {
-  count <- max(16L %/% ncol(y$values), 2L)
+# Rules for two groups of targets: the numeric columns, which score the mean; and indicators, which
+# score the whole law by the CRPS of a number's ranks or the Brier score of a factor. Each column's
+# targets are centred if the fit is, and scaled to unit size, so no unit or bandwidth of the
+# response enters.
+default_targets <- function(y, weights, center, positions = seq_len(ncol(y$values))) {
+  count <- max(16L %/% length(positions), 2L)
   is_factor <- is_factor_column(y$columns)
-  columns <- lapply(seq_along(is_factor), function(j) y$values[, j])
   # Centred, a column with two values is its own indicator.
-  has_mean <- !is_factor & vapply(columns, function(values) length(unique(values)) > 2L * center,
-                                  NA)
-  as_indicators <- function(values, is_factor) {
-    if (is_factor) {
-      shares <- as.vector(rowsum(weights, values))
-      return(indicator_target(values, `==`, seq_along(shares), shares, center))
+  has_mean <- function(j) !is_factor[j] && length(unique(y$values[, j])) > 2L * center
+  as_indicators <- function(j) {
+    values <- y$values[, j]
+    if (is_factor[j]) {
+      shares <- class_shares(values, weights, length(y$columns$levels[[j]]))
+      return(rule(class_indicators, j, center * shares, indicator_size(shares)))
     }
     marginal <- new_marginal(values, weights, seq_len(count - 1L) / count, steps = TRUE)
-    indicator_target(values, `<=`, marginal$thresholds, marginal$shares, center)
+    rule(threshold_indicators, j, marginal$thresholds, center * marginal$shares,
+         indicator_size(marginal$shares))
   }
   groups <- list(
-    lapply(columns[has_mean],
-           function(values) value_target(clip_outliers(values), weights, center)),
-    Map(as_indicators, columns, is_factor)
+    lapply(Filter(has_mean, positions), function(j) value_target(y$values[, j], j, weights, center)),
+    lapply(positions, as_indicators)
   )
-  lapply(Filter(length, groups), function(parts) {
-    function(rows) do.call(cbind, lapply(parts, function(part) part(rows)))
-  })
+  lapply(Filter(length, groups), function(rules) rule(bound_rules, rules))
 }
 
 # Dividing by this leaves a constant target at zero.
@@ -66,14 +77,28 @@ nonzero_root <- function(variance) {
   if (variance > 0) sqrt(variance) else 1
 }
 
-value_target <- function(values, weights, center) {
-  values <- values - center * weighted_means(cbind(values), weights)
-  values <- values / max(abs(values), .Machine$double.xmin)
-  values <- values / nonzero_root(sum(weights * values^2))
-  function(rows) values[rows]
+indicator_size <- function(shares) {
+  nonzero_root(sum(shares * (1 - shares)))
 }
 
-indicator_target <- function(values, compare, against, shares, center) {
-  size <- nonzero_root(sum(shares * (1 - shares)))
-  function(rows) shift_columns(outer(values[rows], against, compare), -center * shares) / size
+value_target <- function(values, column, weights, center) {
+  limits <- outlier_limits(values)
+  values <- clamp(values, limits)
+  level <- center * weighted_means(cbind(values), weights)
+  size <- max(abs(values - level), .Machine$double.xmin)
+  rule(clipped_values, column, limits, level,
+       size * nonzero_root(sum(weights * ((values - level) / size)^2)))
+}
+
+clipped_values <- function(part, rows, column, limits, level, size = 1) {
+  (clamp(part_outputs(part, rows, column), limits) - level) / size
+}
+
+threshold_indicators <- function(part, rows, column, thresholds, shares, size = 1) {
+  indicators(list(thresholds = thresholds, shares = shares), part_outputs(part, rows, column), size)
+}
+
+class_indicators <- function(part, rows, column, shares, size) {
+  codes <- as.vector(part_outputs(part, rows, column))
+  shift_columns(outer(codes, seq_along(shares), `==`), -shares) / size
 }

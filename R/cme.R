@@ -40,7 +40,9 @@
 #'
 #' `lambda` runs over four values a decade from 1e-10 to 100 times the trace of the covariance
 #' operator, all from one decomposition, with the loss averaged over up to 10,000 rows.
-#' Leave-one-out is exact for Tikhonov regularisation and an approximation for other filters.
+#' Past 250,000 rows, all this is done on a sample as for [shards()], and the loss is the training
+#' error on all rows plus the share by which that sample shows it to flatter. Leave-one-out is exact
+#' for Tikhonov regularisation and an approximation for other filters.
 #'
 #' Copies of an observation, as in stacked or resampled data, leave together. Equal rows count as
 #' copies if the whole sample is stacked, or if they are at most a tenth of it and no other row has
@@ -53,7 +55,7 @@
 #' from a repaired one. The weights give a distribution function at a grid of thresholds. It is
 #' sorted and clipped to \eqn{[0, 1]}, and between thresholds it follows the marginal law. If
 #' `lambda` or `rank` is given that is all, with 64 thresholds, and the law lies on the observed
-#' responses.
+#' responses, or between them if they have over 2,000 values.
 #'
 #' Otherwise a second law writes the response as a location plus a scale times an error, and embeds
 #' each of the three; that follows sharp trends, and quiet and noisy regions. Every part has its own
@@ -71,8 +73,8 @@
 #' @param formula A formula such as `y ~ .`, `log(y) ~ poly(x, 2) + z` or `cbind(a, b) ~ x`. The
 #'   kernel already lets inputs interact; a term such as `a:b` adds their product as a further
 #'   input.
-#' @param data A data frame, list or matrix that holds the formula's variables, or `NULL` for the
-#'   formula's environment.
+#' @param data A data frame, list or matrix that holds the formula's variables, `NULL` for the
+#'   formula's environment, or [shards()].
 #' @param subset,na.action As in [lm()].
 #' @param kernel_x A [kernel][kembed_kernel] on the inputs, or `NULL` for Matern 3/2.
 #' @param kernel_y A kernel on the outputs, or `NULL` for the Gaussian, and the delta kernel on
@@ -128,14 +130,13 @@ cme <- function(x, ...) {
 cme.formula <- function(formula, data = NULL, subset, weights,
                         na.action, ...) { # nolint: object_name_linter. lm()'s name.
   call <- match.call()
-  model <- read_formula(call, formula, data, parent.frame())
-  y <- as_sample(model$response, model$response_name)
-  labels <- list(x = column_labels(model$x$columns, "x"),
-                 y = column_labels(y$columns, model$response_name))
-  fit <- fit_cme(model$x, y, model$response, model$weights, cme_settings(...), labels, "data")
-  fit$recipe <- model$recipe
-  fit$na.action <- model$dropped
-  fit$padding <- row_padding(model$dropped, model$weights)
+  settings <- cme_settings(...)
+  fit <- if (is_shards(data)) {
+    stream <- formula_stream(call, formula, data, parent.frame(), settings$control)
+    fit_cme_stream(stream, settings, c("x", deparse1(formula[[2L]])), "data")
+  } else {
+    fit_cme_frame(read_frame(call, formula, data, parent.frame()), settings)
+  }
   with_call(fit, call)
 }
 
@@ -147,11 +148,17 @@ cme.default <- function(x, y, kernel_x = NULL, kernel_y = NULL, lambda = NULL,
                         control = fit_control(), iterations = 2, ...) {
   settings <- cme_settings(kernel_x, kernel_y, lambda, regularizer, rank, rank_method, center,
                            control, iterations, ...)
-  inputs <- as_sample(x, "x")
-  outputs <- as_sample(y, "y")
-  labels <- list(x = column_labels(inputs$columns, short_label(substitute(x), "x")),
-                 y = column_labels(outputs$columns, short_label(substitute(y), "y")))
-  with_call(fit_cme(inputs, outputs, y, weights, settings, labels, "x"), match.call())
+  check_given(missing(y), "y")
+  stems <- c(short_label(substitute(x), "x"), short_label(substitute(y), "y"))
+  fit <- if (is_large_table(x, y, settings$control)) {
+    data <- list(x = x, y = y, weights = optional(given_weights, weights, NROW(x)),
+                 args = c("x", "y"), drops = FALSE)
+    fit_cme_stream(table_stream(data, settings$control), settings, stems, "x")
+  } else {
+    part <- list(x = as_sample(x, "x"), y = as_sample(y, "y"), response = y, weights = weights)
+    fit_cme(part, settings, cme_labels(part, stems), "x")
+  }
+  with_call(fit, match.call())
 }
 
 cme_settings <- function(kernel_x = NULL, kernel_y = NULL, lambda = NULL, regularizer = "tikhonov",
@@ -174,13 +181,28 @@ with_call <- function(fit, call) {
 
 #' @export
 nobs.kembed_cme <- function(object, ...) {
-  length(object$weights)
+  as_count(row_count(object$design))
 }
 
 #' @export
 formula.kembed_cme <- function(x, ...) {
   if (is.null(x$recipe)) abort("This fit was made from {.arg x} and {.arg y}, not from a formula.")
   stats::formula(x$recipe$terms)
+}
+
+# The fit's formula has let go of the local data, so they are sought again where update() is called.
+#' @export
+update.kembed_cme <- function(object, ...) {
+  caller <- parent.frame()
+  if (!is.null(object$recipe)) {
+    lean <- environment(object$recipe$terms)
+    kept <- if (!identical(lean, topenv(lean))) as.list(lean, all.names = TRUE)
+    environment(object$recipe$terms) <- list2env(as.list(kept), parent = caller)
+  }
+  call <- match.call()
+  call[[1L]] <- quote(stats::update.default)
+  call$object <- object
+  eval(call, caller)
 }
 
 check_cme <- function(object) {

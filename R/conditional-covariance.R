@@ -19,12 +19,23 @@
 conditional_covariance <- function(object, f = identity, type = c("conditioning", "residual")) {
   check_cme(object)
   type <- check_choice(type, "type", c("conditioning", "residual"))
-  values <- if (missing(f)) one_hot(object$y) else function_values(f, object$response)
-  design <- object$design
-  if (design$center) values <- shift_columns(values, -weighted_means(values, design$weights))
-  expansion <- operator_regress(object$operator, design, values, object$control)
-  residuals <- values - evaluate_expansion(expansion, design$points)
-  covariance <- crossprod(design$weights * residuals, if (type == "residual") residuals else values)
+  object <- uncut(object)
+  design <- training_design(object)
+  streamed <- if (missing(f)) rule(one_hot_outputs) else rule(response_function, f)
+  values <- apply_rule(streamed, design, held_rows(design))
+  if (!missing(f)) check_by_row(f, object$response, design)
+  level <- design$center * weighted_means(values, design$weights)
+  values <- shift_columns(values, -level)
+  streamed <- rule(shifted_rule, streamed, -level)
+  expansion <- operator_regress(object$operator, design, values, object$control, streamed)
+  job <- rule(residual_products, expansion, type, streamed, if (!is_streamed(design)) values)
+  covariance <- over_parts(design, job, `+`, "Summing residuals", object$control)
   dimnames(covariance) <- if (!is.null(colnames(values))) rep(list(colnames(values)), 2L)
   drop(covariance + t(covariance)) / 2
+}
+
+residual_products <- function(part, expansion, type, rule, values) {
+  values <- values %||% apply_rule(rule, part, held_rows(part))
+  residuals <- values - evaluate_expansion(expansion, part$points)
+  crossprod(part$weights * residuals, if (type == "residual") residuals else values)
 }

@@ -38,6 +38,7 @@ conform_encoded <- function(sample, columns, arg, extend = FALSE) {
       sample$values[, j] <- convert_time(values, own$units[j], columns$units[j], phrase())
       next
     }
+    if (identical(own$levels[[j]], columns$levels[[j]])) next
     unseen <- setdiff(own$levels[[j]][sort(unique(values))], columns$levels[[j]])
     if (length(unseen) > 0L && !extend) {
       abort("{phrase()} has a level that the training data lack: {first_few(unseen)}.")
@@ -106,6 +107,32 @@ conform_in_turn <- function(parts, args, columns = NULL, ...) {
     columns <- samples[[i]]$columns
   }
   samples
+}
+
+# For each column, all the levels of a factor, used or not, in their order.
+declared_levels <- function(x, arg) {
+  if (is.matrix(x)) vector("list", ncol(x)) else lapply(flatten_columns(x, arg), levels)
+}
+
+# Puts the levels of pooled samples in the order that they would have had in one: as the parts
+# `declared` them, or sorted if they were text.
+order_levels <- function(sample, declared) {
+  for (j in which(is_factor_column(sample$columns))) {
+    own <- sample$columns$levels[[j]]
+    known <- unique(unlist(lapply(declared, `[[`, j)))
+    ordered <- c(intersect(known, own), sort(setdiff(own, known), method = "radix"))
+    sample$values[, j] <- match(own, ordered)[sample$values[, j]]
+    sample$columns$levels[[j]] <- ordered
+  }
+  sample
+}
+
+# One sample of several, with the levels that the first has `declared`.
+pool_in_turn <- function(samples, args) {
+  for (i in seq_along(samples)[-1L]) {
+    samples[[i]] <- conform_encoded(samples[[i]], samples[[i - 1L]]$columns, args[i], extend = TRUE)
+  }
+  c(pool_samples(samples), list(declared = samples[[1L]][["declared"]]))
 }
 
 # Samples in order of conforming, so that the last one has every level.

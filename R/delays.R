@@ -4,13 +4,16 @@ plain_window <- function(request) {
   list(delays = request$delays %||% 1L, differences = request$differences %||% 0L)
 }
 
+chooses_window <- function(series, request) {
+  series$form$is_univariate_ts && !request$reversible &&
+    (is.null(request$delays) || is.null(request$differences))
+}
+
 # The window, and which of its parts were `chosen`. Only a univariate ts gets more than the
 # observation itself.
 choose_window <- function(series, request) {
   free <- c("delays", "differences")[c(is.null(request$delays), is.null(request$differences))]
-  values <- if (series$form$is_univariate_ts && !request$reversible && length(free) > 0L) {
-    longest_stretch(series)
-  }
+  values <- if (chooses_window(series, request)) longest_stretch(series)
   if (length(values) < 10L || sum(series$lengths) < 20L || all(values == values[1L])) {
     return(plain_window(request))
   }
@@ -55,7 +58,10 @@ longest_stretch <- function(series) {
 # The `windows` to compare, each with a handicap on its log risk, the `horizons` to predict at, and
 # the gain in log risk that `chance` can give.
 window_candidates <- function(values, series, request) {
-  orders <- request$differences %||% difference_orders(values)
+  # The end of a long series cannot show whether the whole of it wanders.
+  overview <- series[["overview"]] %||% list(is_most = 2 * length(values) > sum(series$lengths))
+  whole <- if (is.null(overview$values)) values else to_unit_size(clip_outliers(overview$values))
+  orders <- request$differences %||% difference_orders(whole)
   steady <- if (max(orders) > 0L) diff(values, differences = max(orders)) else values
   # Every window is tried on the same pairs, and the longest must leave most of them.
   runs <- complete_runs(series)
@@ -67,8 +73,7 @@ window_candidates <- function(values, series, request) {
   delays <- request$delays %||% unique(c(2^(0:8), whole_cycles))
   if (is.null(request$delays)) delays <- delays[delays <= max(room / 4, cycles + 1)]
 
-  penalties <- difference_penalties(values, length(cycles) > 0L,
-                                    2 * length(values) > sum(series$lengths))
+  penalties <- difference_penalties(whole, length(cycles) > 0L, overview$is_most)
   penalty <- function(orders) penalties[pmin(orders, 2L) + 1L]
   if (length(orders) > 1L) orders <- orders[is.finite(penalty(orders))]
   windows <- expand.grid(delays = as.integer(delays), differences = orders)
@@ -138,14 +143,14 @@ window_scores <- function(plan, series, request) {
   weights <- as_weights(series$weights[rows], length(rows))
   trial <- list(rows = rows, folds = folds, weights = weights, horizons = plan$horizons)
   scores <- matrix(Inf, length(plan$horizons), nrow(windows))
-  if (request$control$progress) cli::cli_progress_bar("Choosing delays", total = nrow(windows))
+  if (shows_progress(request$control)) cli::cli_progress_bar("Choosing delays", total = nrow(windows))
   for (i in order(windows$delays)) {
     # Where lengthening the window has stopped paying, only a cycle is worth a try.
     best <- windows$delays[which.min(colMeans(scores) + windows$handicap)]
     if (windows$delays[i] <= 8L * best || windows$holds_cycle[i]) {
       scores[, i] <- window_score(as.list(windows[i, ]), trial, series, request)
     }
-    if (request$control$progress) cli::cli_progress_update()
+    if (shows_progress(request$control)) cli::cli_progress_update()
   }
   scores
 }
@@ -155,8 +160,7 @@ window_score <- function(window, trial, series, request) {
   future <- future_values(series, trial$rows, trial$horizons, window$differences, request$center)
   problem <- c(trial, list(
     states = states, max_pivots = max(window$delays + 32L, 96L),
-    targets = list(values = function(wanted) future[wanted, , drop = FALSE],
-                   groups = seq_len(ncol(future)))
+    targets = structure(known_targets(future), groups = seq_len(ncol(future)))
   ))
   kernel <- state_kernel(request, series, window)
   least <- function(risks) apply(risks, 2L, min)

@@ -15,6 +15,7 @@
 embedding <- function(object, newdata) {
   check_cme(object)
   check_given(missing(newdata), "newdata")
+  object <- whole_cme(object, "An embedding")
   values <- check_values(read_inputs(object, newdata), "newdata", allow_na = FALSE)$values
   weights <- operator_weights(object$operator, object$design, values)
   kernel <- object$kernels$y

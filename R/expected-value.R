@@ -28,8 +28,11 @@ expected_value.default <- function(object, f, ...) {
 #' @export
 expected_value.kembed_cme <- function(object, f, newdata = NULL, ...) {
   check_no_dots(...)
+  object <- uncut(object)
   values <- function_values(f, object$response)
-  expansion <- operator_regress(object$operator, object$design, values, object$control)
+  check_by_row(f, object$response, object$design)
+  expansion <- operator_regress(object$operator, object$design, values, object$control,
+                                rule(response_function, f))
   shape_columns(at_inputs(read_inputs(object, newdata), evaluate_expansion, expansion),
                 colnames(values))
 }

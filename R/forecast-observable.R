@@ -1,13 +1,17 @@
 # Forecasts by powers of the operator.
 
 forecast_observable <- function(fit, f, newdata, request) {
+  fit <- uncut(fit)
   series <- fit$series
-  observe <- function(values) {
-    function_values(f, decode_sample(list(values = values, columns = series$columns),
-                                     series$form$is_frame))
-  }
+  observe <- function(values) observe_values(values, f, series$columns, series$form$is_frame)
   is_linear <- fit$differences == 0L
-  covariance <- if (is_linear) observable_covariance(fit, function(sample) observe(sample$values))
+  covariance <- if (is_linear) {
+    design <- regression_design(fit)
+    fresh <- fresh_values(design, held_rows(design), 1L, 0L)
+    values <- observe(fresh$values)
+    check_by_row(f, decode_sample(fresh, series$form$is_frame), design)
+    observable_covariance(fit, values, rule(observe_successors, f, series$form$is_frame))
+  }
   stepper <- if (!is_linear || !is.null(request$probs)) new_stepper(fit)
   example <- observe(series$values[utils::head(fit$rows, 2L), , drop = FALSE])
   average <- function(observations, means) {
@@ -24,9 +28,19 @@ forecast_observable <- function(fit, f, newdata, request) {
   })
 }
 
+observe_values <- function(values, f, columns, is_frame) {
+  function_values(f, decode_sample(list(values = values, columns = columns), is_frame))
+}
+
+observe_successors <- function(part, rows, f, is_frame) {
+  observe_values(fresh_values(part, rows, 1L, 0L)$values, f, part$series$columns, is_frame)
+}
+
 forecast_chain <- function(fit, newdata, request, type) {
   levels <- fit$series$columns$levels[[1L]]
-  covariance <- observable_covariance(fit, one_hot)
+  fresh <- fresh_covariance(fit)
+  covariance <- list(cross = fresh$cross[, seq_along(levels), drop = FALSE],
+                     mean = fresh$mean[seq_along(levels)])
   for_each_origin(fit, newdata, request, levels, function(origin) {
     means <- operator_powers(fit, covariance, origin, request$steps)
     if (type == "mean") means else project_to_simplex(means)
@@ -38,15 +52,13 @@ forecast_chain <- function(fit, newdata, request, type) {
   })
 }
 
-# The covariance of the features with `observe(sample)`, of the observations that end the pairs.
-observable_covariance <- function(fit, observe) {
+# The covariance of the features with `values` at the ends of the pairs, which a rule gives if those
+# are `streamed`.
+observable_covariance <- function(fit, values, streamed) {
   design <- regression_design(fit)
-  values <- observe(fresh_values(fit, design, 1L))
   level <- design$center * weighted_means(values, design$weights)
-  values <- shift_columns(values, -level)
-  covariance <- score_covariance(fit$operator$scores, design,
-                                 function(rows) values[rows, , drop = FALSE],
-                                 fit$request$control)
+  targets <- known_targets(shift_columns(values, -level), rule(shifted_rule, streamed, -level))
+  covariance <- score_covariance(fit$operator$scores, design, targets, fit$request$control)
   list(cross = covariance$cross, mean = covariance$mean + level)
 }
 

@@ -8,9 +8,10 @@ fresh_count <- function(fit) {
   if (fit$differences > 0L) hop else min(hop, fit$delays)
 }
 
-# Those observations, on the scale of the states, at the end of each pair.
-fresh_values <- function(fit, design, count = fresh_count(fit)) {
-  states_at(fit$series, fit$rows[design$to], list(delays = count, differences = fit$differences))
+# Those observations, on the scale of the states, at the end of these pairs.
+fresh_values <- function(design, rows, count, differences) {
+  states_at(design$series, design$rows[design$to[rows]],
+            list(delays = count, differences = differences))
 }
 
 history_states <- function(fit, history) {

@@ -10,26 +10,31 @@ error_draws <- 16L
 #              numeric ones' estimation error, from a wild bootstrap
 #   residuals  leave-one-out, of a pool of training pairs; and `keys`, which say how alike those are
 new_stepper <- function(fit) {
+  if (!is.null(fit[["known"]]$stepper)) {
+    return(fit$known$stepper)
+  }
   design <- regression_design(fit)
   operator <- fit$operator
-  control <- fit$request$control
-  fresh <- fresh_values(fit, design)
   is_bounded <- !has_inner_product(design$program)
-  # A wild value, such as a code for "missing", would otherwise shift every forecast.
-  targets <- one_hot(if (is_bounded) clip_numeric_columns(fresh, 100) else fresh)
+  rows <- held_rows(design, pool_size)
+  covariance <- fresh_covariance(fit)
+  fresh <- fresh_values(design, rows, fresh_count(fit), fit$differences)
+  targets <- one_hot(clip_numeric_columns(fresh, limits = covariance$limits))
   stepper <- list(source = rep(seq_len(ncol(fresh$values)),
                                pmax(lengths(fresh$columns$levels), 1L)),
                   numeric = !is_factor_column(fresh$columns), supports = series_supports(fit))
-  mean <- operator_regress(operator, design, targets, control)
+  mean <- fresh_means(fit, covariance)
 
-  rows <- spread_rows(length(design$from), pool_size)
   pool <- design_rows(design, rows)
   states <- design_points(design, rows)
   fitted <- evaluate_expansion(mean, states)
+  # A row of a stream's sample stands for many.
+  held_share <- length(fit$design$from) / row_count(fit$design)
+  pool$weights <- pool$weights * held_share
   leverage <- pool$weights * operator_influence(operator, design, rows)
-  residuals <- (targets[rows, , drop = FALSE] - fitted) / pmax(1 - leverage, 0.2)
+  residuals <- (targets - fitted) / pmax(1 - leverage, 0.2)
   stepper$residuals <- residuals[, stepper$numeric[stepper$source], drop = FALSE]
-  errors <- estimation_errors(fit, pool, stepper$residuals, length(design$from))
+  errors <- estimation_errors(fit, pool, stepper$residuals, length(design$from) / held_share)
   stepper$mean <- bind_expansions(list(mean, errors))
   if (is_bounded) {
     stepper[c("reach", "slopes")] <- list(state_reach(fit), linear_slopes(states, fitted))
@@ -41,6 +46,29 @@ new_stepper <- function(fit) {
   c(stepper, list(keys = scale_columns(keys, scale), scale = scale,
                   cuts = cumsum(pool$weights)[-length(rows)] / sum(pool$weights),
                   tries = as.integer(min(max(length(rows) %/% 25L, 2L), 48L))))
+}
+
+# The covariance of the features with the fresh observations, one-hot, and the `limits` at which
+# those were clipped: a wild value, such as a code for "missing", would otherwise shift every
+# forecast.
+fresh_covariance <- function(fit) {
+  if (!is.null(fit[["known"]]$fresh)) {
+    return(fit$known$fresh)
+  }
+  design <- regression_design(fit)
+  fresh <- fresh_values(design, held_rows(design), fresh_count(fit), fit$differences)
+  limits <- if (!has_inner_product(design$program)) column_limits(fresh, 100)
+  c(observable_covariance(fit, one_hot(clip_numeric_columns(fresh, limits = limits)),
+                          rule(clipped_fresh, fresh_count(fit), fit$differences, limits)),
+    list(limits = limits))
+}
+
+clipped_fresh <- function(part, rows, count, differences, limits) {
+  one_hot(clip_numeric_columns(fresh_values(part, rows, count, differences), limits = limits))
+}
+
+fresh_means <- function(fit, covariance = fresh_covariance(fit)) {
+  mix_expansion(fit$operator$scores, covariance$cross, covariance$mean)
 }
 
 # The slopes of the nearest linear function to the fitted means.
@@ -73,7 +101,7 @@ estimation_errors <- function(fit, pool, residuals, n) {
   columns <- seq_len(ncol(residuals))
   flipped <- residuals[, rep(columns, error_draws), drop = FALSE] *
     signs[, rep(seq_len(error_draws), each = length(columns)), drop = FALSE]
-  spectral_regress(fit$operator, pool, flipped, fit$request$control)
+  spectral_regress(fit$operator, pool, known_targets(flipped), fit$request$control)
 }
 
 # States are alike if they are close, where they have few columns, and otherwise if their

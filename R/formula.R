@@ -1,38 +1,105 @@
 # Evaluates the formula, data, subset, weights, na.action and group of a call as lm() does. `recipe`
 # holds what it takes to treat new data in the same way.
 read_formula <- function(call, formula, data, env) {
-  if (length(formula) != 3L) abort("{.arg formula} needs a response, as in {.code y ~ x}.")
+  encode_frame(read_frame(call, formula, data, env))
+}
+
+# The model `frame`, its `recipe` and the rows `dropped` for NA. If those are only `is_marked`, the
+# frame still holds them.
+read_frame <- function(call, formula, data, env) {
+  check_two_sided(formula)
   if (is.matrix(data)) data <- as.data.frame(data)
-  call <- call[c(1L, match(c("subset", "weights", "na.action", "group"), names(call), 0L))]
+  frame <- model_frame(frame_call(call, env, data), formula, data)
+  recipe <- frame_recipe(frame, data)
+  environment(recipe$terms) <- lean_environment(
+    recipe$terms, without = c(recipe$variables, recipe$response_variables)
+  )
+  list(frame = frame, recipe = recipe, dropped = attr(frame, "na.action"),
+       is_marked = isTRUE(attr(frame, "is_marked")))
+}
+
+encode_frame <- function(model) {
+  frame <- model$frame
+  if (model$is_marked) frame <- select_user_rows(frame, seq_len(nrow(frame))[-model$dropped])
+  x <- as_sample(frame[model$recipe$inputs], "data")
+  recipe <- c(model$recipe, list(columns = x$columns))
+  list(x = term_sample(x, recipe), response = frame[[1L]], response_name = names(frame)[1L],
+       weights = frame[["(weights)"]], group = frame[["(group)"]], dropped = model$dropped,
+       recipe = recipe)
+}
+
+check_two_sided <- function(formula) {
+  if (length(formula) != 3L) abort("{.arg formula} needs a response, as in {.code y ~ x}.")
+}
+
+# The part of a call that model.frame() takes, with its na.action as a function.
+frame_call <- function(call, env, data = NULL) {
+  action <- if ("na.action" %in% names(call)) {
+    eval(call$na.action, env)
+  } else {
+    Find(Negate(is.numeric), list(attr(data, "na.action") %||% 0, getOption("na.action", "na.fail")))
+  }
+  call <- call[c(1L, match(c("subset", "weights", "group"), names(call), 0L))]
   call[[1L]] <- quote(stats::model.frame)
+  call$na.action <- with_context(match.fun(action %||% stats::na.pass), "Cannot find `na.action`")
+  call
+}
+
+model_frame <- function(call, formula, data) {
   call$formula <- formula
   call$data <- quote(.kembed_data)
-  frame <- with_context(eval(call, list(.kembed_data = data), env), "Cannot evaluate `formula`")
+  action <- call$na.action
+  drops <- c(omit = identical(action, stats::na.omit), exclude = identical(action, stats::na.exclude))
+  # Those two copy the whole frame, even to drop nothing.
+  call$na.action <- if (any(drops)) stats::na.pass else action
+  frame <- with_context(eval(call, list(.kembed_data = data), baseenv()),
+                        "Cannot evaluate `formula`")
+  if (any(drops) && anyNA(frame)) {
+    rows <- which(!with_context(stats::complete.cases(frame), "Cannot evaluate `formula`"))
+    attr(frame, "na.action") <- structure(rows, names = attr(frame, "row.names")[rows],
+                                          class = names(which(drops)))
+    attr(frame, "is_marked") <- TRUE
+  }
+  frame
+}
 
-  terms <- attr(frame, "terms")
+input_positions <- function(terms) {
   if (!is.null(attr(terms, "offset"))) abort("{.arg formula} cannot have an offset.")
   if (length(attr(terms, "term.labels")) == 0L) abort("{.arg formula} has no inputs.")
-  uses <- attr(terms, "factors") > 0L
-  inputs <- which(rowSums(uses) > 0L)
-  recipe <- list(
+  which(rowSums(attr(terms, "factors")) > 0L)
+}
+
+frame_recipe <- function(frame, data) {
+  terms <- attr(frame, "terms")
+  inputs <- input_positions(terms)
+  list(
     terms = terms,
     variables = row_variables(attr(stats::delete.response(terms), "variables"), terms, data),
     response_variables = row_variables(terms[[2L]], terms, data),
     inputs = names(frame)[inputs],
-    uses = unname(uses[inputs, , drop = FALSE])
+    uses = unname(attr(terms, "factors")[inputs, , drop = FALSE] > 0L),
+    widths = vapply(frame[inputs], NCOL, 0L, USE.NAMES = FALSE)
   )
-  x <- as_sample(frame[inputs], "data")
-  recipe$columns <- x$columns
-  recipe$widths <- vapply(frame[inputs], NCOL, 0L, USE.NAMES = FALSE)
-  list(
-    x = term_sample(x, recipe),
-    response = frame[[1L]],
-    response_name = names(frame)[1L],
-    weights = stats::model.weights(frame),
-    group = frame[["(group)"]],
-    dropped = attr(frame, "na.action"),
-    recipe = recipe
-  )
+}
+
+# An environment with only what a formula, and a call, name of the local objects around it; so that
+# neither a saved fit nor a worker gets the rest.
+lean_environment <- function(formula, call = NULL, without = NULL, small_only = FALSE) {
+  env <- environment(formula) %||% globalenv()
+  top <- topenv(env)
+  lean <- new.env(parent = top)
+  names <- setdiff(c(all.names(formula), all.names(call$subset), all.names(call$weights)), without)
+  # A worker's global environment lacks the user's constants too.
+  last <- if (small_only && identical(top, globalenv())) parent.env(top) else top
+  while (!identical(env, last) && !identical(env, emptyenv())) {
+    for (name in Filter(function(name) exists(name, env, inherits = FALSE), names)) {
+      value <- tryCatch(get(name, env), error = function(is_missing) NULL)
+      if (!small_only || NROW(value) <= 1000L) lean[[name]] <- value
+    }
+    names <- setdiff(names, names(lean))
+    env <- parent.env(env)
+  }
+  if (length(lean) == 0L) top else lean
 }
 
 # The variables of an expression that vary by row. New data must hold them: model.frame() would

@@ -43,7 +43,7 @@ gram_factor <- function(x, kernel = kernel_gaussian(), control = fit_control()) 
   residuals <- diagonal - rowSums(features^2)
   check_definite(min(residuals), space)
   new_object("kembed_factor",
-    features = features, pivots = basis$rows, rank = ncol(features),
+    features = features, pivots = as.integer(basis$rows), rank = ncol(features),
     error = relative_error(max(residuals), space), converged = !basis$capped,
     mean_diagonal = mean(diagonal), kernels = list(x = kernel), columns = x$columns, basis = basis
   )

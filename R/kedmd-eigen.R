@@ -49,20 +49,41 @@ leading_modes <- function(object, k) {
 
 scaled_modes <- function(fit, modes, operator = "koopman") {
   right <- koopman_modes(fit, modes)
-  values <- evaluate_modes(right, training_states(fit)$values)
-  sizes <- Mod(values)
-  largest <- values[cbind(max.col(t(sizes), ties.method = "first"), seq_along(modes))]
-  scale <- Conj(largest) / Mod(largest) / sqrt(colSums(fit$design$weights * sizes^2))
+  known <- fit[["known"]]$scales[modes]
+  scale <- if (is.null(known) || anyNA(known)) mode_scales(fit, modes) else known
   if (operator == "koopman") {
     return(scale_modes(right, scale))
   }
   scale_modes(density_modes(fit, modes), 1 / scale)
 }
 
+# The factors that give these modes norm 1, and make their largest training value positive.
+mode_scales <- function(fit, modes) {
+  sizes <- over_parts(fit$design, rule(mode_sizes, modes_expansion(koopman_modes(fit, modes))),
+                      add_mode_sizes, "Scaling eigenfunctions", fit$request$control)
+  Conj(sizes$largest) / Mod(sizes$largest) / sqrt(sizes$squares)
+}
+
+mode_sizes <- function(part, functions) {
+  fold_chunks(length(part$from), function(rows) {
+    parts <- evaluate_expansion(functions, design_points(part, rows))
+    squares <- squared_parts(parts)
+    top <- vapply(seq_len(ncol(squares)), function(j) which.max(squares[, j]), 0L)
+    list(squares = colSums(part$weights[rows] * squares),
+         largest = diag(as_complex(parts[top, , drop = FALSE])))
+  }, add_mode_sizes, "Scaling eigenfunctions", part$control, 2L * batch_rows)
+}
+
+add_mode_sizes <- function(a, b) {
+  list(squares = a$squares + b$squares,
+       largest = ifelse(Mod(b$largest) > Mod(a$largest), b$largest, a$largest))
+}
+
 # `compute(..., values)` at the states of `newdata`, or of the training pairs' starts.
 at_states <- function(fit, newdata, compute, ...) {
-  values <- training_states(fit)$values
-  if (!is.null(newdata)) {
+  if (is.null(newdata)) {
+    values <- training_states(whole_kedmd(fit, "A result"))$values
+  } else {
     values <- new_states(fit, newdata)
     warn_outside(values, state_reach(fit))
   }
@@ -70,7 +91,8 @@ at_states <- function(fit, newdata, compute, ...) {
 }
 
 state_reach <- function(fit) {
-  training_reach(list(values = fit$design$points, columns = fit$state_columns), fit$kernels$x)
+  fit[["known"]]$reach %||%
+    training_reach(list(values = fit$design$points, columns = fit$state_columns), fit$kernels$x)
 }
 
 new_states <- function(fit, newdata) {

@@ -4,7 +4,8 @@ risk_slack <- 0.05
 
 tune_transition <- function(basis, design, request, task, dense) {
   problem <- task$problem(seq_along(design$from))
-  path <- fold_risks(basis, design, problem$folds, problem$targets, request, by = 0.25,
+  folds <- if (is_streamed(design)) task$reach else problem$folds
+  path <- fold_risks(basis, design, folds, problem$targets, request, by = 0.25,
                      both_squares = request$reversible)
   risk <- exp(rowMeans(path$risks))
   spectrum <- transition_spectrum(basis, design, path$moments, request$reversible)
@@ -13,7 +14,7 @@ tune_transition <- function(basis, design, request, task, dense) {
     c(model, list(koopman = koopman_spectrum(model, request)))
   }
   # Directions that add next to nothing to predictions still add noise to the spectrum.
-  first <- which(risk <= min(risk) * (1 + min(1e-3, 50 / length(design$from))))[1L]
+  first <- which(risk <= min(risk) * (1 + min(1e-3, 50 / row_count(design))))[1L]
   too_risky <- c(0L, which(risk > (1 + risk_slack) * min(risk)), length(risk) + 1L)
   lower <- first:(min(too_risky[too_risky > first]) - 1L)
   model <- solve_at(first)
@@ -22,7 +23,7 @@ tune_transition <- function(basis, design, request, task, dense) {
   if (position != first) model <- solve_at(position)
   # Four positions are a factor of 10.
   limit <- max(too_risky[too_risky < first])
-  while (position - 4L > limit && follows_outliers(model, design, task$hop)) {
+  while (position - 4L > limit && follows_outliers(model, design, task$hop, request$control)) {
     position <- position - 4L
     model <- solve_at(position)
   }
@@ -50,17 +51,20 @@ first_unbiased <- function(model, variances, filter, lambda, effective) {
 
 # A direction that only a few far states span costs no held-out risk, since those are never on both
 # sides; but its eigenvalue is arbitrary, and may lead the spectrum.
-follows_outliers <- function(model, design, hop) {
+follows_outliers <- function(model, design, hop, control) {
   modes <- koopman_modes(model, slow_modes(model$koopman, 2L, 0))
   # A constant, which is large near the eigenvalue 1, would hide where a function varies.
   modes$constants[] <- 0
-  functions <- modes_expansion(modes)
-  sums <- colSums(by_batches(length(design$from), function(rows) {
-    squares <- evaluate_expansion(functions, design_points(design, rows))^2
-    dim(squares) <- c(length(squares) / 2, 2L)
-    shares <- matrix(design$weights[rows] * (squares[, 1L] + squares[, 2L]), length(rows))
-    rbind(c(colSums(shares), colSums(shares^2)))
-  }))
-  sums <- matrix(sums, ncol = 2L)
-  any(sums[, 1L]^2 / sums[, 2L] < min(10 * hop, length(design$from) / 40), na.rm = TRUE)
+  sums <- over_parts(design, rule(mode_concentration, modes_expansion(modes)), add_lists,
+                     "Checking the slow modes", control)
+  any(sums[[1L]]^2 / sums[[2L]] < min(10 * hop, row_count(design) / 40), na.rm = TRUE)
+}
+
+# For each mode, the sum of the pairs' shares of its square, and of those shares' squares.
+mode_concentration <- function(part, functions) {
+  sum_batches(length(part$from), function(rows) {
+    shares <- part$weights[rows] * squared_parts(evaluate_expansion(functions,
+                                                                    design_points(part, rows)))
+    list(colSums(shares), colSums(shares^2))
+  })
 }

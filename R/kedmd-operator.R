@@ -44,17 +44,17 @@ operator_matrix <- function(object, basis = NULL, newdata = NULL) {
   if (!is.null(newdata) && basis != "features") {
     abort("{.arg newdata} needs {.code basis = \"features\"}.")
   }
-  design <- regression_design(object)
   switch(basis,
     features = structure(feature_matrix(object), features = optional(function(rows) {
       at_states(object, rows, function(values) model_features(object, values))
     }, newdata)),
-    successors = operator_weights(object$operator, design,
-                                  design$points[design$to, , drop = FALSE]),
+    successors = {
+      design <- regression_design(whole_kedmd(object, "The matrix of successors"))
+      operator_weights(object$operator, design, design$points[design$to, , drop = FALSE])
+    },
     levels = {
       levels <- object$state_columns$levels[[1L]]
-      indicators <- one_hot(fresh_values(object, design))
-      means <- operator_regress(object$operator, design, indicators, object$request$control)
+      means <- fresh_means(object)
       structure(evaluate_expansion(means, cbind(as.double(seq_along(levels)))),
                 dimnames = list(levels, levels))
     }
@@ -80,6 +80,7 @@ model_features <- function(fit, values) {
 stationary_law <- function(object) {
   check_kedmd(object)
   if (length(object$koopman$values) == 0L) abort("This fit has no eigenvalues.")
+  object <- whole_kedmd(object, "The stationary law")
   design <- regression_design(object)
   mode <- order(object$koopman$position > 0L, Mod(object$koopman$values - 1))[1L]
   density <- Re(evaluate_modes(density_modes(object, mode),
@@ -104,6 +105,7 @@ state_labels <- function(fit) {
 #' @export
 as_cme <- function(object) {
   check_kedmd(object)
+  object <- whole_kedmd(object, "as_cme()")
   design <- regression_design(object)
   outputs <- successor_states(object, design)
   design$points <- design_points(design, seq_along(design$from))

@@ -1,14 +1,17 @@
 # What a kedmd() is tuned for. `problem(rows)` gives the `folds` and `targets` of those pairs, and
 # `effective` is the number of pairs that do not overlap.
 transition_task <- function(pairs, series, window, hop, request) {
+  reach <- window_span(window) + hop - 1
   problem <- function(rows) {
     weights <- as_weights(pairs$weights[rows], length(rows))
-    newest <- pairs$states$values[pairs$to[rows], seq_along(series$columns$units), drop = FALSE]
-    successors <- list(values = newest, columns = series$columns)
-    list(folds = pair_folds(pairs, pairs$states, rows, window_span(window) + hop - 1),
-         targets = observation_targets(successors, weights, request$center))
+    part <- list(points = pairs$states$values, to = pairs$to[rows])
+    successors <- list(values = part_outputs(part, seq_along(rows), seq_along(series$columns$units)),
+                       columns = series$columns)
+    rules <- observation_targets(successors, weights, request$center)
+    list(folds = pair_folds(pairs, pairs$states, rows, reach),
+         targets = bind_targets(lapply(rules, new_targets, part)))
   }
-  list(problem = problem, hop = hop, effective = 1 / sum(pairs$weights^2) / hop)
+  list(problem = problem, hop = hop, reach = reach, effective = effective_rows(pairs) / hop)
 }
 
 # Folds of positions among `rows`, which are spread over the pairs.
@@ -16,31 +19,32 @@ pair_folds <- function(pairs, states, rows, reach) {
   copies <- leave_out(rows_of(states, pairs$from[rows]), rows_of(states, pairs$to[rows]),
                       pairs$weights[rows])$group
   if (all(copies == 1L)) copies <- seq_along(rows)
-  time_folds(copies, reach * length(rows) / length(pairs$from))
+  time_folds(copies, reach * length(rows) / row_count(pairs))
 }
 
-# Those of cme(), side by side, for the columns that vary.
+# Those of cme(), for the columns that vary.
 observation_targets <- function(sample, weights, center) {
   varying <- which(colSums(sample$values != rep(sample$values[1L, ], each = length(weights))) > 0)
-  groups <- if (length(varying) > 0L) {
-    default_targets(select_columns(sample, unname(varying)), weights, center)
-  } else {
-    list(function(rows) matrix(1 - center, length(rows)))
+  if (length(varying) == 0L) {
+    return(list(rule(constant_target, 1 - center)))
   }
-  list(values = function(rows) do.call(cbind, lapply(groups, function(group) group(rows))),
-       groups = rep(seq_along(groups), vapply(groups, function(group) ncol(group(1L)), 0L)))
+  default_targets(sample, weights, center, unname(varying))
+}
+
+constant_target <- function(part, rows, value) {
+  matrix(value, length(rows))
 }
 
 # Returns the `kernel`, a guess at `lambda`, and whether a bandwidth was `chosen`.
 tune_kernel <- function(requested, pairs, task, request) {
   start <- resolve_on(requested, pairs$states)
-  n <- length(pairs$from)
+  n <- row_count(pairs)
   is_free <- !is_resolved(requested) && n >= 2L * fold_count
   needs_guess <- is.null(request$lambda) && n > always_dense_rows
   if (!is_free && !needs_guess) {
     return(list(kernel = start, chosen = if (!is_resolved(requested)) "bandwidth"))
   }
-  rows <- spread_rows(n, min(max(n %/% 8L, 5000L), 100000L))
+  rows <- held_rows(pairs, min(max(n %/% 8L, 5000L), 100000L))
   states <- rows_of(pairs$states, pairs$from[rows])
   problem <- c(task$problem(rows), list(states = states, max_pivots = 256L,
                                         weights = as_weights(pairs$weights[rows], length(rows))))

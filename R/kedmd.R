@@ -34,8 +34,9 @@
 #' trend, and preferred if it looks like a random walk. Outliers are clipped for this choice. For
 #' all other data, and with `reversible`, `NULL` means one delay and no difference.
 #'
-#' @param x One trajectory, a [sample][kembed-package] with its rows in time order, or a list of
-#'   trajectories. No pair spans two trajectories, and pairs that touch or span an `NA` are dropped.
+#' @param x One trajectory, a [sample][kembed-package] with its rows in time order, a list of
+#'   trajectories, or [shards()] of them. No pair spans two trajectories, and pairs that touch or
+#'   span an `NA` are dropped.
 #' @param y A sample, or `NULL`. If given, row `i` of `y` is the successor of row `i` of `x`.
 #' @param lag Count: the observations between a state and its successor.
 #' @param delays Count, or `NULL`: the number of consecutive observations in a state.
@@ -82,13 +83,22 @@ kedmd <- function(x, y = NULL, lag = 1, delays = NULL, differences = NULL, dt = 
          differences = optional(check_count, differences, "differences", min = 0L),
          reversible = check_flag(reversible, "reversible"))
   )
-  series <- read_series(x, y)
-  dt <- optional(check_positive, dt, "dt") %||% time_step(x)
-  check_window(series, request)
-  series$weights <- observation_weights(weights, series, plain_window(request),
-                                        pair_hop(series, request$lag))
-  fit <- fit_dynamics(series, request)
-  fit[c("dt", "labels", "call")] <- list(dt, column_labels(series$columns, label), match.call())
+  check_given(missing(x), "x")
+  dt <- optional(check_positive, dt, "dt")
+  if (is_shards(x) || is_large_series(x, y, request)) {
+    stream <- series_stream(x, y, weights, request)
+    dt <- dt %||% stream[["dt"]] %||% time_step(x)
+    fit <- fit_dynamics_stream(stream, x, request)
+    if (is_shards(x)) label <- "x"
+  } else {
+    series <- read_series(x, y)
+    dt <- dt %||% time_step(x)
+    check_window(series, request)
+    series$weights <- observation_weights(weights, series, plain_window(request),
+                                          pair_hop(series, request$lag))
+    fit <- fit_dynamics(series, request)
+  }
+  fit[c("dt", "labels", "call")] <- list(dt, column_labels(fit$series$columns, label), match.call())
   fit
 }
 
@@ -114,20 +124,27 @@ pair_hop <- function(series, lag) {
 fit_dynamics <- function(series, request) {
   window <- choose_window(series, request)
   hop <- pair_hop(series, request$lag)
-  pairs <- series_pairs(series, window, hop, request$min_rows)
-  task <- transition_task(pairs, series, window, hop, request)
+  fit <- fit_pairs(series_pairs(series, window, hop, request$min_rows), series, window, request)
+  fit$dropped <- dropped_pairs(series, window, hop)
+  fit
+}
+
+# `pairs` is as from series_pairs(), and may be the sample of a `stream`.
+fit_pairs <- function(pairs, series, window, request) {
+  task <- transition_task(pairs, series, window, pair_hop(series, request$lag), request)
   tuned <- tune_kernel(state_kernel(request, series, window), pairs, task, request)
-  design <- new_design(tuned$kernel, pairs$states, pairs$weights, request$center, pairs$from,
-                       pairs$to)
+  design <- c(new_design(tuned$kernel, pairs$states, pairs$weights, request$center, pairs$from,
+                         pairs$to),
+              pairs[intersect(c("rows", "stream", "positions"), names(pairs))])
   model <- fit_transition(design, request, task, tuned$lambda)
   new_object("kembed_kedmd",
     lag = request$lag, delays = window$delays, differences = window$differences,
     chosen = c(window$chosen, tuned$chosen, if (is.null(request$lambda)) "lambda"),
-    dropped = dropped_pairs(series, window, hop), lambda = model$lambda, tuning = model$tuning,
+    lambda = model$lambda, tuning = model$tuning,
     center = request$center, reversible = request$reversible, filter = request$filter,
     kernels = list(x = tuned$kernel, y = tuned$kernel), solver = model$operator$solver,
     request = request, series = series, rows = pairs$rows, state_columns = pairs$states$columns,
-    design = design, basis = model$basis, operator = model$operator,
+    design = bare_design(design), basis = model$basis, operator = model$operator,
     transition = model$transition, koopman = model$koopman
   )
 }
@@ -138,7 +155,7 @@ state_kernel <- function(request, series, window) {
 
 #' @export
 nobs.kembed_kedmd <- function(object, ...) {
-  length(object$design$from)
+  as_count(row_count(object$design))
 }
 
 check_kedmd <- function(object) {
@@ -155,16 +172,19 @@ step_time <- function(fit) {
   fit$lag * fit$dt
 }
 
-training_states <- function(fit, rows = seq_len(nobs(fit))) {
+training_states <- function(fit, rows = held_rows(fit$design)) {
   list(values = design_points(fit$design, rows), columns = fit$state_columns)
 }
 
 # The pairs that the operator is a regression on.
 regression_design <- function(fit) {
-  design <- fit$design
-  if (fit$reversible) {
-    design[c("from", "to", "weights")] <-
-      list(c(design$from, design$to), c(design$to, design$from), rep(design$weights / 2, 2L))
-  }
+  design <- training_design(fit)
+  if (fit$reversible) with_swaps(design) else design
+}
+
+with_swaps <- function(design) {
+  design[c("from", "to", "weights")] <-
+    list(c(design$from, design$to), c(design$to, design$from), rep(design$weights / 2, 2L))
+  if (is_streamed(design)) design$stream$swapped <- TRUE
   design
 }

@@ -26,7 +26,7 @@
 #' embeddings*. Talk at WIAS, Berlin.
 #' @seealso [cme()], [mmd()], [mmd_test()], [kedmd()], [gram()], [kernel_gaussian()]
 #' @useDynLib kembed, .registration = TRUE, .fixes = "C_"
-#' @importFrom stats fitted formula nobs predict residuals simulate
+#' @importFrom stats update fitted formula nobs predict residuals simulate
 "_PACKAGE"
 
 # The layout of the objects that users may save.

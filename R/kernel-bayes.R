@@ -38,13 +38,14 @@ kernel_bayes <- function(object, prior, method = c("weighted", "original"), epsi
   if (!is.null(if (method == "weighted") delta else lambda)) {
     abort("{.arg lambda} is for the method \"weighted\", and {.arg delta} for \"original\".")
   }
+  object <- whole_cme(object, "kernel_bayes()")
   gamma <- prior_weights(object, prior, optional(check_positive, epsilon, "epsilon"))
   posterior <- if (method == "weighted") {
     weighted_posterior(object, gamma, optional(check_non_negative, lambda, "lambda"))
   } else {
     original_posterior(object, gamma, optional(check_positive, delta, "delta"))
   }
-  for (field in c("recipe", "na.action", "padding")) posterior[[field]] <- object[[field]]
+  for (field in c("recipe", "na.action", "dropped", "padding")) posterior[[field]] <- object[[field]]
   posterior[c("call", "bayes")] <- list(match.call(), method)
   posterior
 }
@@ -84,7 +85,8 @@ weighted_posterior <- function(fit, gamma, lambda) {
   x <- training_inputs(fit)
   # Negligible weights, unlike zeros, keep the rows and their levels in the fit.
   weights <- pmax(gamma, 1e-14 * max(gamma))
-  posterior <- fit_cme(x, fit$y, fit$response, weights, settings, fit$labels, "prior")
+  posterior <- fit_cme(list(x = x, y = fit$y, response = fit$response, weights = weights), settings,
+                       fit$labels, "prior")
   posterior$kernels$y <- fit$kernels$y
   posterior
 }
@@ -109,9 +111,12 @@ original_posterior <- function(fit, gamma, delta) {
                            numeric(length(axes$values))),
     solver = describe_solver(dense, basis_accuracy(basis, moments[[1L]], design))
   )
-  fit[c("laws", "law_scores", "scores", "df", "left_out", "row_share")] <- NULL
+  fit[c("laws", "plain_laws", "law_scores", "scores", "df", "left_out", "row_share")] <- NULL
   fit$center <- FALSE
   fit$filter <- new_filter()
   fit$weights <- as_weights(pmax(gamma, 0), length(gamma))
+  if (!is.null(fit$class_shares)) {
+    fit$class_shares <- class_shares(fit$y$values[, 1L], fit$weights, length(fit$class_shares))
+  }
   set_operator(fit, design, operator)
 }

@@ -99,6 +99,12 @@ evaluate_complex <- function(expansion, values) {
   as_complex(evaluate_expansion(expansion, values))
 }
 
+# The squared moduli of as_complex(parts).
+squared_parts <- function(parts) {
+  count <- ncol(parts) %/% 2L
+  column_group(parts, 1L, count)^2 + column_group(parts, 2L, count)^2
+}
+
 as_complex <- function(parts) {
   count <- ncol(parts) %/% 2L
   structure(complex(real = parts[, seq_len(count)], imaginary = parts[, count + seq_len(count)]),

@@ -2,6 +2,10 @@ response_levels <- function(fit) {
   if (ncol(fit$y$values) == 1L) fit$y$columns$levels[[1L]]
 }
 
+class_shares <- function(codes, weights, count) {
+  as.vector(rowsum(c(weights, numeric(count)), c(codes, seq_len(count))))
+}
+
 class_probabilities <- function(fit, values) {
   repair_probabilities(predict_means(fit, values), fit)
 }
@@ -9,7 +13,7 @@ class_probabilities <- function(fit, values) {
 # The nearest probabilities to the raw indicator means. In a tuned fit, one imaginary row drawn from
 # the marginal law keeps every class possible.
 repair_probabilities <- function(means, fit) {
-  shares <- rep(as.vector(rowsum(fit$weights, fit$y$values[, 1L])), each = nrow(means))
+  shares <- rep(fit$class_shares, each = nrow(means))
   # An uncentred fit's missing mass goes to the marginal law.
   nearest <- project_to_simplex(means + (1 - rowSums(means)) * shares)
   doubt <- 1 / (1 + 1 / (fit$row_share %||% 0))

@@ -1,10 +1,13 @@
 # At a given lambda or rank nothing is tuned: the law is the fit's own weights, repaired.
-plain_law <- function(fit, y) {
+plain_law <- function(fit, column) {
+  y <- fit$y$values[, column]
   direct <- new_marginal(y, fit$weights, threshold_levels(64L), steps = TRUE)
-  direct$expansion <- operator_regress(fit$operator, fit$design, indicators(direct, y), fit$control)
+  direct$expansion <- regress_rule(fit, rule(threshold_indicators, column, direct$thresholds,
+                                             direct$shares))
+  distinct <- length(unique(y))
+  if (distinct > length(y) / 2) distinct <- distinct * row_count(fit$design) / length(y)
   list(support = new_support(y, only_observed = TRUE), direct = direct, mix = 1,
-       raw_levels = law_levels,
-       rows = local_rows(length(direct$values) / 2, fit$operator$df %||% 10))
+       raw_levels = law_levels, rows = local_rows(distinct, fit$operator$df %||% 10))
 }
 
 # About how many rows inform the law at one input.
@@ -14,21 +17,24 @@ local_rows <- function(rows, df) {
 
 # Blends the direct embedding with one of standardised residuals, and calibrates the blend, all by
 # leave-one-out. `optimism` is the share by which tuned bandwidths have flattered those errors.
-tuned_law <- function(smoother, y, support, optimism, reach) {
-  weights <- smoother$design$weights
-  levels <- threshold_levels(threshold_count(length(y)))
+tuned_law <- function(smoother, column, support, optimism, reach) {
+  design <- smoother$design
+  y <- design$y$values[, column]
+  weights <- design$weights
+  levels <- threshold_levels(threshold_count(row_count(design)))
   direct <- new_marginal(y, weights, levels, steps = !is.null(support$values))
-  direct <- c(direct, fit_stage(smoother, function(rows) indicators(direct, y[rows])))
+  targets <- new_targets(rule(threshold_indicators, column, direct$thresholds, direct$shares), design)
+  direct <- c(direct, fit_stages(smoother, list(targets))[[1L]])
   law <- list(support = support, direct = direct, mix = 1, raw_levels = law_levels,
               rows = local_rows(1 / smoother$row_share, direct$df))
-  if (length(unique(y)) > 2L && length(y) >= 10L) {
-    law$residual <- fit_residual(smoother, y, levels, reach)
+  fitted <- if (length(unique(y)) > 2L && length(y) >= 10L) {
+    fit_residual(smoother, column, levels, reach)
   }
+  law$residual <- fitted$residual
 
   rows <- smoother$rows
-  state <- held_out_state(law, smoother$design, y, rows, function(stage) {
-    stage_leverages(smoother, stage, rows)
-  })
+  state <- held_out_state(law, smoother_rows(smoother, column, rows),
+                          lapply(fitted$placed, `[`, rows))
   if (!is.null(law$residual)) law$mix <- best_mix(state, y[rows], weights[rows])
   if (law$mix == 1) law$residual <- NULL
   state <- with_mix(state, law$mix)
@@ -42,29 +48,38 @@ threshold_count <- function(rows) {
   round(min(max(4 * rows^0.25, 12), 40))
 }
 
-# A regression of centred targets on the inputs, at its own lambda.
-fit_stage <- function(smoother, targets) {
-  path <- loo_path(smoother, targets)
-  best <- which.min(path$risk)
-  gain <- smoother$gains[, best]
-  spectrum <- smoother$spectrum
-  list(
-    expansion = mix_expansion(spectrum$scores, gain * path$covariance$cross, path$covariance$mean),
-    lambda = smoother$lambda[best], gain = gain, left_out = smoother$left_out,
-    df = smoother_df(smoother, best)
-  )
+# Regressions of each of some centred targets on the inputs, at its own lambda.
+fit_stages <- function(smoother, groups) {
+  lapply(loo_paths(smoother, groups), function(path) {
+    best <- which.min(path$risk)
+    gain <- smoother$gains[, best]
+    list(
+      expansion = mix_expansion(smoother$spectrum$scores, gain * path$covariance$cross,
+                                path$covariance$mean),
+      lambda = smoother$lambda[best], gain = gain, df = smoother_df(smoother, best)
+    )
+  })
 }
 
-stage_leverages <- function(smoother, stage, rows) {
+# Training rows that are each left out in turn: their `points`, one column of their `y`, the weight
+# that is `left_out` with each, and `influence(stage)`, as from operator_influence().
+left_out_rows <- function(design, column, rows, left_out, influence) {
+  list(points = design_points(design, rows), y = design$y$values[rows, column],
+       left_out = left_out[rows], influence = influence)
+}
+
+smoother_rows <- function(smoother, column, rows) {
   known <- match(rows, smoother$rows)
-  column <- match(stage$lambda, smoother$lambda)
-  influence <- unlist(lapply(smoother$batches, function(batch) batch$influence[, column]))[known]
   others <- is.na(known)
-  if (any(others)) {
-    operator <- stage_operator(smoother$spectrum$scores, stage)
-    influence[others] <- operator_influence(operator, smoother$design, rows[others])
-  }
-  stage$left_out[rows] * influence
+  left_out_rows(smoother$design, column, rows, smoother$left_out, function(stage) {
+    position <- match(stage$lambda, smoother$lambda)
+    influence <- unlist(lapply(smoother$batches, function(batch) batch$influence[, position]))[known]
+    if (any(others)) {
+      operator <- stage_operator(smoother$spectrum$scores, stage)
+      influence[others] <- operator_influence(operator, smoother$design, rows[others])
+    }
+    influence
+  })
 }
 
 stage_operator <- function(scores, stage) {
@@ -81,21 +96,21 @@ loo_slack <- function(leverages) {
   pmax(1 - leverages, 1e-9)
 }
 
-# The state at training rows, each left out in turn. `leverages(stage)` gives theirs.
-held_out_state <- function(law, design, y, rows, leverages) {
-  points <- design_points(design, rows)
-  estimates <- function(stage, values) {
-    held_out(stage$expansion, points, indicators(stage, values), leverages(stage))
+# The state at left_out_rows(). `placed` is their held_out_places(), if that is at hand.
+held_out_state <- function(law, rows, placed = held_out_places(law$residual, rows)) {
+  estimates <- function(stage, values, left_out) {
+    held_out(stage$expansion, rows$points, indicators(stage, values),
+             left_out * rows$influence(stage))
   }
   residual <- law$residual
   if (!is.null(residual)) {
-    location <- residual$held_out$location[rows]
-    scale <- residual$held_out$scale[rows]
-    shape <- estimates(residual$shape, (y[rows] - location) / scale)
-    residual <- list(location = location, scale = scale,
+    # Each threshold is some row's error, which rounding must not move past it.
+    errors <- (rows$y - placed$location) / placed$scale - 1e-9
+    shape <- estimates(residual$shape, errors, placed$left_out)
+    residual <- list(location = placed$location, scale = placed$scale,
                      shape = threshold_state(residual$shape, shape))
   }
-  new_state(law, estimates(law$direct, y[rows]), residual)
+  new_state(law, estimates(law$direct, rows$y, rows$left_out), residual)
 }
 
 with_mix <- function(state, mix) {

@@ -1,44 +1,106 @@
 # The response as location(x) + scale(x) * e, with an embedding for the law of e given x. Indicators
 # of the response are steps in x where the noise is small; these three are smooth, and the scale
 # follows quiet and noisy regions. Each is fitted to the leave-one-out errors of the one before.
-fit_residual <- function(smoother, y, levels, reach) {
+# Returns the `residual` part of the law, and where it has `placed` the rows.
+fit_residual <- function(smoother, column, levels, reach) {
   design <- smoother$design
-  rows <- seq_along(y)
-  regress <- function(values) {
-    level <- weighted_means(cbind(values), design$weights)
-    stage <- fit_stage(smoother, function(rows) cbind(values[rows] - level))
-    stage$expansion$intercept <- stage$expansion$intercept + level
-    leverages <- stage_leverages(smoother, stage, rows)
-    c(stage, list(leverages = leverages,
-                  held_out = drop(held_out(stage$expansion, design$points, values, leverages))))
-  }
+  weights <- design$weights
+  rows <- smoother_rows(smoother, column, seq_along(weights))
+  y <- rows$y
 
   # Clipping keeps a wild value from dragging the location, but may cut off a real minority.
-  candidates <- lapply(unique(list(clip_outliers(y), y)), regress)
-  misses <- vapply(candidates, function(stage) sum(design$weights * abs(y - stage$held_out)), 0)
-  location <- candidates[[which.min(misses)]]
-  slack <- loo_slack(location$leverages)
-  doubt <- new_doubt(smoother, location)
-  inflation <- sqrt(1 + evaluate_doubt(doubt, design$points) / slack)
+  clipped <- outlier_limits(y)
+  choices <- c(if (any(clamp(y, clipped) != y)) list(clipped), list(c(-Inf, Inf)))
+  stages <- regress_levelled(smoother, lapply(choices, function(limits) clamp(y, limits)),
+                             lapply(choices, function(limits) rule(clipped_values, column, limits, 0)))
+  stages <- Map(function(stage, limits) c(stage, list(limits = limits)), stages, choices)
+  fits <- lapply(stages, held_out_location, rows)
+  best <- which.min(vapply(fits, function(fit) sum(weights * abs(y - fit$location)), 0))
+  residual <- list(location = stages[[best]], doubt = new_doubt(smoother, stages[[best]]),
+                   reach = reach)
+  placed <- with_error_sizes(fits[[best]], residual, rows)
+
+  smoother$left_out <- placed$left_out
+  limits <- outlier_limits(placed$sizes)
+  sizes <- clamp(placed$sizes, limits)
+  residual$unit <- max(sum(weights * sizes), 1e-6 * sqrt(diff(range(y))))
+  size <- regress_levelled(smoother, list(sizes / residual$unit), list(
+    rule(error_sizes, column, residual$location$expansion, limits, residual$unit)
+  ))[[1L]]
+  residual$size <- c(size, list(limits = limits))
+  residual$size_variance <- size$df * smoother$row_share
+  placed <- held_out_places(residual, rows, placed)
+
+  errors <- (y - placed$location) / placed$scale
+  shape <- new_marginal(errors, weights, levels)
+  targets <- new_targets(
+    rule(error_indicators, column, residual[c("location", "size", "unit", "size_variance")],
+         shape[c("thresholds", "shares")]),
+    design, function(rows) indicators(shape, errors[rows])
+  )
+  residual$shape <- c(shape, fit_stages(smoother, list(targets))[[1L]])
+  list(residual = residual, placed = placed)
+}
+
+# fit_stages() for vectors of `values` that are not centred, each with its rule.
+regress_levelled <- function(smoother, values, rules) {
+  levels <- lapply(values, function(own) weighted_means(cbind(own), smoother$design$weights))
+  stages <- fit_stages(smoother, Map(function(own, streamed, level) {
+    known_targets(cbind(own - level), rule(shifted_rule, streamed, -level))
+  }, values, rules, levels))
+  Map(function(stage, level) {
+    stage$expansion$intercept <- stage$expansion$intercept + level
+    stage
+  }, stages, levels)
+}
+
+held_out_location <- function(stage, rows) {
+  leverages <- rows$left_out * rows$influence(stage)
+  list(location = drop(held_out(stage$expansion, rows$points, clamp(rows$y, stage$limits),
+                                leverages)),
+       leverages = leverages)
+}
+
+with_error_sizes <- function(placed, residual, rows) {
+  slack <- loo_slack(placed$leverages)
+  placed$inflation <- sqrt(1 + evaluate_doubt(residual$doubt, rows$points) / slack)
   # On the scale of roots, quiet regions count nearly as much as noisy ones.
-  sizes <- clip_outliers(sqrt(abs(y - location$held_out) / inflation))
-  unit <- max(sum(design$weights * sizes), 1e-6 * sqrt(diff(range(y))))
+  placed$sizes <- sqrt(abs(rows$y - placed$location) / placed$inflation)
   # A row's error is also in its neighbours' errors, where it would seem to predict itself. Their
   # squared correlations with it sum to about h / (1 - h), so that much more of it is left out.
-  echo <- pmin(location$leverages / slack, 1)
-  smoother$left_out <- pmin(smoother$left_out * (1 + echo), (1 + smoother$left_out) / 2)
-  size <- regress(sizes / unit)
-  size_variance <- size$df * smoother$row_share
-  scale <- size_from_root(size$held_out, unit, size_variance) * inflation
+  echo <- pmin(placed$leverages / slack, 1)
+  placed$left_out <- pmin(rows$left_out * (1 + echo), (1 + rows$left_out) / 2)
+  placed
+}
 
-  errors <- (y - location$held_out) / scale
-  shape <- new_marginal(errors, design$weights, levels)
-  shape <- c(shape, fit_stage(smoother, function(rows) indicators(shape, errors[rows])))
-  list(
-    expansion = bind_expansions(list(location$expansion, size$expansion)), shape = shape,
-    doubt = doubt, reach = reach, unit = unit, size_variance = size_variance,
-    held_out = list(location = location$held_out, scale = scale)
-  )
+# The `location` and `scale` of left_out_rows(), and the weight `left_out` of the later stages.
+held_out_places <- function(residual, rows, placed = NULL) {
+  placed <- placed %||% with_error_sizes(held_out_location(residual$location, rows), residual, rows)
+  size <- residual$size
+  roots <- held_out(size$expansion, rows$points, clamp(placed$sizes, size$limits) / residual$unit,
+                    placed$left_out * rows$influence(size))
+  placed$scale <- size_from_root(drop(roots), residual$unit, residual$size_variance) *
+    placed$inflation
+  placed
+}
+
+# The targets of the later stages as rules. Among so many rows as a stream has, leaving one out
+# changes nothing.
+error_sizes <- function(part, rows, column, location, limits, unit) {
+  errors <- part_outputs(part, rows, column) - evaluate_expansion(location, design_points(part, rows))
+  clamp(sqrt(abs(errors)), limits) / unit
+}
+
+error_indicators <- function(part, rows, column, residual, shape) {
+  place <- location_and_size(residual, design_points(part, rows))
+  indicators(shape, (part_outputs(part, rows, column) - place$location) / place$size)
+}
+
+location_and_size <- function(residual, values) {
+  both <- evaluate_expansion(bind_expansions(list(residual$location$expansion,
+                                                  residual$size$expansion)), values)
+  list(location = both[, 1L],
+       size = size_from_root(both[, 2L], residual$unit, residual$size_variance))
 }
 
 # A regression of roots, whose mean is 1, can reach zero. This bends it away by about its own error.
@@ -47,14 +109,14 @@ size_from_root <- function(root, unit, variance) {
 }
 
 residual_state <- function(residual, values) {
-  both <- evaluate_expansion(residual$expansion, values)
-  location <- both[, 1L]
-  size <- size_from_root(both[, 2L], residual$unit, residual$size_variance)
+  place <- location_and_size(residual, values)
+  location <- place$location
+  size <- place$size
   inflation <- sqrt(1 + evaluate_doubt(residual$doubt, values))
   # Past the data a trend may go on or end, so its change since their edge is in doubt too.
   inside <- clamp_to_reach(values, residual$reach)
   outside <- which(rowSums(inside != values) > 0)
-  edge <- evaluate_expansion(residual$expansion, inside[outside, , drop = FALSE])[, 1L]
+  edge <- evaluate_expansion(residual$location$expansion, inside[outside, , drop = FALSE])[, 1L]
   drift <- replace(numeric(length(location)), outside, abs(location[outside] - edge))
   list(
     location = location, scale = size * inflation + drift / 2,

@@ -29,7 +29,26 @@ new_marginal <- function(values, weights, levels, steps = FALSE) {
     line <- add_tails(cummax(line$levels + as.vector(inset)), line$values, values[sorted])
   }
   chosen <- sort(intersect(chosen, seq_along(distinct[-1L])))
-  c(line, list(thresholds = distinct[chosen], shares = ends[chosen]))
+  c(thin_line(line, distinct[chosen]), list(thresholds = distinct[chosen], shares = ends[chosen]))
+}
+
+# A law follows the marginal through at most about this many values, so its size is bounded.
+max_knots <- 2000L
+
+# Keeps the knots at the thresholds and the tails, at ties, and at levels that close up towards the
+# ends.
+thin_line <- function(line, thresholds) {
+  count <- length(line$levels)
+  if (count <= 2L * max_knots + 8L) {
+    return(line)
+  }
+  levels <- (1 - cospi(seq(0, 1, length.out = max_knots))) / 2
+  nearest <- line$values[pmin(findInterval(levels, line$levels) + 1L, count)]
+  held <- line$values %in% c(nearest, thresholds, line$values[c(1:12, count - 0:11)])
+  # With its neighbours, so that no mass is smeared into the gap beside a tie.
+  tied <- which(diff(line$levels) > 2 / max_knots)
+  held[pmin(pmax(outer(tied, -1:2, `+`), 1L), count)] <- TRUE
+  lapply(line, `[`, held)
 }
 
 # A new value can pass the extremes of a sample. It does so exponentially, at the rate at which the
@@ -52,21 +71,36 @@ threshold_levels <- function(count) {
   stats::pnorm(seq(-1, 1, length.out = count) * stats::qnorm(1 - 0.3 / count))
 }
 
-# Centred, so that an uncentred fit falls back on the marginal law.
-indicators <- function(marginal, values) {
-  shift_columns(outer(values, marginal$thresholds, `<=`), -marginal$shares)
+# Centred, so that an uncentred fit falls back on the marginal law. There are only so many distinct
+# rows, and looking them up is several times faster than comparing.
+indicators <- function(marginal, values, size = 1) {
+  count <- length(marginal$thresholds)
+  table <- shift_columns(outer(0:count, seq_len(count), `<`), -marginal$shares) / size
+  table[findInterval(values, marginal$thresholds, left.open = TRUE) + 1L, , drop = FALSE]
 }
 
 # Values within so many robust standard deviations of their median, so that no outlier rules a loss.
 clip_outliers <- function(values, deviations = 6) {
-  reach <- deviations * .Call(C_column_spreads, values, 1L)$spreads
-  centre <- stats::median(values)
-  pmin(pmax(values, centre - reach), centre + reach)
+  clamp(values, outlier_limits(values, deviations))
 }
 
-clip_numeric_columns <- function(sample, deviations = 6) {
-  for (j in which(!is_factor_column(sample$columns))) {
-    sample$values[, j] <- clip_outliers(sample$values[, j], deviations)
-  }
+outlier_limits <- function(values, deviations = 6) {
+  stats::median(values) + c(-1, 1) * deviations * .Call(C_column_spreads, values, 1L)$spreads
+}
+
+clamp <- function(values, limits) {
+  pmin(pmax(values, limits[1L]), limits[2L])
+}
+
+# For each column its outlier_limits(), and none for a factor.
+column_limits <- function(sample, deviations = 6) {
+  is_factor <- is_factor_column(sample$columns)
+  lapply(seq_along(is_factor), function(j) {
+    if (!is_factor[j]) outlier_limits(sample$values[, j], deviations)
+  })
+}
+
+clip_numeric_columns <- function(sample, deviations = 6, limits = column_limits(sample, deviations)) {
+  for (j in which(lengths(limits) > 0L)) sample$values[, j] <- clamp(sample$values[, j], limits[[j]])
   sample
 }

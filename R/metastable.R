@@ -43,6 +43,7 @@
 #' @export
 metastable_sets <- function(object, k = NULL) {
   check_kedmd(object)
+  object <- whole_kedmd(object, "metastable_sets()")
   sizes <- c(Mod(object$koopman$values), 0)
   k <- usable_set_count(optional(check_count, k, "k", 2L), sizes)
   subspace <- slow_subspace(object, k, mean(sizes[k + 0:1]))

@@ -5,19 +5,24 @@ held_out_modes <- function(fit, modes) {
   design <- fit$design
   control <- fit$request$control
   states <- list(values = design$points, columns = fit$state_columns)
-  folds <- pair_folds(design, states, seq_len(nobs(fit)), pair_reach(fit))
+  folds <- if (is_streamed(design)) {
+    pair_reach(fit)
+  } else {
+    pair_folds(design, states, held_rows(design), pair_reach(fit))
+  }
   parts <- fold_moments(fit$basis, design, folds, control, fit$reversible)
   moments <- pool_moments(parts)
   covariance <- moments$square - fit$center * tcrossprod(moments$sum)
   own <- in_basis(fit, modes, covariance)
-  far <- later_states(design, renewal_steps(fit))
-  blocks <- bootstrap_blocks(nobs(fit), pair_reach(fit, renewal_steps(fit)))
-
-  sums <- do.call(rbind, lapply(seq_along(folds), function(f) {
+  twins <- lapply(seq_along(parts), function(f) {
     model <- refit_model(fit, pool_moments(parts[-f]), both_sides = FALSE)
-    twins <- twin_modes(c(model, fit["basis"]), own, covariance)
-    held_out_sums(twins, design, folds[[f]], far, blocks, renewal_steps(fit))
-  }))
+    found <- twin_modes(c(model, fit["basis"]), own, covariance)
+    c(found[c("values", "constants")], list(expansion = modes_expansion(found)))
+  })
+  steps <- renewal_steps(fit)
+  job <- rule(part_held_out_sums, twins, folds, steps,
+              bootstrap_blocks(row_count(design), pair_reach(fit, steps)))
+  sums <- over_parts(design, job, rbind, "Checking modes on held-out pairs", control)
   sums <- rowsum(sums, rownames(sums))
   field <- function(position) column_group(sums, position, length(modes))
   products <- field(3L)
@@ -53,17 +58,25 @@ twin_modes <- function(model, own, covariance) {
     list(values = model$koopman$values[candidates[best]]))
 }
 
+part_held_out_sums <- function(part, twins, folds, steps, count) {
+  far <- later_states(part, steps)
+  blocks <- part_blocks(part, count)
+  sums <- do.call(rbind, Map(function(modes, rows) {
+    if (length(rows) > 0L) held_out_sums(modes, part, rows, far, blocks, steps)
+  }, twins, part_folds(part, folds)))
+  rowsum(sums, rownames(sums))
+}
+
 # By block, four sums for each mode: squared residuals, squared values, the products across `steps`
 # with the states `far`, and those products' squares.
 held_out_sums <- function(modes, design, rows, far, blocks, steps) {
-  expansion <- modes_expansion(modes)
   turn_back <- exp(-1i * steps * Arg(modes$values))
   by_batches(length(rows), function(batch) {
     pairs <- rows[batch]
     reached <- !is.na(far[pairs])
     states <- distinct_rows(cbind(design$from[pairs], design$to[pairs],
                                   ifelse(reached, far[pairs], design$to[pairs])))
-    values <- evaluate_complex(expansion, design$points[states$rows, , drop = FALSE])
+    values <- evaluate_complex(modes$expansion, design$points[states$rows, , drop = FALSE])
     at <- lapply(1:3, function(side) values[states$at[, side], , drop = FALSE])
     centred <- function(values) shift_columns(values, -modes$constants)
     weights <- design$weights[pairs]

@@ -56,7 +56,8 @@ modes <- function(object, k = NULL, level = 0.95) {
   k <- optional(check_count, k, "k")
   level <- check_level(level)
   table <- utils::head(mode_table(object), k %||% Inf)
-  draws <- bootstrap_eigenvalues(object, object$design, table$index, pair_reach(object))
+  object <- uncut(object)
+  draws <- bootstrap_eigenvalues(object, object$design, table$index, object)
   intervals <- eigenvalue_intervals(table$eigenvalue, draws, level, step_time(object))
   held_out <- held_out_modes(object, table$index)
   cbind(table, residual = held_out$residual,
@@ -67,7 +68,7 @@ modes <- function(object, k = NULL, level = 0.95) {
 mode_table <- function(fit) {
   index <- moving_modes(fit, fit$design)
   values <- fit$koopman$values[index]
-  explained <- explained_variance(fit, index)
+  explained <- fit[["known"]]$explained %||% explained_variance(fit, index)
   table <- list2DF(list(
     index = index, eigenvalue = values, period = cycle_periods(values, step_time(fit)),
     timescale = decay_times(values, step_time(fit)), explained = explained
@@ -76,7 +77,7 @@ mode_table <- function(fit) {
 }
 
 explained_variance <- function(fit, modes) {
-  rows <- spread_rows(nobs(fit), max_loo_rows)
+  rows <- held_rows(fit$design, max_loo_rows)
   weights <- as_weights(fit$design$weights[rows], length(rows))
   # Each column has length 1, or is 0 if only rounding makes it vary.
   unit <- function(values, scale = sqrt(colSums(values^2))) {

@@ -1,10 +1,24 @@
 # A design is a space with the rows that enter the covariance operator:
 #   from     rows of `points`
-#   to       their successors, for a transition operator, or a column of them for each lag; else
-#   NULL weights  one for each of `from`, summing to 1 center   logical
+#   to       their successors, for a transition operator, or a column of them for each lag; or NULL
+#   weights  one for each of `from`, summing to 1
+#   center   logical
+#   stream   if those rows are only a sample (stream.R), with their `positions` in it
+# While it is summed over, it also has what rules read: `y` and `response`, or `series` and `rows`.
 new_design <- function(kernel, sample, weights, center, from = seq_along(weights), to = NULL) {
   c(new_space(kernel, sample, center),
     list(from = from, to = to, weights = weights, center = center))
+}
+
+row_fields <- c("y", "response", "series", "rows")
+
+# A fit holds those fields itself.
+training_design <- function(fit) {
+  c(fit$design, unclass(fit)[intersect(row_fields, names(fit))])
+}
+
+bare_design <- function(design) {
+  design[!names(design) %in% row_fields]
 }
 
 design_points <- function(design, rows) {
@@ -15,21 +29,27 @@ design_points <- function(design, rows) {
 design_rows <- function(design, rows) {
   design[c("from", "weights")] <- list(design$from[rows], design$weights[rows])
   design["to"] <- list(select_user_rows(design$to, rows))
+  design[c("stream", "positions")] <- NULL
   design
 }
 
 # The weighted sums of src/moments.h, over all rows.
 feature_moments <- function(basis, design, control, both_squares = FALSE) {
-  moments <- fold_chunks(length(design$from), function(rows) {
-    .Call(C_moments, basis, design$points,
-          c(design_rows(design, rows), list(both_squares = both_squares)))
-  }, add_moments, "Summing moments", control)
+  moments <- over_parts(design, rule(part_moments, basis, both_squares), add_moments,
+                        "Summing moments", control)
   check_definite(moments$residual_range[1L], design)
   moments
 }
 
+part_moments <- function(part, basis, both_squares) {
+  fold_chunks(length(part$from), function(rows) {
+    .Call(C_moments, basis, part$points,
+          c(design_rows(part, rows), list(both_squares = both_squares)))
+  }, add_moments, "Summing moments", part$control, 4 * chunk_rows)
+}
+
 add_moments <- function(a, b) {
-  total <- Map(`+`, a, b)
+  total <- add_lists(a, b)
   total$residual_range <- range(a$residual_range, b$residual_range)
   total
 }
@@ -37,18 +57,4 @@ add_moments <- function(a, b) {
 # Rescales the sums over rows of this total weight, as if their weights summed to 1.
 normalise_moments <- function(moments, weight) {
   replace(lapply(moments, `/`, weight), "residual_range", moments["residual_range"])
-}
-
-# Weighted sums of `targets(rows)`, its squares, and its products with the kernel at the pivots.
-# Features are linear in those kernel values, so this pass costs n r and not n r^2.
-target_moments <- function(pivots, design, targets, control) {
-  fold_chunks(length(design$from), function(rows) {
-    values <- targets(rows)
-    weighted <- design$weights[rows] * values
-    list(
-      sum = colSums(weighted),
-      squares = colSums(weighted * values),
-      cross = kernel_product(design$program, pivots, design_points(design, rows), weighted)
-    )
-  }, function(a, b) Map(`+`, a, b), "Summing outputs", control)
 }

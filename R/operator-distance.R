@@ -75,7 +75,7 @@ operator_distance <- function(a, b, at = NULL, norm = c("hilbert_schmidt", "oper
 
 as_regression <- function(fit, arg) {
   check_class(fit, arg, c("kembed_cme", "kembed_kedmd"), "a fit from cme() or kedmd()")
-  if (inherits(fit, "kembed_kedmd")) as_cme(fit) else fit
+  if (inherits(fit, "kembed_kedmd")) as_cme(fit) else whole_cme(fit, "operator_distance()")
 }
 
 shared_output_kernel <- function(fits) {

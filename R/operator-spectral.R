@@ -67,17 +67,17 @@ score_influence <- function(scores, gain, design) {
   design$center + scores^2 %*% gain
 }
 
-# The covariance of the scores with `targets(rows)`, and the targets' mean if the fit is centred.
+# The covariance of the scores with the targets, the targets' mean if the fit is centred, and their
+# `spread` about it.
 score_covariance <- function(scores, design, targets, control) {
   sums <- target_moments(scores$points, design, targets, control)
   list(
     cross = crossprod(scores$coefficients, sums$cross) + outer(scores$intercept, sums$sum),
-    mean = design$center * sums$sum
+    mean = design$center * sums$sum, spread = sums$squares - design$center * sums$sum^2
   )
 }
 
-spectral_regress <- function(operator, design, values, control) {
-  targets <- function(rows) values[rows, , drop = FALSE]
+spectral_regress <- function(operator, design, targets, control) {
   covariance <- score_covariance(operator$scores, design, targets, control)
   mix_expansion(operator$scores, operator$gain * covariance$cross, covariance$mean)
 }

@@ -16,7 +16,7 @@ operator_settings <- function(lambda, center, control, ...) {
 }
 
 # `task` says what the operator is for:
-#   leaving()   as from leave_out()
+#   left_out()  the weight that leaves with each row, as from leave_out()
 #   targets()   functions of rows, whose leave-one-out errors choose lambda
 #   features()  the output kernel's features, as one such function, for a reduced rank
 #   max_pivots  the default for the control's
@@ -33,7 +33,7 @@ fit_operator <- function(design, settings, task) {
   if (is.null(lambda)) {
     basis <- choose_basis(design, dense, task[["lambda"]], max_pivots, control)
     spectrum <- covariance_spectrum(basis, design, feature_moments(basis, design, control))
-    smoother <- new_smoother(spectrum, design, settings, task$leaving()$weight)
+    smoother <- new_smoother(spectrum, design, settings, task$left_out())
     tuning <- tuning_path(smoother, task$targets())
     lambda <- tuning$lambda[which.min(tuning$risk)]
   }
@@ -109,17 +109,26 @@ allows_dual <- function(design, lambda, control) {
   )
 }
 
-# The expansion of x -> E[f(Y) | x], from the values of f at the training outputs.
-operator_regress <- function(operator, design, values, control) {
+# The expansion of x -> E[f(Y) | x], from the values of f at the design's outputs, and for a
+# streamed design the rule that gives them.
+operator_regress <- function(operator, design, values, control, streamed = NULL) {
   # Taking the mean out first keeps a large offset from drowning the variation.
   level <- if (design$center) weighted_means(values, design$weights) else numeric(ncol(values))
   values <- shift_columns(values, -level)
   expansion <- switch(operator$form,
     dual = dual_regress(operator, design, values),
-    spectral = spectral_regress(operator, design, values, control)
+    spectral = spectral_regress(operator, design,
+                                known_targets(values, rule(shifted_rule, streamed, -level)), control)
   )
   expansion$intercept <- expansion$intercept + level
   expansion
+}
+
+# The same for a fit and a rule.
+regress_rule <- function(fit, rule) {
+  design <- training_design(fit)
+  operator_regress(fit$operator, design, apply_rule(rule, design, held_rows(design)), fit$control,
+                   rule)
 }
 
 # Measured from the first row, so that the mean of a constant is exactly that constant.

@@ -4,7 +4,7 @@
 # with the `axes` and `labels` to show those on. One axis is then shown against time.
 state_view <- function(fit, columns) {
   labels <- state_labels(fit)
-  states <- training_states(fit, spread_rows(nobs(fit), max_plotted_rows))
+  states <- training_states(fit, held_rows(fit$design, max_plotted_rows))
   shown <- optional(pick_columns, columns, labels, "columns", 2L)
   if (length(labels) == 1L) {
     grid <- column_grid(states, 1L, 300L)
@@ -17,7 +17,7 @@ state_view <- function(fit, columns) {
   shown <- shown %||% c(1L, if (length(fit$labels) == 1L) 1L + ceiling(fit$delays / 5) else 2L)
   axes <- lapply(shown, function(j) axis_values(states$values[, j], states$columns, j))
   if (length(shown) == 1L) {
-    rows <- fit$rows[fit$design$from[spread_rows(nobs(fit), max_plotted_rows)]]
+    rows <- fit$rows[fit$design$from[held_rows(fit$design, max_plotted_rows)]]
     axes <- c(list(observation_times(fit, rows)), axes)
   }
   list(is_line = FALSE, values = states$values, axes = axes,
@@ -27,7 +27,13 @@ state_view <- function(fit, columns) {
 # On the clock of the last trajectory, if that is a ts.
 observation_times <- function(fit, rows) {
   tsp <- fit$series$form$tsp
-  if (is.null(tsp)) rows * fit$dt else tsp[2L] + (rows - nrow(fit$series$values)) / tsp[3L]
+  last <- nrow(fit$series$values)
+  positions <- fit$series[["positions"]]
+  if (!is.null(positions)) {
+    rows <- positions[pmin(rows, last)] + pmax(rows - last, 0)
+    last <- positions[last]
+  }
+  if (is.null(tsp)) rows * fit$dt else tsp[2L] + (rows - last) / tsp[3L]
 }
 
 plot_state_curves <- function(view, curves, label, names, ...) {

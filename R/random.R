@@ -9,7 +9,12 @@ spread_rows <- function(n, size) {
     return(seq_len(n))
   }
   edges <- floor(seq(0, n, length.out = size + 1L))
-  as.integer(edges[-1L] - floor(uniforms(size, 0L) * diff(edges)))
+  as_count(edges[-1L] - floor(uniforms(size, 0L) * diff(edges)))
+}
+
+# Shards may hold more rows than an integer counts.
+as_count <- function(values) {
+  if (max(values) <= .Machine$integer.max) as.integer(values) else values
 }
 
 # One draw from R's generator names a stream of the engine's, so that set.seed() is obeyed.

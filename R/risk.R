@@ -21,14 +21,14 @@
 #' @export
 risk <- function(object, newdata = NULL, y = NULL) {
   check_cme(object)
+  if (is.null(newdata)) object <- whole_cme(object, "The risk")
   pairs <- scored_pairs(object, newdata, y)
-  n <- nobs(object)
+  n <- nrow(object$y$values)
   outputs <- pool_samples(list(object$y, pairs$y))
   space <- new_space(object$kernels$y, outputs, object$center)
   control <- object$control
   basis <- low_rank_basis(space, tolerance_floor * space$size, default_max_pivots, control)
-  expansion <- operator_regress(object$operator, object$design,
-                                basis_features(basis, object$y$values, control$max_memory), control)
+  expansion <- regress_rule(object, rule(output_features, basis))
   losses <- by_batches(nrow(pairs$x), function(rows) {
     new <- outputs$values[n + rows, , drop = FALSE]
     predicted <- evaluate_expansion(expansion, pairs$x[rows, , drop = FALSE])

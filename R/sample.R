@@ -29,7 +29,7 @@ encode_columns <- function(x, arg) {
   encoded <- lapply(seq_along(columns), function(j) {
     encode_column(columns[[j]], arg, names(columns)[j])
   })
-  values <- as.double(unlist(lapply(encoded, `[[`, "values")))
+  values <- as.double(unlist(lapply(encoded, `[[`, "values"), use.names = FALSE))
   dim(values) <- c(if (length(columns) > 0L) length(columns[[1L]]) else 0L, length(columns))
   list(
     values = values,
@@ -63,15 +63,13 @@ flatten_columns <- function(x, arg) {
 }
 
 encode_column <- function(column, arg, name) {
-  if (is.factor(column) || is.character(column)) {
-    labels <- as.character(column)
-    present <- unique(labels[!is.na(column)])
-    levels <- if (is.factor(column)) {
-      intersect(levels(column), present)
-    } else {
-      sort(enc2utf8(present), method = "radix")
-    }
-    return(list(values = match(labels, levels), levels = levels, unit = ""))
+  if (is.factor(column)) {
+    used <- tabulate(column, nlevels(column)) > 0L
+    return(list(values = cumsum(used)[column], levels = levels(column)[used], unit = ""))
+  }
+  if (is.character(column)) {
+    levels <- sort(enc2utf8(unique(as.vector(column))), method = "radix")
+    return(list(values = match(column, levels), levels = levels, unit = ""))
   }
   unit <- time_unit(column)
   if (!is.numeric(column) && !is.logical(column) && !nzchar(unit)) {
@@ -162,7 +160,25 @@ rows_of <- function(sample, rows) {
 
 # The same rows of data as the user gave them.
 select_user_rows <- function(x, rows) {
-  if (length(rows) == NROW(x)) x else if (length(dim(x)) == 2L) x[rows, , drop = FALSE] else x[rows]
+  if (length(rows) == NROW(x)) {
+    return(x)
+  }
+  if (identical(class(x), "data.frame")) {
+    # Its own method spends most of its time on row names.
+    return(structure(lapply(x, select_user_rows, rows), class = "data.frame",
+                     row.names = .set_row_names(length(rows))))
+  }
+  if (length(dim(x)) == 2L) x[rows, , drop = FALSE] else x[rows]
+}
+
+bind_user_rows <- function(parts) {
+  bind <- function(frames) do.call(rbind, c(frames, make.row.names = FALSE))
+  if (is.data.frame(parts[[1L]])) {
+    return(bind(parts))
+  }
+  bind(lapply(parts, function(part) {
+    structure(list(value = part), class = "data.frame", row.names = .set_row_names(NROW(part)))
+  }))$value
 }
 
 # The reverse of as_sample(): a vector for one column, else a matrix or, if the columns are not all

@@ -61,7 +61,7 @@ observation_weights <- function(weights, series, window, hop) {
     return(NULL)
   }
   if (is.list(weights)) weights <- unlist(weights)
-  n <- nrow(series$values)
+  n <- sum(series$lengths)
   if (length(weights) == n && !series$paired) {
     return(as_weights(weights, n))
   }
@@ -86,10 +86,14 @@ dropped_pairs <- function(series, window, hop) {
 series_pairs <- function(series, window, hop, min_pairs, arg = "x") {
   starts <- pair_starts(series, window, hop)
   check_enough_rows(length(starts), min_pairs, arg, "pair")
-  touched <- distinct_rows(cbind(starts, starts + hop, deparse.level = 0L))
+  c(pairs_at(series, starts, starts + hop, window),
+    list(weights = as_weights(series$weights[starts], length(starts))))
+}
+
+pairs_at <- function(series, starts, ends, window) {
+  touched <- distinct_rows(cbind(starts, ends, deparse.level = 0L))
   list(states = states_at(series, touched$rows, window), rows = touched$rows,
-       from = touched$at[, 1L],
-       to = touched$at[, 2L], weights = as_weights(series$weights[starts], length(starts)))
+       from = touched$at[, 1L], to = touched$at[, 2L])
 }
 
 # The `rows` that a matrix of positions holds, in order, and that matrix as positions `at` them.
@@ -105,6 +109,9 @@ distinct_rows <- function(positions) {
 
 # The state that each pair's start reaches after so many lags, or NA if the pairs stop short.
 later_states <- function(design, steps) {
+  if (steps <= 1L) {
+    return(if (steps == 0L) design$from else design$to)
+  }
   successor <- rep(NA_integer_, nrow(design$points))
   successor[design$from] <- design$to
   Reduce(function(states, step) successor[states], seq_len(steps), design$from)

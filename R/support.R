@@ -9,15 +9,19 @@ new_support <- function(y, only_observed = FALSE) {
   counts <- tabulate(match(y, distinct))
   range <- range(distinct)
   # The share of values seen once estimates the chance that the next one is new.
-  discrete <- only_observed || (length(distinct) <= 50L && sum(counts == 1L) <= 0.05 * length(y))
+  discrete <- if (only_observed) {
+    length(distinct) <= max_knots
+  } else {
+    length(distinct) <= 50L && sum(counts == 1L) <= 0.05 * length(y)
+  }
   whole <- all(distinct == round(distinct))
   natural <- c(if (range[1L] >= 0) 0 else -Inf,
                if (range[2L] <= 0) 0 else if (range[1L] >= 0 && range[2L] <= 1) 1 else Inf)
   limits <- (range + natural) / 2
   if (whole) limits <- c(ceiling(limits[1L]), floor(limits[2L]))
-  closed <- discrete | counts[c(1L, length(counts))] >= max(3, 0.01 * length(y))
+  closed <- only_observed | discrete | counts[c(1L, length(counts))] >= max(3, 0.01 * length(y))
   list(range = range, limits = ifelse(closed, range, limits), values = if (discrete) distinct,
-       whole = whole, natural = ifelse(closed & !discrete, range, natural))
+       whole = whole, natural = ifelse(closed & !discrete & !only_observed, range, natural))
 }
 
 # The support's nearest point to each value.

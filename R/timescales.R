@@ -26,9 +26,10 @@ timescales <- function(object, lags = NULL, k = 3, level = 0.95) {
   check_trajectory_fit(object)
   k <- check_count(k, "k")
   level <- check_level(level)
+  object <- uncut(object)
   lags <- check_lags(lags %||% default_lags(object), object)
-  groups <- unname(split(lags, (seq_along(lags) - 1L) %/% lags_per_pass))
-  tables <- lapply(groups, function(lags) {
+  per_pass <- if (is_streamed(object$design)) 1L else lags_per_pass
+  tables <- lapply(unname(split(lags, (seq_along(lags) - 1L) %/% per_pass)), function(lags) {
     designs <- lagged_designs(object, lags)
     do.call(rbind, Map(function(lag, design, moments) {
       slowest_modes(refit_model(object, moments), design, replace(object, "lag", lag), k, level)
@@ -40,15 +41,27 @@ timescales <- function(object, lags = NULL, k = 3, level = 0.95) {
 # It bounds the r x r matrices that are held at once.
 lags_per_pass <- 12L
 
+longest_run <- function(fit) {
+  if (!is_streamed(fit$design)) {
+    return(max(complete_runs(fit$series)$lengths))
+  }
+  max(vapply(fit$design$stream$pieces, function(piece) piece$notes$longest, 0L))
+}
+
 default_lags <- function(fit) {
-  longest <- (max(complete_runs(fit$series)$lengths) - window_span(fit)) / 4
+  longest <- (longest_run(fit) - window_span(fit)) / 4
   round(fit$lag * max(min(longest / fit$lag, 32), 1)^(0:9 / 9))
 }
 
 check_lags <- function(lags, fit) {
   check_that(is.numeric(lags) && length(lags) > 0L, lags, "lags", "whole numbers")
   lags <- sort(unique(vapply(lags, check_count, 0L, "lags", USE.NAMES = FALSE)))
-  if (length(pair_starts(fit$series, fit, max(lags))) < 2L) {
+  pairs <- if (is_streamed(fit$design)) {
+    longest_run(fit) - window_span(fit) - max(lags) + 1
+  } else {
+    length(pair_starts(fit$series, fit, max(lags)))
+  }
+  if (pairs < 2L) {
     abort("{.arg lags} holds {max(lags)}, which leaves fewer than 2 pairs.")
   }
   lags
@@ -56,6 +69,11 @@ check_lags <- function(lags, fit) {
 
 # The fit's design at each lag, all on the same states.
 lagged_designs <- function(fit, lags) {
+  if (is_streamed(fit$design)) {
+    return(lapply(lags, function(lag) {
+      replace(fit$design, "stream", list(restream(fit$design$stream, fit, lag, fit$request$control)))
+    }))
+  }
   series <- fit$series
   rows <- rows_within(complete_runs(series), window_span(fit), 0L)
   position <- replace(integer(nrow(series$values)), rows, seq_along(rows))
@@ -74,6 +92,9 @@ lagged_designs <- function(fit, lags) {
 lagged_moments <- function(fit, designs) {
   sums <- function(design) feature_moments(fit$basis, design, fit$request$control, fit$reversible)
   shared <- designs[[length(designs)]]
+  if (length(designs) == 1L) {
+    return(list(sums(shared)))
+  }
   common <- lapply(designs, function(design) findInterval(shared$from, design$from))
   shared$to <- do.call(cbind, Map(function(design, rows) design$to[rows], designs, common))
   together <- sums(shared)
@@ -93,7 +114,7 @@ slowest_modes <- function(model, design, fit, k, level) {
   modes <- utils::head(moving_modes(model, design), k)
   values <- model$koopman$values[modes]
   step <- step_time(fit)
-  draws <- bootstrap_eigenvalues(model, design, modes, pair_reach(fit))
+  draws <- bootstrap_eigenvalues(model, design, modes, fit)
   intervals <- eigenvalue_intervals(values, draws, level, step)
   list2DF(list(lag = rep(fit$lag, length(modes)), time = rep(step, length(modes)),
                mode = seq_along(modes),

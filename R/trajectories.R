@@ -4,13 +4,16 @@
 #   weights  one for each observation, which the pair that starts there takes; or NULL
 #   form     how the user holds it, as from series_form()
 read_series <- function(x, y) {
-  check_given(missing(x), "x")
   if (is.null(y)) {
     return(c(as_trajectories(x), list(paired = FALSE, form = series_form(x))))
   }
   starts <- as_sample(x, "x")
   c(paired_series(starts, conform_sample(y, starts$columns, "y", extend = TRUE)),
-    list(form = list(is_frame = is.data.frame(x), is_univariate_ts = FALSE)))
+    list(form = paired_form(x)))
+}
+
+paired_form <- function(x) {
+  list(is_frame = is.data.frame(x), is_univariate_ts = FALSE)
 }
 
 paired_series <- function(starts, ends) {
@@ -26,9 +29,12 @@ paired_series <- function(starts, ends) {
 as_trajectories <- function(x, arg = "x", columns = NULL) {
   is_list <- is_trajectory_list(x)
   if (is_list && length(x) == 0L) abort("{.arg {arg}} is an empty list of trajectories.")
-  pool_trajectories(conform_in_turn(trajectory_list(x),
-                                    if (is_list) paste0(arg, "[[", seq_along(x), "]]") else arg,
-                                    columns, allow_na = TRUE, allow_empty = is_list))
+  pool_trajectories(conform_in_turn(trajectory_list(x), trajectory_args(x, arg), columns,
+                                    allow_na = TRUE, allow_empty = is_list))
+}
+
+trajectory_args <- function(x, arg = "x") {
+  if (is_trajectory_list(x)) paste0(arg, "[[", seq_along(x), "]]") else arg
 }
 
 pool_trajectories <- function(samples) {
@@ -58,15 +64,18 @@ series_form <- function(x) {
 }
 
 is_trajectory_list <- function(x) {
-  is.list(x) && !is.data.frame(x) && !inherits(x, "POSIXlt")
+  is.list(x) && !is.data.frame(x) && !inherits(x, c("POSIXlt", "kembed_shards"))
 }
 
 # The time between observations, from whichever trajectories are a ts.
 time_step <- function(x, default = 1) {
-  series <- Filter(stats::is.ts, trajectory_list(x))
-  steps <- unique(signif(vapply(series, stats::deltat, 0), 10L))
-  if (length(steps) > 1L) abort("The series have different time steps: {first_few(steps)}.")
-  if (length(steps) == 1L) stats::deltat(series[[1L]]) else default
+  common_step(vapply(Filter(stats::is.ts, trajectory_list(x)), stats::deltat, 0)) %||% default
+}
+
+common_step <- function(steps) {
+  distinct <- unique(signif(as.double(steps), 10L))
+  if (length(distinct) > 1L) abort("The series have different time steps: {first_few(distinct)}.")
+  if (length(distinct) == 1L) steps[[1L]]
 }
 
 # The series up to this observation.

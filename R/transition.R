@@ -15,7 +15,7 @@ fit_transition <- function(design, request, task, guess) {
   check_comparable_scales(design, request$lambda)
   lambda <- request$lambda
   if (is.null(lambda)) {
-    max_pivots <- as.integer(min(max(8 * sqrt(length(design$from)), 500), max_edmd_pivots))
+    max_pivots <- as.integer(min(max(8 * sqrt(row_count(design)), 500), max_edmd_pivots))
     # The factor must also serve the smaller lambda that more pairs, or slow modes, may want.
     basis <- choose_basis(design, dense, optional(`/`, guess, 100),
                           control$max_pivots %||% max_pivots, control)

@@ -18,10 +18,10 @@ tune_bandwidths <- function(requested, x, task, settings) {
   }
   search <- bandwidth_search(start, free, x, blocks, settings)
   count <- length(search$leaf_of)
-  if (settings$control$progress) cli::cli_progress_bar("Choosing bandwidths")
+  if (shows_progress(settings$control)) cli::cli_progress_bar("Choosing bandwidths")
   caller <- environment()
   objective <- remember_last(function(parameters) {
-    if (settings$control$progress) cli::cli_progress_update(.envir = caller)
+    if (shows_progress(settings$control)) cli::cli_progress_update(.envir = caller)
     bandwidth_objective(search, parameters)
   })
   limits <- c(rep(20, length(blocks)), rep(5, length(free)), rep(7, count))

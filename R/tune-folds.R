@@ -2,9 +2,9 @@
 
 fold_count <- 5L
 
-# Cuts `n` rows into this many consecutive blocks, and gives each row its block's number.
-equal_blocks <- function(n, count) {
-  as.integer(ceiling(seq_len(n) * (min(count, n) / n) - 1e-9))
+# Cuts `n` rows into this many consecutive blocks, and gives each of `rows` its block's number.
+equal_blocks <- function(n, count, rows = seq_len(n)) {
+  as.integer(pmax(ceiling(rows * (min(count, n) / n) - 1e-9), 1))
 }
 
 # A list of folds of rows. Blocks are dealt out in turn, so that every fold visits every part of the
@@ -12,17 +12,47 @@ equal_blocks <- function(n, count) {
 # leave_out()) go with the first of them.
 time_folds <- function(copies, reach) {
   position <- cumsum(copies == seq_along(copies))[copies]
-  n <- max(position)
-  rounds <- min(max(n %/% (4 * reach * fold_count), 1), 5)
-  fold <- equal_blocks(n, rounds * fold_count)[position] %% fold_count
-  Filter(length, lapply(seq_len(fold_count) - 1L, function(label) which(fold == label)))
+  Filter(length, folds_at(position, max(position), reach))
 }
 
-# For each fold, feature_moments() and its total `weight`.
-fold_moments <- function(basis, design, folds, control, both_squares = FALSE) {
-  lapply(folds, function(rows) {
-    part <- design_rows(design, rows)
-    c(feature_moments(basis, part, control, both_squares), list(weight = sum(part$weights)))
+folds_at <- function(positions, n, reach) {
+  rounds <- min(max(n %/% (4 * reach * fold_count), 1), 5)
+  fold <- equal_blocks(n, rounds * fold_count, positions) %% fold_count
+  lapply(seq_len(fold_count) - 1L, function(label) which(fold == label))
+}
+
+# The folds of a streamed design are given as their reach alone.
+part_folds <- function(part, folds) {
+  if (is.list(folds)) folds else folds_at(part$before + held_rows(part), part$total, folds)
+}
+
+# For each fold, feature_moments(), its total `weight`, and the target_moments() of any `targets`.
+fold_moments <- function(basis, design, folds, control, both_squares = FALSE, targets = NULL) {
+  if (is_streamed(design)) targets <- attr(targets, "rule")
+  parts <- over_parts(design, rule(part_fold_moments, basis, folds, both_squares, targets),
+                      function(a, b) Map(skipping_null(add_moments), a, b), "Summing moments",
+                      control)
+  lapply(Filter(length, parts), function(moments) {
+    check_definite(moments$residual_range[1L], design)
+    if (length(moments[["target_cross"]]) > 0L) {
+      moments$target_cross <- backsolve(basis$upper, moments$target_cross, transpose = TRUE)
+    }
+    moments
+  })
+}
+
+part_fold_moments <- function(part, basis, folds, both_squares, targets) {
+  if (is.list(targets)) targets <- new_targets(targets, part)
+  lapply(part_folds(part, folds), function(rows) {
+    if (length(rows) == 0L) {
+      return(NULL)
+    }
+    fold <- design_rows(part, rows)
+    sums <- if (!is.null(targets)) {
+      held_target_moments(basis$points, fold, function(wanted) targets(rows[wanted]), part$control)
+    }
+    c(part_moments(fold, basis, both_squares), list(weight = sum(fold$weights)),
+      stats::setNames(sums, if (!is.null(sums)) paste0("target_", names(sums))))
   })
 }
 
@@ -31,23 +61,19 @@ pool_moments <- function(parts) {
   normalise_moments(total, total$weight)
 }
 
-# The held-out squared errors of `targets`, which is list(values(rows), groups of its columns).
+# The held-out squared errors of `targets`, as from bind_targets().
 # Returns the path of `lambda`, the log `risks` there with a column for each group, and the
 # `moments` of all rows.
 fold_risks <- function(basis, design, folds, targets, settings, by, both_squares = FALSE) {
-  parts <- Map(function(moments, rows) {
-    sums <- target_moments(basis$points, design_rows(design, rows),
-                           function(wanted) targets$values(rows[wanted]), settings$control)
-    if (length(sums$cross) > 0L) sums$cross <- backsolve(basis$upper, sums$cross, transpose = TRUE)
-    c(moments, stats::setNames(sums, paste0("target_", names(sums))))
-  }, fold_moments(basis, design, folds, settings$control, both_squares), folds)
+  parts <- fold_moments(basis, design, folds, settings$control, both_squares, targets)
+  groups <- attr(targets, "groups")
   moments <- pool_moments(parts)
   lambda <- settings$lambda %||% usable_lambdas(basis, design, moments, settings$control, by)
   risks <- Reduce(`+`, lapply(seq_along(parts), function(f) {
-    held_out_risks(pool_moments(parts[-f]), parts[[f]], targets$groups, lambda, settings)
+    held_out_risks(pool_moments(parts[-f]), parts[[f]], groups, lambda, settings)
   }))
   # Below this, sums of squares cancel to rounding.
-  floors <- 1e-13 * as.vector(rowsum(moments$target_squares, targets$groups)) + 1e-100
+  floors <- 1e-13 * as.vector(rowsum(moments$target_squares, groups)) + 1e-100
   list(lambda = lambda, risks = log(pmax(risks, rep(floors, each = length(lambda)))),
        moments = moments)
 }

@@ -31,40 +31,53 @@ smoother_df <- function(smoother, position) {
   smoother$design$center + sum(smoother$gains[, position] * smoother$spectrum$values)
 }
 
-# The leave-one-out squared error of `targets(rows)` at each lambda, and their `covariance` with the
-# scores.
-loo_path <- function(smoother, targets) {
-  design <- smoother$design
-  covariance <- score_covariance(smoother$spectrum$scores, design, targets, smoother$control)
+# For each of a list of targets, its leave-one-out squared error at each lambda, and its
+# `covariance` with the scores. One pass serves them all.
+loo_paths <- function(smoother, groups) {
+  together <- bind_targets(groups)
+  all <- score_covariance(smoother$spectrum$scores, smoother$design, together, smoother$control)
+  Map(function(targets, own) {
+    covariance <- list(cross = all$cross[, own, drop = FALSE], mean = all$mean[own],
+                       spread = all$spread[own])
+    risk <- sampled_risks(smoother, targets, covariance, smoother$left_out)
+    if (is_streamed(smoother$design)) risk <- whole_risks(risk, smoother, targets, covariance)
+    if (!any(is.finite(risk))) {
+      abort("One row has nearly all the {.arg weights}, so leaving it out cannot choose",
+            "{.arg lambda}. Give {.arg lambda}.")
+    }
+    list(risk = risk, covariance = covariance)
+  }, groups, split(seq_along(all$mean), factor(attr(together, "groups"), seq_along(groups))))
+}
+
+sampled_risks <- function(smoother, targets, covariance, left_out) {
+  weights <- smoother$design$weights
   risks <- lapply(smoother$batches, function(batch) {
     rows <- batch$rows
     .Call(C_loo_risks, list(
-      scores = batch$scores,
-      targets = shift_columns(targets(rows), -covariance$mean),
-      cross = covariance$cross,
-      weights = design$weights[rows],
-      leverages = smoother$left_out[rows] * batch$influence
+      scores = batch$scores, targets = shift_columns(targets(rows), -covariance$mean),
+      cross = covariance$cross, weights = weights[rows],
+      leverages = left_out[rows] * batch$influence
     ), smoother$gains)
   })
-  risk <- Reduce(`+`, risks) / sum(design$weights[smoother$rows])
-  if (!any(is.finite(risk))) {
-    abort("One row has nearly all the {.arg weights}, so leaving it out cannot choose",
-          "{.arg lambda}. Give {.arg lambda}.")
-  }
-  list(risk = risk, covariance = covariance)
+  Reduce(`+`, risks) / sum(weights[smoother$rows])
+}
+
+# A sample of millions of rows cannot see the small gains that they allow. The moments give the
+# training error on all of them, so it need only show how much that flatters; and that is at least
+# what the degrees of freedom imply, since a sample misses the rare rows of high leverage.
+whole_risks <- function(sampled, smoother, targets, covariance) {
+  gains <- smoother$gains
+  shares <- gains * smoother$spectrum$values
+  spread <- sum(covariance$spread)
+  training <- pmax(spread - colSums(rowSums(covariance$cross^2) * gains * (2 - shares)),
+                   1e-13 * spread)
+  flattery <- sampled - sampled_risks(smoother, targets, covariance, 0 * smoother$left_out)
+  training + pmax(flattery, 2 * colSums(shares) * smoother$row_share * training)
 }
 
 # The geometric mean over groups of targets, so that the noisiest does not drown the others.
 # The floor keeps a constant group from zeroing it.
 tuning_path <- function(smoother, groups) {
-  risks <- lapply(groups, function(targets) pmax(loo_path(smoother, targets)$risk, 1e-100))
+  risks <- lapply(loo_paths(smoother, groups), function(path) pmax(path$risk, 1e-100))
   list2DF(list(lambda = smoother$lambda, risk = Reduce(`*`, risks)^(1 / length(risks))))
-}
-
-# The function from rows of a design to the features of their outputs, which are `rows` of `space`.
-output_features <- function(space, rows, max_features, control) {
-  basis <- low_rank_basis(space, 1e-11 * space$size, max_features, control)
-  function(wanted) {
-    basis_features(basis, space$points[rows[wanted], , drop = FALSE], control$max_memory)
-  }
 }

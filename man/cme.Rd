@@ -36,8 +36,8 @@ matrices, data frames or \code{ts}.}
 kernel already lets inputs interact; a term such as \code{a:b} adds their product as a further
 input.}
 
-\item{data}{A data frame, list or matrix that holds the formula's variables, or \code{NULL} for the
-formula's environment.}
+\item{data}{A data frame, list or matrix that holds the formula's variables, \code{NULL} for the
+formula's environment, or \code{\link[=shards]{shards()}}.}
 
 \item{subset, na.action}{As in \code{\link[=lm]{lm()}}.}
 
@@ -127,7 +127,9 @@ rows.
 
 \code{lambda} runs over four values a decade from 1e-10 to 100 times the trace of the covariance
 operator, all from one decomposition, with the loss averaged over up to 10,000 rows.
-Leave-one-out is exact for Tikhonov regularisation and an approximation for other filters.
+Past 250,000 rows, all this is done on a sample as for \code{\link[=shards]{shards()}}, and the loss is the training
+error on all rows plus the share by which that sample shows it to flatter. Leave-one-out is exact
+for Tikhonov regularisation and an approximation for other filters.
 
 Copies of an observation, as in stacked or resampled data, leave together. Equal rows count as
 copies if the whole sample is stacked, or if they are at most a tenth of it and no other row has
@@ -142,7 +144,7 @@ Signed weights are not a probability law, so quantiles, variances, probabilities
 from a repaired one. The weights give a distribution function at a grid of thresholds. It is
 sorted and clipped to \eqn{[0, 1]}, and between thresholds it follows the marginal law. If
 \code{lambda} or \code{rank} is given that is all, with 64 thresholds, and the law lies on the observed
-responses.
+responses, or between them if they have over 2,000 values.
 
 Otherwise a second law writes the response as a location plus a scale times an error, and embeds
 each of the three; that follows sharp trends, and quiet and noisy regions. Every part has its own

@@ -25,8 +25,9 @@ kedmd(
 )
 }
 \arguments{
-\item{x}{One trajectory, a \link[=kembed-package]{sample} with its rows in time order, or a list of
-trajectories. No pair spans two trajectories, and pairs that touch or span an \code{NA} are dropped.}
+\item{x}{One trajectory, a \link[=kembed-package]{sample} with its rows in time order, a list of
+trajectories, or \code{\link[=shards]{shards()}} of them. No pair spans two trajectories, and pairs that touch or
+span an \code{NA} are dropped.}
 
 \item{y}{A sample, or \code{NULL}. If given, row \code{i} of \code{y} is the successor of row \code{i} of \code{x}.}
 

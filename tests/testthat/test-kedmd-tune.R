@@ -36,6 +36,6 @@ test_that("a far pair does not make a leading eigenvalue of its own", {
   y <- 0.7 * x + rnorm(900L, sd = sqrt(0.51))
   pairs <- list(c(x, 4.6), c(y, 5.3))
   overfitted <- kedmd(pairs[[1L]], pairs[[2L]], kernel = kernel_gaussian(2), lambda = 1e-9)
-  expect_true(follows_outliers(overfitted, overfitted$design, 1L))
+  expect_true(follows_outliers(overfitted, overfitted$design, 1L, fit_control()))
   expect_close(eigenvalues(do.call(kedmd, pairs), 2), c(1, 0.7) + 0i, 0.1)
 })

@@ -10,7 +10,8 @@ test_that("the gradient is that of the objective, and the risk that of refitting
   )
   for (kernel in requested) {
     for (settings in list(cme_settings(), cme_settings(lambda = 0.01, center = FALSE))) {
-      blocks <- tuning_blocks(x, cme_task(x, y, weights, NULL, settings), settings$center)
+      task <- cme_task(list(x = x, y = y, weights = weights), NULL, settings)
+      blocks <- tuning_blocks(x, task, settings$center)
       free <- which(vapply(kernel_leaves(kernel), lacks_bandwidth, NA))
       search <- bandwidth_search(resolve_on(kernel, x), free, x, blocks, settings)
       at <- rnorm(5L + length(free), sd = 0.3)

@@ -7,8 +7,7 @@ test_that("fold risks are the errors of refits on the other folds", {
   for (center in c(TRUE, FALSE)) {
     design <- new_design(kernel_gaussian(1), as_sample(x, "x"), p, center)
     path <- fold_risks(complete_basis(design, fit_control()), design, folds,
-                       list(values = function(rows) targets[rows, , drop = FALSE],
-                            groups = c(1, 1, 2)),
+                       structure(known_targets(targets), groups = c(1, 1, 2)),
                        operator_settings(NULL, center, fit_control()), by = 1)
     for (position in c(2L, 6L)) {
       errors <- Reduce(`+`, lapply(folds, function(out) {

@@ -1,0 +1,87 @@
+# The first pass over a stream. It keeps the `pieces` with usable rows, of `all_pieces`, and adds
+#   count, mass, effective  the rows, their total weight, and their effective number
+#   dropped                 rows lost to NA
+#   landmarks               the rows that hold a column's extremes or a level's first use
+#   layout$columns          of each sample, with the levels of all pieces
+# and to each piece its `count`, `mass` and `notes`, and the rows and mass `before` it.
+survey_stream <- function(stream, control, check_notes = function(notes, first) NULL) {
+  stream$layout$columns <- NULL
+  pieces <- lapply(stream[["all_pieces"]] %||% stream$pieces,
+                   function(piece) piece[names(piece) != "digest"])
+  surveys <- map_pieces(pieces, part_job(stream, rule(survey_part)), "Counting rows", control)
+  field <- function(name) vapply(surveys, function(survey) as.double(survey[[name]]), 0)
+  before <- function(values) cumsum(values) - values
+  counts <- field("count")
+  masses <- field("mass")
+  pieces <- Map(function(piece, survey, before, mass_before, offset) {
+    in_piece(piece, check_notes(survey$notes, surveys[[1L]]$notes))
+    found <- c(survey[c("count", "mass", "digest", "notes")],
+               list(before = before, mass_before = mass_before, offset = survey$offset %||% offset))
+    replace(piece, names(found), found)
+  }, pieces, surveys, before(counts), before(masses), before(field("length")))
+
+  used <- counts > 0
+  stream[c("count", "mass", "dropped")] <- list(sum(counts), sum(masses),
+                                                 as_count(sum(field("dropped"))))
+  stream[c("all_pieces", "pieces")] <- list(pieces, pieces[used])
+  if (!any(used)) {
+    return(stream)
+  }
+  stream$effective <- 1 / sum((masses / stream$mass)^2 * field("concentration"))
+  seen <- field("length") > 0
+  marks <- lapply(stats::setNames(nm = names(surveys[seen][[1L]]$marks)), function(name) {
+    pool_marks(lapply(surveys[seen], function(survey) survey$marks[[name]]), pieces[seen])
+  })
+  stream$layout$columns <- lapply(marks, `[[`, "columns")
+  stream$width <- sum(vapply(marks, function(pooled) ncol(pooled$values), 0L))
+  stream$landmarks <- sort(unique(unlist(lapply(marks, function(pooled) column_marks(pooled)$rows))))
+  stream
+}
+
+survey_part <- function(part, piece, stream) {
+  methods <- layout_methods(stream$layout)
+  count <- length(part$weights)
+  mass <- sum(part$weights)
+  length <- part[["length"]] %||% count
+  if (!is.finite(mass)) abort("The sum of the {.arg weights} overflows. Rescale them.")
+  list(count = count, mass = mass, concentration = sum((part$weights / mass)^2),
+       dropped = part$dropped, length = length, offset = part[["offset"]],
+       notes = part$notes, digest = if (is_sharded(stream)) part_digest(part, methods),
+       marks = if (length > 0L) lapply(methods$samples(part), column_marks))
+}
+
+# A short sample whose columns list their two extremes, or each of their levels, with the `rows`
+# that hold those. The same on pooled marks gives the marks of the whole.
+column_marks <- function(sample) {
+  levels <- sample$columns$levels
+  height <- max(lengths(levels), 2L)
+  values <- rows <- matrix(NA_real_, height, length(levels))
+  for (j in seq_along(levels)) {
+    column <- sample$values[, j]
+    origin <- if (!is.null(sample[["rows"]])) sample$rows[, j]
+    column[is.na(origin)] <- NA
+    codes <- seq_along(levels[[j]])
+    at <- if (length(codes) > 0L) match(codes, column) else c(which.min(column), which.max(column))
+    values[seq_along(at), j] <- if (length(codes) > 0L) codes else column[at]
+    rows[seq_along(at), j] <- origin[at] %||% at
+  }
+  list(values = values, rows = rows, columns = sample$columns, declared = sample[["declared"]])
+}
+
+pool_marks <- function(marks, pieces) {
+  columns <- marks[[1L]]$columns
+  for (i in seq_along(marks)) {
+    in_piece(pieces[[i]], {
+      own <- marks[[i]]
+      positions <- column_positions(own$columns, columns, "data")
+      extra <- own$columns$names[-positions]
+      if (length(extra) > 0L) abort("It has a column that others lack: {first_few(extra)}.")
+      marks[[i]] <- c(conform_encoded(own, columns, "data", extend = TRUE),
+                      list(rows = pieces[[i]]$before + own$rows[, positions, drop = FALSE],
+                           declared = own$declared[positions]))
+    })
+    columns <- marks[[i]]$columns
+  }
+  pooled <- order_levels(pool_samples(marks), lapply(marks, `[[`, "declared"))
+  c(pooled, list(rows = do.call(rbind, lapply(marks, `[[`, "rows"))))
+}

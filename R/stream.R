@@ -1,0 +1,141 @@
+# A stream is training data that are visited a piece at a time: shards, or slices of large data in
+# memory. It has
+#   pieces  each with its `source` and `label` if a shard, or its `rows` if a slice
+#   read    the user's reader; or `data`, of which the slices are taken
+#   layout  how a piece becomes a part: as a table (stream-table.R) or a series (stream-series.R)
+# and what survey_stream() adds. A part holds one piece's usable rows, encoded, with `weights` as
+# the user gave them.
+#
+# A design with a `stream` holds only a sample of the rows. What sums over rows then asks
+# over_parts(), and so sees them all.
+
+# Above this many rows, data are streamed.
+resident_rows <- function(width) {
+  min(max(2e7 %/% width, 20000), 250000)
+}
+
+shard_stream <- function(shards, layout) {
+  list(pieces = shard_pieces(shards), read = shards$read, layout = layout)
+}
+
+# Slices of about `size` of the rows 1 to n.
+memory_stream <- function(data, n, size, layout) {
+  edges <- round(seq(0, n, length.out = ceiling(n / size) + 1L))
+  pieces <- Map(function(first, last) list(rows = c(first, last)), utils::head(edges, -1L) + 1,
+                edges[-1L])
+  list(pieces = pieces, data = data, layout = layout)
+}
+
+slice_rows <- function(width) {
+  resident_rows(width) %/% 2
+}
+
+is_streamed <- function(design) {
+  !is.null(design[["stream"]])
+}
+
+is_sharded <- function(stream) {
+  !is.null(stream[["read"]])
+}
+
+# The rows that a design stands for, and those that it holds.
+row_count <- function(design) {
+  design[["stream"]]$count %||% length(design$from)
+}
+
+held_rows <- function(design, most = Inf) {
+  spread_rows(length(design$from), most)
+}
+
+effective_rows <- function(design) {
+  design[["stream"]]$effective %||% (1 / sum(design$weights^2))
+}
+
+# What each layout provides:
+#   shard(data, layout), slice(data, rows, layout)  a part
+#   samples(part)         named samples with a row for each of its rows
+#   take(part, rows)      a part of those rows
+#   pool(parts)           one part of them all
+#   design(part, layout)  its `points`, `from` and `to`, and whatever rules read
+layout_methods <- function(layout) {
+  switch(layout$kind, table = table_layout(), series = series_layout())
+}
+
+# A rule that applies `job` to a piece's part, and to the piece itself.
+part_job <- function(stream, job) {
+  rule(with_part, stream[!names(stream) %in% c("pieces", "all_pieces", "landmarks")], job)
+}
+
+with_part <- function(piece, stream, job) {
+  methods <- layout_methods(stream$layout)
+  in_piece(piece, {
+    part <- if (is_sharded(stream)) {
+      methods$shard(read_shard(piece$source, stream$read), stream$layout)
+    } else {
+      methods$slice(stream$data, piece$rows, stream$layout)
+    }
+    if (is_sharded(stream) && !is.null(piece$digest)) check_unchanged(part, piece, methods)
+    apply_rule(job, part, piece, stream)
+  })
+}
+
+# Sums that notice a change of values or of their order, but not of the order of columns or levels.
+part_digest <- function(part, methods) {
+  n <- length(part$weights)
+  tilt <- 1 + seq_len(n) / n
+  sums <- lapply(if (n > 0L) methods$samples(part), function(sample) {
+    numeric <- !is_factor_column(sample$columns) & !nzchar(sample$columns$units)
+    sort(colSums(tilt * sample$values)[numeric])
+  })
+  unname(c(n, sum(tilt * part$weights), unlist(sums)))
+}
+
+check_unchanged <- function(part, piece, methods) {
+  digest <- part_digest(part, methods)
+  # Machines may differ in the last digit of a reader's or a formula's arithmetic.
+  if (length(digest) != length(piece$digest) ||
+        any(abs(digest - piece$digest) > 1e-10 * (abs(digest) + 1e-300), na.rm = TRUE)) {
+    abort("It has changed since it was first read.")
+  }
+}
+
+# Folds `job(part)`, a rule, over all of a design's rows. Each part is a design of its own, with its
+# share of the weights, and the number of rows `before` it out of the `total`.
+over_parts <- function(design, job, combine, task, control) {
+  if (!is_streamed(design)) {
+    return(apply_rule(job, c(design, list(before = 0, total = length(design[["from"]]), offset = 0,
+                                          control = control))))
+  }
+  stream <- design$stream
+  on_design <- rule(with_design, design[c("program", "size", "center")], job)
+  fold_pieces(stream$pieces, part_job(stream, on_design), combine, task, control)
+}
+
+with_design <- function(part, piece, stream, space, job) {
+  design <- c(space, layout_methods(stream$layout)$design(part, stream$layout), list(
+    weights = part$weights / stream$mass, before = piece$before, total = stream$count,
+    offset = piece$offset, control = list(progress = FALSE)
+  ))
+  apply_rule(job, if (isTRUE(stream$swapped)) with_swaps(design) else design)
+}
+
+add_lists <- function(a, b) {
+  Map(`+`, a, b)
+}
+
+# One part of all the rows.
+gather_stream <- function(stream, control, purpose) {
+  methods <- layout_methods(stream$layout)
+  if (!is_sharded(stream)) {
+    return(methods$slice(stream$data, c(1, stream$data$count), stream$layout))
+  }
+  check_memory(4 * stream$count * (stream$width + 2),
+               paste(purpose, "on all", format_count(stream$count), "rows of the shards"),
+               "See ?shards for what works without them", control$max_memory)
+  methods$pool(map_pieces(stream$pieces, part_job(stream, rule(whole_part)), "Reading shards",
+                          control))
+}
+
+whole_part <- function(part, piece, stream) {
+  part
+}

@@ -1,0 +1,98 @@
+# Where the pieces of a stream are worked on: here, or on the workers of the user's future::plan().
+
+# A rule is a function of the package with its last arguments. Unlike a closure it holds nothing
+# else, so it is cheap to send.
+rule <- function(fun, ...) {
+  list(fun = fun, args = list(...))
+}
+
+apply_rule <- function(rule, ...) {
+  do.call(function(...) rule$fun(...), c(list(...), rule$args), quote = TRUE)
+}
+
+# Folds the results of the rule `job` on each piece, in order. NULL results are skipped.
+fold_pieces <- function(pieces, job, combine, task, control) {
+  result_of <- if (uses_workers(pieces)) {
+    remote_results(pieces, job)
+  } else {
+    function(i) apply_rule(job, pieces[[i]])
+  }
+  fold_steps(length(pieces), result_of, skipping_null(combine), task, control)
+}
+
+skipping_null <- function(combine) {
+  function(a, b) if (is.null(b)) a else if (is.null(a)) b else combine(a, b)
+}
+
+# Each piece's result, in a list.
+map_pieces <- function(pieces, job, task, control) {
+  fold_pieces(pieces, rule(listed, job), c, task, control)
+}
+
+listed <- function(piece, job) {
+  list(apply_rule(job, piece))
+}
+
+uses_workers <- function(pieces) {
+  !is.null(pieces[[1L]]$label) && requireNamespace("future", quietly = TRUE) &&
+    !inherits(future::plan("list")[[1L]], "sequential")
+}
+
+# A function that gives the results in turn. Only a few futures run ahead of it, so that results do
+# not pile up here.
+remote_results <- function(pieces, job) {
+  needs <- user_needs(job)
+  ahead <- min(2 * future::nbrOfWorkers(), 1000)
+  futures <- vector("list", length(pieces))
+  started <- 0L
+  function(i) {
+    while (started < min(i - 1 + ahead, length(pieces))) {
+      started <<- started + 1L
+      # Starting one future may be what reveals the death of an earlier one.
+      futures[[started]] <<- on_worker(pieces[i:started],
+                                       start_future(pieces[[started]], job, needs))
+    }
+    on.exit(futures[i] <<- list(NULL))
+    on_worker(pieces[i], future::value(futures[[i]]))
+  }
+}
+
+start_future <- function(piece, job, needs) {
+  # The pivots' factor may pass future's limit on what is sent by accident.
+  old <- options(future.globals.maxSize = Inf)
+  on.exit(options(old))
+  globals <- c(list(.kembed_run = run_on_worker, .kembed_piece = piece, .kembed_job = job),
+               needs$globals)
+  future::future(quote(.kembed_run(.kembed_piece, .kembed_job)), substitute = FALSE,
+                 envir = globalenv(), globals = globals, packages = c("kembed", needs$packages),
+                 seed = NULL, label = paste("kembed shard", piece$label))
+}
+
+run_on_worker <- function(piece, job) {
+  old <- kembed_threads(1L)
+  on.exit(kembed_threads(old))
+  apply_rule(job, piece)
+}
+
+on_worker <- function(pieces, code) {
+  tryCatch(code, error = function(cause) {
+    if (inherits(cause, "kembed_error")) stop(cause)
+    labels <- vapply(pieces, `[[`, "", "label")
+    abort("A worker failed on shard {paste(labels, collapse = ' or ')}, so there is no result:",
+          "{conditionMessage(cause)}", kind = "worker")
+  })
+}
+
+# The global objects and packages that the user's functions in a job refer to.
+user_needs <- function(job) {
+  functions <- rapply(job, list, "function", how = "unlist")
+  is_users <- function(fun) !is.primitive(fun) && !isNamespace(topenv(environment(fun)))
+  found <- lapply(unname(Filter(is_users, functions)), function(fun) {
+    future::getGlobalsAndPackages(fun, environment(fun), maxSize = Inf)
+  })
+  globals <- do.call(c, lapply(found, function(needs) as.list(unclass(needs$globals))))
+  # Others travel in their function's own environment.
+  is_global <- vapply(names(globals), exists, NA, envir = globalenv(), inherits = FALSE)
+  list(globals = mget(unique(names(globals)[is_global]) %||% character(), globalenv()),
+       packages = unique(unlist(lapply(found, `[[`, "packages"))))
+}
