@@ -6,10 +6,10 @@ install_kembed()
 library(testthat)
 library(kembed)
 shared <- c(Sys.glob("tests/testthat/helper-*.R"),
-            file.path("bench", c("jobs.R", "data-sets.R", "seeds.R", "series.R")))
+            file.path("bench", c("jobs.R", "probes.R", "data-sets.R", "seeds.R", "series.R")))
 for (file in shared) source(file)
 
-files <- list.files(c("R", "tests", "tools", "bench", ".ci"), "\\.R$", recursive = TRUE,
+files <- list.files(c("R", "tests", "tools", "bench", "vignettes", ".ci"), "\\.R(md)?$", recursive = TRUE,
                     full.names = TRUE)
 lints <- Filter(length, lapply(files, lintr::lint))
 invisible(lapply(lints, print))

@@ -119,11 +119,15 @@ fit_autoregression <- function(series) {
 #' @rdname backtest
 #' @export
 plot.kembed_backtest <- function(x, ...) {
-  errors <- as.matrix(x[c("kedmd", "ar", "naive")])
-  colours <- plot_colours(3L)
-  plot_with(list(x = x$step, y = errors, type = "o", lty = 1:3, pch = 15:17, lwd = 2, col = colours,
-                 ylim = c(0, 1.15 * max(errors, na.rm = TRUE)), xlab = "Steps ahead",
-                 ylab = "Root mean squared error"), ..., draw = graphics::matplot)
-  draw_legend(c("kedmd()", "ar()", "naive"), col = colours, lty = 1:3, pch = 15:17, lwd = 2)
+  draw_figure(backtest_figure(x), ...)
   invisible(x)
+}
+
+backtest_figure <- function(table, ...) {
+  new_figure(
+    figure_axis("Steps ahead"), figure_axis("Root mean squared error", span = 0),
+    lapply(c("line", "points"), figure_layer, x = table$step,
+           y = as.matrix(table[c("kedmd", "ar", "naive")]),
+           series = as_series(c("kedmd()", "ar()", "naive"), nrow(table)), is_main = TRUE)
+  )
 }

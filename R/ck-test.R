@@ -24,11 +24,9 @@
 #'   real parts of \eqn{c(1)^s} (`predicted`), of \eqn{c(s)} (`observed`), and of the range in which
 #'   the model expects that (`lwr`, `upr`).
 #' @examples
-#' set.seed(1)
-#' markov <- sim_ou(5000, dt = 0.3)
-#' ck_test(kedmd(markov))
-#' blurred <- as.vector(markov) + rnorm(5000) # noise hides the state
-#' plot(ck_test(kedmd(blurred), k = 1))
+#' rings <- as.vector(treering)
+#' test <- ck_test(kedmd(rings), k = 1) # a year's growth says more about later years than a chain
+#' would test plot(test)
 #' @export
 ck_test <- function(object, steps = 5, k = 3, level = 0.95) {
   check_trajectory_fit(object)
@@ -90,19 +88,21 @@ mode_correlations <- function(fit, modes, steps) {
 #' @rdname ck_test
 #' @export
 plot.kembed_ck_test <- function(x, ...) {
-  curves <- x$curves
-  heights <- range(curves[c("observed", "lwr", "upr")], 1)
-  plot_with(list(x = c(0, max(curves$time)), y = heights + c(0, 0.15) * diff(heights), type = "n",
-                 xlab = "Time", ylab = "Autocorrelation of the mode"), ...)
-  indices <- unique(curves$index)
-  colours <- plot_colours(length(indices))
-  for (i in seq_along(indices)) {
-    curve <- curves[curves$index == indices[i], ]
-    draw_band(curve$time, curve$lwr, curve$upr, tint(colours[i], 0.25))
-    graphics::lines(c(0, curve$time), c(1, curve$predicted), col = colours[i], lwd = 2)
-    graphics::points(curve$time, curve$observed, col = colours[i], pch = 19)
-  }
-  draw_legend(paste("eigenvalue", indices), col = colours, lwd = 2)
-  draw_key("lines: model; points: data", "black")
+  draw_figure(ck_figure(x), ...)
   invisible(x)
+}
+
+ck_figure <- function(test, ...) {
+  curves <- test$curves
+  indices <- unique(curves$index)
+  names <- as_series(paste("eigenvalue", indices))
+  series <- names[match(curves$index, indices)]
+  new_figure(
+    figure_axis("Time"), figure_axis("Autocorrelation of the mode"),
+    figure_layer("band", x = curves$time, ymin = curves$lwr, ymax = curves$upr, series = series),
+    figure_layer("line", x = c(0 * indices, curves$time), y = c(0 * indices + 1, curves$predicted),
+                 series = c(names, series), is_main = TRUE),
+    figure_layer("points", x = curves$time, y = curves$observed, series = series, is_main = TRUE),
+    key = "lines: model; points: data"
+  )
 }

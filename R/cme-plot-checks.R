@@ -1,31 +1,35 @@
-plot_calibration <- function(fit, response, ...) {
+calibration_figure <- function(fit, response) {
   rows <- scored_rows(fit)
   weights <- fit$weights[rows]
-  curve <- if (is.null(response_levels(fit))) {
-    levels <- 0:100 / 100
-    list(x = levels, y = pit_shares(held_out_pits(fit, rows)[[response]], weights, levels),
-         type = "l", xlab = "Level of the leave-one-out quantile",
-         ylab = paste("Share of", fit$labels$y[response], "at or below it"))
-  } else {
-    held_out <- held_out_probabilities(fit, rows)
-    bins <- findInterval(held_out$probabilities, 1:9 / 10)
-    mean_by_bin <- function(values) {
-      drop(rowsum(as.vector(weights * values), bins) / rowsum(rep_len(weights, length(bins)), bins))
-    }
-    list(x = mean_by_bin(held_out$probabilities), y = mean_by_bin(held_out$truth), type = "o",
-         xlab = paste("Leave-one-out probability of", fit$labels$y), ylab = "Observed frequency")
+  figure <- function(x_label, y_label, x, y, kinds) {
+    new_figure(figure_axis(x_label, span = 0:1), figure_axis(y_label, span = 0:1),
+               guide_layer(0, 1),
+               lapply(kinds, figure_layer, x = x, y = y, is_main = TRUE))
   }
-  plot_with(c(curve, list(xlim = 0:1, ylim = 0:1, pch = 19, lwd = 2, col = plot_colours(1L))), ...)
-  graphics::abline(0, 1, col = data_colour, lty = 2)
+  if (is.null(response_levels(fit))) {
+    levels <- 0:100 / 100
+    return(figure("Level of the leave-one-out quantile",
+                  paste("Share of", fit$labels$y[response], "at or below it"), levels,
+                  pit_shares(held_out_pits(fit, rows)[[response]], weights, levels), "line"))
+  }
+  held_out <- held_out_probabilities(fit, rows)
+  bins <- findInterval(held_out$probabilities, 1:9 / 10)
+  mean_by_bin <- function(values) {
+    drop(rowsum(as.vector(weights * values), bins) / rowsum(rep_len(weights, length(bins)), bins))
+  }
+  figure(paste("Leave-one-out probability of", fit$labels$y), "Observed frequency",
+         mean_by_bin(held_out$probabilities), mean_by_bin(held_out$truth), c("line", "points"))
 }
 
-plot_tuning <- function(fit, ...) {
+tuning_figure <- function(fit) {
   if (is.null(fit$tuning)) abort("This fit has no tuning path, because {.arg lambda} was given.")
   path <- fit$tuning[is.finite(fit$tuning$risk), ]
-  colours <- plot_colours(2L)
   # The risk can soar as lambda vanishes, which would flatten the part that matters.
-  top <- min(max(path$risk), 2 * path$risk[1L])
-  plot_with(list(x = path$lambda, y = path$risk, type = "l", log = "x", lwd = 2, col = colours[1L],
-                 ylim = c(min(path$risk), top), xlab = "lambda", ylab = "Leave-one-out risk"), ...)
-  graphics::points(fit$lambda, min(path$risk), pch = 19, col = colours[2L])
+  limits <- c(min(path$risk), min(max(path$risk), 2 * path$risk[1L]))
+  new_figure(
+    figure_axis("lambda", log = TRUE), figure_axis("Leave-one-out risk", limits = limits),
+    figure_layer("line", x = path$lambda, y = path$risk, is_main = TRUE),
+    figure_layer("points", x = fit$lambda, y = limits[1L], colour = plot_colours(2L)[2L],
+                 size = 1.3)
+  )
 }

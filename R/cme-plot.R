@@ -29,46 +29,55 @@
 #' @export
 plot.kembed_cme <- function(x, type = c("fan", "density", "calibration", "tuning"), along = NULL,
                             newdata = NULL, response = 1, ...) {
-  type <- check_choice(type, "type", c("fan", "density", "calibration", "tuning"))
-  response <- pick_columns(response, x$labels$y, "response", 1L)
-  if (length(x$labels$x) == 1L) along <- along %||% 1L
-  along <- optional(pick_columns, along, x$labels$x, "along", 1L)
-  is_factor <- !is.null(response_levels(x))
-  switch(type,
-    fan = if (is_factor) plot_classes(x, along, ...) else plot_fan(x, along, response, ...),
-    density = plot_densities(x, newdata, response, ...),
-    calibration = plot_calibration(x, response, ...),
-    tuning = plot_tuning(x, ...)
-  )
+  draw_figure(cme_figure(x, type, along, newdata, response), ...)
   invisible(x)
 }
 
-plot_fan <- function(fit, along, response, ...) {
+cme_plot_types <- eval(formals(plot.kembed_cme)$type)
+
+cme_figure <- function(fit, type = cme_plot_types, along = NULL, newdata = NULL, response = 1,
+                       ...) {
+  type <- check_choice(type, "type", cme_plot_types)
+  response <- pick_columns(response, fit$labels$y, "response", 1L)
+  if (length(fit$labels$x) == 1L) along <- along %||% 1L
+  along <- optional(pick_columns, along, fit$labels$x, "along", 1L)
+  is_factor <- !is.null(response_levels(fit))
+  switch(type,
+    fan = if (is_factor) class_figure(fit, along) else fan_figure(fit, along, response),
+    density = density_figure(fit, newdata, response),
+    calibration = calibration_figure(fit, response),
+    tuning = tuning_figure(fit)
+  )
+}
+
+response_axis <- function(fit, response, prefix = NULL) {
+  column_axis(paste0(prefix, fit$labels$y[response]), fit$y$columns, response)
+}
+
+fan_figure <- function(fit, along, response) {
   rows <- held_rows(fit$design, max_plotted_rows)
-  y <- fit$y$values[rows, response]
-  label <- fit$labels$y[response]
+  data <- function(x) {
+    figure_layer("points", x = x, y = fit$y$values[rows, response], colour = "grey25", size = 0.5)
+  }
   if (is.null(along)) {
     quantiles <- state_quantiles(held_out_states(fit, rows)[[response]], fan_levels)
-    plot_with(list(x = quantiles[, 4L], y = y, type = "n", ylim = range(y, quantiles),
-                   xlab = paste("Leave-one-out median of", label), ylab = label), ...)
-    draw_fan(quantiles[, 4L], quantiles, bars = 2)
-    graphics::abline(0, 1, col = plot_colours(1L), lwd = 2)
-    draw_data(quantiles[, 4L], y)
-    return(invisible())
+    return(new_figure(
+      response_axis(fit, response, "Leave-one-out median of "), response_axis(fit, response),
+      fan_layers(quantiles[, 4L], quantiles, bars = 2),
+      figure_layer("slope", intercept = 0, slope = 1, is_main = TRUE), data(quantiles[, 4L]),
+      key = fan_key
+    ))
   }
   path <- input_path(fit, along)
   quantiles <- state_quantiles(law_state(response_laws(fit)[[response]], path$values), fan_levels)
   x <- fit$design$points[rows, along]
-  # The data belong on the fan only if no other input is being held still.
-  alone <- length(fit$labels$x) == 1L
-  plot_path_frame(path, range(if (alone) y, quantiles), label, ...)
-  draw_fan(path$grid, quantiles, bars = if (!is.null(path$levels)) 18)
-  if (alone) draw_data(x, y) else graphics::rug(x, col = data_colour, quiet = TRUE)
-  draw_curves(path, quantiles[, 4L], plot_colours(1L))
-}
-
-draw_data <- function(x, y) {
-  graphics::points(x, y, pch = 20, cex = 0.6, col = "grey25")
+  new_figure(
+    path$axis, response_axis(fit, response),
+    fan_layers(path$grid, quantiles, bars = if (!is.null(path$axis$levels)) 18),
+    # The data belong on the fan only if no other input is being held still.
+    if (length(fit$labels$x) == 1L) data(x) else rug_layer(x),
+    curve_layer(path$axis, path$grid, quantiles[, 4L]), key = fan_key
+  )
 }
 
 # Inputs that run over one column, with the others at typical values.
@@ -77,30 +86,29 @@ input_path <- function(fit, along) {
   grid <- column_grid(inputs, along, 300L)
   values <- matrix(typical_row(inputs), length(grid), ncol(inputs$values), byrow = TRUE)
   values[, along] <- grid
-  list(grid = grid, values = values, levels = fit$columns$levels[[along]],
-       axis = axis_values(range(grid), fit$columns, along), label = fit$labels$x[along])
+  list(grid = grid, values = values, axis = column_axis(fit$labels$x[along], fit$columns, along))
 }
 
-plot_classes <- function(fit, along, ...) {
+class_figure <- function(fit, along) {
   classes <- response_levels(fit)
-  colours <- plot_colours(length(classes))
   if (!is.null(along)) {
     path <- input_path(fit, along)
-    plot_path_frame(path, c(0, 1.15), paste("Probability of", fit$labels$y), ...)
-    draw_curves(path, class_probabilities(fit, path$values), colours)
-    draw_legend(classes, col = colours, lwd = 2)
-    return(invisible())
+    return(new_figure(
+      path$axis, figure_axis(paste("Probability of", fit$labels$y), span = 0:1),
+      curve_layer(path$axis, path$grid, class_probabilities(fit, path$values), classes)
+    ))
   }
-  fitted <- predict_classes(fit, training_inputs(fit))
-  counts <- table(as_classes(fit$y$values[, 1L], fit), fitted)
-  plot_with(list(
-    height = counts, col = colours, xlab = paste("Fitted", fit$labels$y),
-    ylab = paste("Rows, by observed", fit$labels$y), ylim = c(0, 1.15 * max(colSums(counts))),
-    legend.text = TRUE, args.legend = list(x = "top", horiz = TRUE, bty = "n")
-  ), ..., draw = graphics::barplot)
+  counts <- table(predict_classes(fit, training_inputs(fit)), as_classes(fit$y$values[, 1L], fit))
+  tops <- counts %*% upper.tri(counts, diag = TRUE)
+  new_figure(
+    response_axis(fit, 1L, "Fitted "), figure_axis(paste("Rows, by observed", fit$labels$y)),
+    figure_layer("bars", x = seq_along(classes) - 0.4, xmax = seq_along(classes) + 0.4,
+                 ymin = as.vector(tops - counts), ymax = tops,
+                 series = as_series(classes, length(classes)))
+  )
 }
 
-plot_densities <- function(fit, newdata, response, ...) {
+density_figure <- function(fit, newdata, response) {
   law <- response_laws(fit)[[response]]
   values <- if (is.null(newdata)) fit$design$points else read_inputs(fit, newdata)$values
   rows <- which(stats::complete.cases(values))
@@ -110,18 +118,14 @@ plot_densities <- function(fit, newdata, response, ...) {
     rows <- rows_by_size(sizes, 4L)
   }
   values <- values[rows, , drop = FALSE]
-  y <- select_columns(fit$y, response)
-  at <- column_grid(y, 1L, 600L, margin = 0.25)
-  densities <- t(state_density(law_state(law, values), at))
-  colours <- plot_colours(length(rows))
-  plot_with(list(x = at, y = densities, type = "l", lty = 1, lwd = 2, col = colours,
-                 ylim = c(0, 1.25 * max(densities)), xlab = fit$labels$y[response],
-                 ylab = "Conditional density"), ..., draw = graphics::matplot)
+  at <- column_grid(fit$y, response, 600L, margin = 0.25)
   names <- if (ncol(values) > 1L) {
     paste("row", rows)
   } else {
-    paste(fit$labels$x, "=", fit$columns$levels[[1L]][values] %||%
-            format(axis_values(values[, 1L], fit$columns, 1L), digits = 4L, trim = TRUE))
+    paste(fit$labels$x, "=",
+          format(decode_column(values[, 1L], fit$columns, 1L), digits = 4L, trim = TRUE))
   }
-  graphics::legend("top", names, col = colours, lwd = 2, ncol = 2L, bty = "n")
+  axis <- response_axis(fit, response)
+  new_figure(axis, figure_axis("Conditional density"),
+             curve_layer(axis, at, t(state_density(law_state(law, values), at)), names))
 }

@@ -66,7 +66,8 @@ default_targets <- function(y, weights, center, positions = seq_len(ncol(y$value
          indicator_size(marginal$shares))
   }
   groups <- list(
-    lapply(Filter(has_mean, positions), function(j) value_target(y$values[, j], j, weights, center)),
+    lapply(Filter(has_mean, positions),
+           function(j) value_target(y$values[, j], j, weights, center)),
     lapply(positions, as_indicators)
   )
   lapply(Filter(length, groups), function(rules) rule(bound_rules, rules))

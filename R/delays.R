@@ -143,7 +143,8 @@ window_scores <- function(plan, series, request) {
   weights <- as_weights(series$weights[rows], length(rows))
   trial <- list(rows = rows, folds = folds, weights = weights, horizons = plan$horizons)
   scores <- matrix(Inf, length(plan$horizons), nrow(windows))
-  if (shows_progress(request$control)) cli::cli_progress_bar("Choosing delays", total = nrow(windows))
+  if (shows_progress(request$control)) cli::cli_progress_bar("Choosing delays",
+                                                             total = nrow(windows))
   for (i in order(windows$delays)) {
     # Where lengthening the window has stopped paying, only a cycle is worth a try.
     best <- windows$delays[which.min(colMeans(scores) + windows$handicap)]

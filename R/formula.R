@@ -37,7 +37,8 @@ frame_call <- function(call, env, data = NULL) {
   action <- if ("na.action" %in% names(call)) {
     eval(call$na.action, env)
   } else {
-    Find(Negate(is.numeric), list(attr(data, "na.action") %||% 0, getOption("na.action", "na.fail")))
+    Find(Negate(is.numeric),
+         list(attr(data, "na.action") %||% 0, getOption("na.action", "na.fail")))
   }
   call <- call[c(1L, match(c("subset", "weights", "group"), names(call), 0L))]
   call[[1L]] <- quote(stats::model.frame)
@@ -49,7 +50,8 @@ model_frame <- function(call, formula, data) {
   call$formula <- formula
   call$data <- quote(.kembed_data)
   action <- call$na.action
-  drops <- c(omit = identical(action, stats::na.omit), exclude = identical(action, stats::na.exclude))
+  drops <- c(omit = identical(action, stats::na.omit),
+             exclude = identical(action, stats::na.exclude))
   # Those two copy the whole frame, even to drop nothing.
   call$na.action <- if (any(drops)) stats::na.pass else action
   frame <- with_context(eval(call, list(.kembed_data = data), baseenv()),

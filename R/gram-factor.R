@@ -80,8 +80,17 @@ print.kembed_factor <- function(x, ...) {
 #' @rdname gram_factor
 #' @export
 plot.kembed_factor <- function(x, ...) {
-  left <- 1 - cumsum(c(0, colMeans(x$features^2))) / max(x$mean_diagonal, .Machine$double.xmin)
-  plot_with(list(x = 0:x$rank, y = pmax(left, .Machine$double.eps), type = "l", log = "y", lwd = 2,
-                 col = plot_colours(1L), xlab = "Rank", ylab = "Share of the trace left"), ...)
+  draw_figure(factor_figure(x), ...)
   invisible(x)
+}
+
+factor_figure <- function(factor, ...) {
+  new_figure(figure_axis("Rank"), figure_axis("Share of the trace left", log = TRUE),
+             figure_layer("line", x = 0:factor$rank, y = trace_left(factor), is_main = TRUE))
+}
+
+# After each rank from 0.
+trace_left <- function(factor) {
+  taken <- cumsum(c(0, colMeans(factor$features^2)))
+  pmax(1 - taken / max(factor$mean_diagonal, .Machine$double.xmin), .Machine$double.eps)
 }

@@ -19,45 +19,50 @@
 #' plot(test, "witness")
 #' @export
 plot.kembed_test <- function(x, type = NULL, group = 1, ..., columns = NULL) {
-  if (is.na(x$p.value)) abort("This test has no result to plot.")
-  types <- c(if (!is.null(x[["where"]])) "where", "null", if (!is.null(x[["samples"]])) "witness")
-  switch(check_choice(type %||% types, "type", types),
-    null = plot_null(x, ...),
-    where = plot_where(x$where, columns, ...),
-    witness = plot_group_witness(x, pick_columns(group, names(x$sizes), "group", 1L), columns, ...)
-  )
+  draw_figure(test_figure(x, type, group, columns = columns), ...)
   invisible(x)
 }
 
-plot_null <- function(test, ...) {
+test_figure <- function(test, type = NULL, group = 1, ..., columns = NULL) {
+  if (is.na(test$p.value)) abort("This test has no result to plot.")
+  types <- c(if (!is.null(test[["where"]])) "where", "null",
+             if (!is.null(test[["samples"]])) "witness")
+  switch(check_choice(type %||% types, "type", types),
+    null = null_figure(test),
+    where = where_figure(test$where, columns),
+    witness = group_figure(test, pick_columns(group, names(test$sizes), "group", 1L), columns)
+  )
+}
+
+null_figure <- function(test) {
   colours <- plot_colours(2L)
   bars <- graphics::hist(test$null, 30L, plot = FALSE)
-  plot_with(list(x = bars, col = tint(colours[1L], 0.4), border = "white", main = NULL,
-                 xlim = range(bars$breaks, test$statistic), xlab = names(test$statistic),
-                 ylab = "Resamples"), ...)
-  graphics::abline(v = test$statistic, col = colours[2L], lwd = 2)
-  draw_key(paste("observed; p =", format_number(test$p.value, 2L)), colours[2L])
+  new_figure(
+    figure_axis(names(test$statistic)), figure_axis("Resamples"),
+    figure_layer("bars", x = utils::head(bars$breaks, -1L), xmax = bars$breaks[-1L], ymin = 0,
+                 ymax = bars$counts, colour = tint(colours[1L], 0.4), is_main = TRUE),
+    figure_layer("vertical", x = test$statistic, colour = colours[2L]),
+    key = paste("line: observed; p =", format_number(test$p.value, 2L))
+  )
 }
 
-plot_where <- function(where, shown_columns, ...) {
+where_figure <- function(where, shown_columns) {
   j <- pick_columns(shown_columns %||% 1L, where$labels, "columns", 1L)
   sorted <- order(where$values[, j])
-  path <- list(grid = where$values[sorted, j], levels = where$columns$levels[[j]],
-               label = where$labels[j],
-               axis = axis_values(range(where$values[, j]), where$columns, j))
-  ticks <- if (is.null(path$levels)) path else replace(path, "grid", list(seq_along(path$levels)))
-  plot_path_frame(ticks, range(0, 2, where$ratio), "Difference over its size by chance", ...)
-  graphics::abline(h = 1, col = data_colour, lty = 2)
-  is_curve <- length(where$labels) == 1L && is.null(path$levels)
-  graphics::points(path$grid, where$ratio[sorted], type = if (is_curve) "l" else "p", pch = 20,
-                   lwd = 2, col = plot_colours(1L))
+  axis <- column_axis(where$labels[j], where$columns, j)
+  is_curve <- length(where$labels) == 1L && is.null(axis$levels)
+  new_figure(
+    axis, figure_axis("Difference over its size by chance", span = c(0, 2)), guide_layer(1, 0),
+    figure_layer(if (is_curve) "line" else "points", x = where$values[sorted, j],
+                 y = where$ratio[sorted], is_main = TRUE)
+  )
 }
 
-plot_group_witness <- function(test, group, shown_columns, ...) {
+group_figure <- function(test, group, shown_columns) {
   samples <- test$samples
   own <- samples$groups == group
   embedding <- signed_embedding(samples, ifelse(own, 1 / sum(own), -1 / sum(!own)), test$kernels$x,
                                 samples$labels)
-  plot_embedding(embedding, shown_columns, "Witness", ...)
-  draw_key(paste("positive where", names(test$sizes)[group], "has more mass"), "black")
+  figure <- embedding_figure(embedding, columns = shown_columns, height_label = "Witness")
+  replace(figure, "key", paste("positive where", names(test$sizes)[group], "has more mass"))
 }

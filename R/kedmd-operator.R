@@ -27,9 +27,9 @@
 #'   [cme()] with the fit's kernel and `lambda`, whose inputs are states; with delays, those are
 #'   laid out as by [embed()].
 #' @examples
-#' set.seed(1)
-#' operator_matrix(kedmd(sim_chain(2000)))
+#' operator_matrix(kedmd(ifelse(faithful$eruptions > 3, "long", "short")))
 #'
+#' set.seed(1)
 #' starts <- runif(3000, -3, 3) # far from the stationary law, which is standard normal
 #' fit <- kedmd(starts, 0.6 * starts + rnorm(3000, sd = 0.8))
 #' expected_value(stationary_law(fit), function(x) x^2)

@@ -2,8 +2,8 @@
 #'
 #' * `"spectrum"`: the eigenvalues in the complex plane. Those near the unit circle decay slowly,
 #'   and their angle gives their period. The oscillation that explains most variance is marked.
-#' * `"modes"`: the variance that each oscillation explains, against its period. Filled points are
-#'   the modes that [modes()] finds reliable.
+#' * `"modes"`: the variance that each oscillation explains, against its period. Colour marks the
+#'   modes that [modes()] finds reliable.
 #' * `"eigenfunctions"`: their real parts. On states with one column they are curves; otherwise each
 #'   colours the training states in a panel of its own.
 #' * `"forecast"`: the end of the series, and the fan of its continuation.
@@ -32,48 +32,64 @@ plot.kembed_kedmd <- function(x, type = c("spectrum", "modes", "eigenfunctions",
                               operator = c("koopman", "perron_frobenius"),
                               n.ahead = NULL, # nolint: object_name_linter. As in predict().
                               ..., columns = NULL) {
-  k <- optional(check_count, k, "k")
-  switch(check_choice(type, "type", c("spectrum", "modes", "eigenfunctions", "forecast")),
-    spectrum = plot_spectrum(x, k %||% 50L, ...),
-    modes = plot_modes(x, k %||% 20L, ...),
-    eigenfunctions = plot_eigenfunctions(x, k %||% 3L, operator, columns, ...),
-    forecast = plot_forecast(x, n.ahead %||% max(20, ceiling(2 * x$delays / x$lag)), columns, ...)
-  )
+  draw_figure(kedmd_figure(x, type, k, operator, n.ahead, columns = columns), ...)
   invisible(x)
 }
 
-plot_spectrum <- function(fit, k, ...) {
-  values <- eigenvalues(fit, k)
-  limits <- c(-1.05, 1.05) * max(1, Mod(values))
-  colours <- plot_colours(2L)
-  plot_with(list(x = Re(values), y = Im(values), asp = 1, xlim = limits, ylim = limits, pch = 19,
-                 col = colours[1L], xlab = "Real part", ylab = "Imaginary part"), ...)
-  graphics::lines(exp(1i * seq(0, 2 * pi, length.out = 361L)), col = data_colour)
-  graphics::abline(h = 0, v = 0, col = data_colour, lty = 3)
-  leading <- utils::head(mode_table(fit), 1L)
-  if (isTRUE(is.finite(leading$period))) {
-    graphics::points(c(leading$eigenvalue, Conj(leading$eigenvalue)), pch = 19, col = colours[2L])
-    draw_key(paste("period", format_number(leading$period)), colours[2L])
-  }
+kedmd_plot_types <- eval(formals(plot.kembed_kedmd)$type)
+
+kedmd_figure <- function(fit, type = kedmd_plot_types, k = NULL, operator = "koopman",
+                         n.ahead = NULL, ..., # nolint: object_name_linter. As in predict().
+                         columns = NULL) {
+  k <- optional(check_count, k, "k")
+  switch(check_choice(type, "type", kedmd_plot_types),
+    spectrum = spectrum_figure(fit, k %||% 50L),
+    modes = modes_figure(fit, k %||% 20L),
+    eigenfunctions = eigenfunction_figure(fit, k %||% 3L, operator, columns),
+    forecast = forecast_figure(fit, n.ahead %||% max(20, ceiling(2 * fit$delays / fit$lag)),
+                               columns)
+  )
 }
 
-plot_modes <- function(fit, k, ...) {
+spectrum_figure <- function(fit, k) {
+  values <- eigenvalues(fit, k)
+  circle <- exp(1i * seq(0, 2 * pi, length.out = 361L))
+  leading <- utils::head(mode_table(fit), 1L)
+  is_cycle <- isTRUE(is.finite(leading$period))
+  new_figure(
+    figure_axis("Real part"), figure_axis("Imaginary part"),
+    figure_layer("line", x = Re(circle), y = Im(circle), colour = data_colour, width = 1),
+    guide_layer(0, 0, dashes = 3L),
+    figure_layer("vertical", x = 0, colour = data_colour, width = 1, dashes = 3L),
+    figure_layer("points", x = Re(values), y = Im(values), is_main = TRUE),
+    if (is_cycle) {
+      figure_layer("points", x = Re(leading$eigenvalue), y = c(-1, 1) * Im(leading$eigenvalue),
+                   colour = plot_colours(2L)[2L], size = 1.7)
+    },
+    key = if (is_cycle) paste("large points: period", format_number(leading$period)), asp = 1
+  )
+}
+
+modes_figure <- function(fit, k) {
   table <- modes(fit, k)
   table <- table[is.finite(table$period), ]
   if (nrow(table) == 0L) abort("None of these modes oscillates. Try {.fn timescales}.")
-  colour <- plot_colours(1L)
-  plot_with(list(x = table$period, y = table$explained, type = "h", log = "x", col = data_colour,
-                 ylim = c(0, 1.1 * max(table$explained)), xlab = "Period",
-                 ylab = "Share of variance explained"), ...)
-  graphics::points(table$period, table$explained, pch = 21, col = colour,
-                   bg = ifelse(table$reliable, colour, "white"), cex = 1.3)
   named <- utils::head(table[table$reliable, ], 3L)
-  if (nrow(named) > 0L) graphics::text(named$period, named$explained,
-                                       format_number(named$period, 3L), pos = 3L, xpd = NA)
-  draw_key("filled: reliable", colour)
+  new_figure(
+    figure_axis("Period", log = TRUE),
+    figure_axis("Share of variance explained", span = 1.1 * max(table$explained)),
+    figure_layer("segments", x = table$period, ymin = 0, ymax = table$explained,
+                 colour = data_colour, width = 1),
+    figure_layer("points", x = table$period, y = table$explained, size = 1.4,
+                 series = factor(table$reliable, c(TRUE, FALSE), c("reliable", "not reliable"))),
+    if (nrow(named) > 0L) {
+      figure_layer("text", x = named$period, y = named$explained,
+                   label = format_number(named$period, 3L), colour = "black")
+    }
+  )
 }
 
-plot_eigenfunctions <- function(fit, k, operator, shown_columns, ...) {
+eigenfunction_figure <- function(fit, k, operator, shown_columns) {
   operator <- check_choice(operator, "operator", c("koopman", "perron_frobenius"))
   index <- if (fit$delays > 1L) mode_table(fit)$index else moving_modes(fit, fit$design)
   index <- utils::head(index, k)
@@ -82,22 +98,14 @@ plot_eigenfunctions <- function(fit, k, operator, shown_columns, ...) {
   values <- Re(evaluate_modes(scaled_modes(fit, index, operator), view$values))
   names <- format_eigenvalues(fit$koopman$values[index], 3L)
   if (view$is_line) {
-    return(plot_state_curves(view, values, "Eigenfunction", names, ...))
+    return(state_curves(view, values, "Eigenfunction", names))
   }
-  if (length(index) > 1L) {
-    old <- graphics::par(c("mfrow", "cex"))
-    on.exit(graphics::par(old))
-    graphics::par(mfrow = rev(grDevices::n2mfrow(length(index))))
-  }
-  shades <- grDevices::colorRampPalette(c(plot_colours(1L), "grey88", plot_colours(2L)[2L]))(65L)
-  for (j in seq_along(index)) {
-    limit <- stats::quantile(abs(values[, j]), 0.98) + .Machine$double.xmin
-    plot_state_map(view, shades[33L + round(32 * pmin(pmax(values[, j] / limit, -1), 1))], ...)
-    draw_key(paste0(names[j], "; blue is negative"), "black")
-  }
+  limits <- column_quantiles(abs(values), 0.98) + .Machine$double.xmin
+  state_map(view, shade = clamp(scale_columns(values, 1 / limits), c(-1, 1)),
+            panel = as_series(names, nrow(values)), key = "blue is negative")
 }
 
-plot_forecast <- function(fit, steps, shown_columns, ...) {
+forecast_figure <- function(fit, steps, shown_columns) {
   series <- fit$series
   column <- pick_columns(shown_columns %||% 1L, fit$labels, "columns", 1L)
   if (is_factor_column(series$columns)[column]) {
@@ -113,11 +121,12 @@ plot_forecast <- function(fit, steps, shown_columns, ...) {
   hop <- pair_hop(series, fit$lag)
   past <- seq(end - min(utils::tail(series$lengths, 1L), max(3 * request$steps * hop, 60)) + 1, end)
   times <- observation_times(fit, end + hop * seq_len(request$steps))
-  plot_with(list(x = observation_times(fit, past), y = series$values[past, column], type = "l",
-                 xlim = range(observation_times(fit, past), times),
-                 ylim = range(series$values[past, column], quantiles, na.rm = TRUE),
-                 xlab = "Time", ylab = fit$labels[column]), ...)
-  draw_fan(times, quantiles, bars = if (request$steps == 1L) 8)
-  graphics::lines(times, quantiles[, 4L], type = if (request$steps == 1L) "p" else "l",
-                  col = plot_colours(1L), lwd = 2)
+  new_figure(
+    figure_axis("Time"), column_axis(fit$labels[column], series$columns, column),
+    figure_layer("line", x = observation_times(fit, past), y = series$values[past, column],
+                 colour = "black", width = 1, is_main = TRUE),
+    fan_layers(times, quantiles, bars = if (request$steps == 1L) 8),
+    figure_layer(if (request$steps == 1L) "points" else "line", x = times, y = quantiles[, 4L]),
+    key = fan_key
+  )
 }

@@ -26,10 +26,9 @@
 #'   are evaluated at `newdata`; without it, `right` is at the training successors. `vamp_score()`:
 #'   a number.
 #' @examples
-#' set.seed(1)
-#' fit <- kedmd(sim_ou(3000, dt = 0.5))
-#' singular_functions(fit, c(-1, 0, 1), k = 2)
-#' vamp_score(fit, sim_ou(3000, dt = 0.5)) # the truth is 1 / (1 - exp(-1))
+#' fit <- kedmd(faithful$waiting[1:200])
+#' singular_functions(fit, c(50, 65, 80), k = 2)
+#' vamp_score(fit, faithful$waiting[201:272], k = 2)
 #' @export
 singular_functions <- function(object, newdata = NULL, k = 10) {
   system <- singular_system(object, k)

@@ -13,10 +13,11 @@
 #'
 #' @section Conditions:
 #' Errors have class `kembed_error` and one of `kembed_error_input`, `kembed_error_kernel`,
-#' `kembed_error_memory`, `kembed_error_numerical` or `kembed_error_malformed` (an object whose
-#' fields were changed). Warnings have class `kembed_warning`: `kembed_warning_extrapolation` for
-#' rows far from the training data, and `kembed_warning_sets` from [metastable_sets()]. A
-#' conditional test whose groups do not overlap gives a message of class `kembed_message_overlap`.
+#' `kembed_error_memory`, `kembed_error_numerical`, `kembed_error_shard`, `kembed_error_worker` or
+#' `kembed_error_malformed` (an object whose fields were changed). Warnings have class
+#' `kembed_warning`: `kembed_warning_extrapolation` for rows far from the training data, and
+#' `kembed_warning_sets` from [metastable_sets()]. A conditional test whose groups do not overlap
+#' gives a message of class `kembed_message_overlap`.
 #'
 #' @references
 #' Mollenhauer, M. and Koltai, P. *Nonparametric approximation of conditional expectation

@@ -12,15 +12,15 @@
 #' plot(kme(faithful, kernel_gaussian(c(0.3, 4))))
 #' @export
 plot.kembed_kme <- function(x, ..., columns = NULL) {
-  plot_embedding(x, columns, "Mean embedding", ...)
+  draw_figure(embedding_figure(x, columns = columns), ...)
   invisible(x)
 }
 
-plot_embedding <- function(x, shown_columns, height_label, ...) {
+embedding_figure <- function(x, ..., columns = NULL, height_label = "Mean embedding") {
   sample <- x$sample
   is_factor <- is_factor_column(sample$columns)
   default <- if (all(is_factor)) 1L else utils::head(which(!is_factor), 2L)
-  shown <- pick_columns(shown_columns %||% default, x$labels, "columns", 2L)
+  shown <- pick_columns(columns %||% default, x$labels, "columns", 2L)
   if (length(shown) == 2L && any(is_factor[shown])) {
     abort("Two {.arg columns} must both be numeric. Plot a factor by itself.")
   }
@@ -29,27 +29,24 @@ plot_embedding <- function(x, shown_columns, height_label, ...) {
   points <- matrix(typical_row(sample), prod(lengths(grids)), length(is_factor), byrow = TRUE)
   points[, shown] <- as.matrix(expand.grid(grids))
   heights <- drop(evaluate_kme(x, points))
-  along <- function(values, i) axis_values(values, sample$columns, shown[i])
-  labels <- list(xlab = x$labels[shown[1L]], ylab = c(x$labels[shown[-1L]], height_label)[1L])
-  colour <- plot_colours(1L)
+  axes <- lapply(shown, function(j) column_axis(x$labels[j], sample$columns, j))
+  atoms <- sample$values[spread_rows(nobs(x), max_plotted_rows), shown, drop = FALSE]
+  at <- points[, shown[1L]]
 
   if (length(shown) == 2L) {
-    plot_with(c(labels, list(
-      x = along(sample$values[, shown[1L]], 1L), y = along(sample$values[, shown[2L]], 2L),
-      xlim = range(grids[[1L]]), ylim = range(grids[[2L]]), pch = 20, col = data_colour
-    )), ...)
-    if (diff(range(heights)) > 0) {
-      graphics::contour(grids[[1L]], grids[[2L]], matrix(heights, length(grids[[1L]])),
-                        col = colour, add = TRUE)
-    }
-  } else if (is_factor[shown]) {
-    plot_with(c(labels, list(height = heights, names.arg = sample$columns$levels[[shown]],
-                             col = colour)), ..., draw = graphics::barplot)
-  } else {
-    plot_with(c(labels, list(x = along(grids[[1L]], 1L), y = heights, type = "l", lwd = 2,
-                             col = colour, ylim = range(0, heights))), ...)
-    ticks <- sample$values[spread_rows(nobs(x), 2000L), shown]
-    graphics::rug(ticks, col = data_colour, quiet = TRUE)
-    graphics::abline(h = 0, col = data_colour, lty = 3)
+    return(new_figure(
+      axes[[1L]], axes[[2L]],
+      figure_layer("points", x = atoms[, 1L], y = atoms[, 2L], colour = data_colour, size = 0.7,
+                   is_main = TRUE),
+      if (diff(range(heights)) > 0) figure_layer("contour", x = at, y = points[, shown[2L]],
+                                                 z = heights)
+    ))
   }
+  new_figure(axes[[1L]], figure_axis(height_label, span = 0), guide_layer(0, 0, dashes = 3L),
+             if (is_factor[shown]) {
+               figure_layer("bars", x = at - 0.4, xmax = at + 0.4, ymin = 0, ymax = heights,
+                            is_main = TRUE)
+             } else {
+               list(rug_layer(atoms), curve_layer(axes[[1L]], at, heights))
+             })
 }

@@ -23,7 +23,8 @@ tuned_law <- function(smoother, column, support, optimism, reach) {
   weights <- design$weights
   levels <- threshold_levels(threshold_count(row_count(design)))
   direct <- new_marginal(y, weights, levels, steps = !is.null(support$values))
-  targets <- new_targets(rule(threshold_indicators, column, direct$thresholds, direct$shares), design)
+  targets <- new_targets(rule(threshold_indicators, column, direct$thresholds, direct$shares),
+                         design)
   direct <- c(direct, fit_stages(smoother, list(targets))[[1L]])
   law <- list(support = support, direct = direct, mix = 1, raw_levels = law_levels,
               rows = local_rows(1 / smoother$row_share, direct$df))
@@ -73,7 +74,8 @@ smoother_rows <- function(smoother, column, rows) {
   others <- is.na(known)
   left_out_rows(smoother$design, column, rows, smoother$left_out, function(stage) {
     position <- match(stage$lambda, smoother$lambda)
-    influence <- unlist(lapply(smoother$batches, function(batch) batch$influence[, position]))[known]
+    influence <- unlist(lapply(smoother$batches,
+                               function(batch) batch$influence[, position]))[known]
     if (any(others)) {
       operator <- stage_operator(smoother$spectrum$scores, stage)
       influence[others] <- operator_influence(operator, smoother$design, rows[others])

@@ -12,7 +12,9 @@ fit_residual <- function(smoother, column, levels, reach) {
   clipped <- outlier_limits(y)
   choices <- c(if (any(clamp(y, clipped) != y)) list(clipped), list(c(-Inf, Inf)))
   stages <- regress_levelled(smoother, lapply(choices, function(limits) clamp(y, limits)),
-                             lapply(choices, function(limits) rule(clipped_values, column, limits, 0)))
+                             lapply(choices, function(limits) {
+                               rule(clipped_values, column, limits, 0)
+                             }))
   stages <- Map(function(stage, limits) c(stage, list(limits = limits)), stages, choices)
   fits <- lapply(stages, held_out_location, rows)
   best <- which.min(vapply(fits, function(fit) sum(weights * abs(y - fit$location)), 0))
@@ -87,7 +89,8 @@ held_out_places <- function(residual, rows, placed = NULL) {
 # The targets of the later stages as rules. Among so many rows as a stream has, leaving one out
 # changes nothing.
 error_sizes <- function(part, rows, column, location, limits, unit) {
-  errors <- part_outputs(part, rows, column) - evaluate_expansion(location, design_points(part, rows))
+  errors <- part_outputs(part, rows, column) - evaluate_expansion(location,
+                                                                  design_points(part, rows))
   clamp(sqrt(abs(errors)), limits) / unit
 }
 

@@ -100,7 +100,9 @@ column_limits <- function(sample, deviations = 6) {
   })
 }
 
-clip_numeric_columns <- function(sample, deviations = 6, limits = column_limits(sample, deviations)) {
-  for (j in which(lengths(limits) > 0L)) sample$values[, j] <- clamp(sample$values[, j], limits[[j]])
+clip_numeric_columns <- function(sample, deviations = 6,
+                                 limits = column_limits(sample, deviations)) {
+  for (j in which(lengths(limits) > 0L)) sample$values[, j] <- clamp(sample$values[, j],
+                                                                     limits[[j]])
   sample
 }

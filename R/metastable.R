@@ -3,13 +3,13 @@
 #' Splits the states of a [kedmd()] fit into `k` fuzzy sets that the dynamics rarely mix, by robust
 #' Perron cluster analysis (PCCA+).
 #'
-#' Memberships are linear combinations of the Schur vectors of the `k` eigenvalues of largest
-#' modulus. For reversible dynamics those are the eigenfunctions. Otherwise they stay real and well
-#' conditioned where eigenfunctions do not, and the sets may be ones that the dynamics visit in a
-#' cycle. The combination is the crispest whose memberships are probabilities at the training
-#' states. States so isolated that the fit says little about them are left out of that search,
-#' unless they make up a set; their memberships, like those of new states, are moved to the nearest
-#' probabilities.
+#' Memberships are \eqn{\chi(x) = u(x) A}: linear combinations of the Schur vectors \eqn{u} of the
+#' `k` eigenvalues of largest modulus. For reversible dynamics those are the eigenfunctions.
+#' Otherwise they stay real and well conditioned where eigenfunctions do not, and the sets may be
+#' ones that the dynamics visit in a cycle. The combination is the crispest whose memberships are
+#' probabilities at the training states. States so isolated that the fit says little about them are
+#' left out of that search, unless they make up a set; their memberships, like those of new states,
+#' are moved to the nearest probabilities.
 #'
 #' If `k` would split a conjugate pair, the nearest number that does not is used, with a warning of
 #' class `kembed_warning_sets`. The same warning tells of a set in which no state has a membership
@@ -34,6 +34,8 @@
 #'
 #'   `predict()` gives `set` or `membership` for new states.
 #' @examples
+#' metastable_sets(kedmd(beaver2$temp), 2) # a beaver at rest and active
+#'
 #' set.seed(1)
 #' fit <- kedmd(sim_langevin(20000, potential = "prinz"))
 #' wells <- metastable_sets(fit, 4)
@@ -176,15 +178,16 @@ print.kembed_sets <- function(x, ...) {
 #' @rdname metastable_sets
 #' @export
 plot.kembed_sets <- function(x, ..., columns = NULL) {
-  view <- state_view(x$fit, columns)
-  membership <- memberships(x$functions, view$values)
-  names <- paste("set", levels(x$set))
-  if (view$is_line) {
-    plot_state_curves(view, membership, "Membership", names, ...)
-  } else {
-    colours <- plot_colours(length(names))
-    plot_state_map(view, colours[max.col(membership, "first")], ...)
-    draw_legend(names, col = colours, pch = 19, inset = -0.1, xpd = NA)
-  }
+  draw_figure(sets_figure(x, columns = columns), ...)
   invisible(x)
+}
+
+sets_figure <- function(sets, ..., columns = NULL) {
+  view <- state_view(sets$fit, columns)
+  membership <- memberships(sets$functions, view$values)
+  names <- paste("set", levels(sets$set))
+  if (view$is_line) {
+    return(state_curves(view, membership, "Membership", names))
+  }
+  state_map(view, series = as_series(names)[max.col(membership, "first")])
 }

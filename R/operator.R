@@ -118,7 +118,8 @@ operator_regress <- function(operator, design, values, control, streamed = NULL)
   expansion <- switch(operator$form,
     dual = dual_regress(operator, design, values),
     spectral = spectral_regress(operator, design,
-                                known_targets(values, rule(shifted_rule, streamed, -level)), control)
+                                known_targets(values, rule(shifted_rule, streamed, -level)),
+                                control)
   )
   expansion$intercept <- expansion$intercept + level
   expansion

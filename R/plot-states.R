@@ -1,27 +1,23 @@
-# Drawing functions of a fit's states.
+# Figures of functions of a fit's states.
 
 # Where to evaluate them: `values` on a grid if the states are a line, else some training states,
-# with the `axes` and `labels` to show those on. One axis is then shown against time.
+# with their `positions` on two `axes`. One column is then shown against time.
 state_view <- function(fit, columns) {
   labels <- state_labels(fit)
-  states <- training_states(fit, held_rows(fit$design, max_plotted_rows))
+  rows <- held_rows(fit$design, max_plotted_rows)
+  states <- training_states(fit, rows)
   shown <- optional(pick_columns, columns, labels, "columns", 2L)
+  axis <- function(j) column_axis(labels[j], states$columns, j)
   if (length(labels) == 1L) {
-    grid <- column_grid(states, 1L, 300L)
-    return(list(is_line = TRUE, values = cbind(grid), grid = grid,
-                levels = states$columns$levels[[1L]],
-                axis = axis_values(range(grid), states$columns, 1L), label = labels,
+    return(list(is_line = TRUE, values = cbind(column_grid(states, 1L, 300L)), axis = axis(1L),
                 data = states$values))
   }
   # Neighbouring delays are nearly equal, so a lone series is shown against an older one.
   shown <- shown %||% c(1L, if (length(fit$labels) == 1L) 1L + ceiling(fit$delays / 5) else 2L)
-  axes <- lapply(shown, function(j) axis_values(states$values[, j], states$columns, j))
-  if (length(shown) == 1L) {
-    rows <- fit$rows[fit$design$from[held_rows(fit$design, max_plotted_rows)]]
-    axes <- c(list(observation_times(fit, rows)), axes)
-  }
-  list(is_line = FALSE, values = states$values, axes = axes,
-       labels = utils::tail(c("Time", labels[shown]), 2L))
+  times <- observation_times(fit, fit$rows[fit$design$from[rows]])
+  list(is_line = FALSE, values = states$values,
+       positions = utils::tail(c(list(times), lapply(shown, function(j) states$values[, j])), 2L),
+       axes = utils::tail(c(list(figure_axis("Time")), lapply(shown, axis)), 2L))
 }
 
 # On the clock of the last trajectory, if that is a ts.
@@ -36,17 +32,13 @@ observation_times <- function(fit, rows) {
   if (is.null(tsp)) rows * fit$dt else tsp[2L] + (rows - last) / tsp[3L]
 }
 
-plot_state_curves <- function(view, curves, label, names, ...) {
-  colours <- plot_colours(ncol(curves))
-  heights <- range(curves)
-  plot_path_frame(view, heights + c(0, 0.15) * diff(heights), label, ...)
-  draw_curves(view, curves, colours)
-  if (is.null(view$levels)) graphics::rug(view$data[spread_rows(length(view$data), 500L)],
-                                          col = data_colour, quiet = TRUE)
-  draw_legend(names, col = colours, lwd = 2, seg.len = 1)
+state_curves <- function(view, curves, label, names) {
+  new_figure(view$axis, figure_axis(label), if (is.null(view$axis$levels)) rug_layer(view$data),
+             curve_layer(view$axis, view$values, curves, names))
 }
 
-plot_state_map <- function(view, shades, ...) {
-  plot_with(list(x = view$axes[[1L]], y = view$axes[[2L]], col = shades, pch = 20, cex = 0.7,
-                 xlab = view$labels[1L], ylab = view$labels[2L]), ...)
+state_map <- function(view, ..., key = NULL) {
+  new_figure(view$axes[[1L]], view$axes[[2L]], key = key,
+             figure_layer("points", x = view$positions[[1L]], y = view$positions[[2L]], ...,
+                          size = 0.6, is_main = TRUE))
 }

@@ -203,8 +203,15 @@ decode_column <- function(values, columns, j) {
   if (!is.null(levels)) {
     return(factor(values, seq_along(levels), levels))
   }
-  is_duration <- !unit %in% c("", "Date", "POSIXct")
-  if (is_duration) .difftime(values, unit) else axis_values(values, columns, j)
+  if (is_duration(unit)) .difftime(values, unit) else as_time(values, unit)
+}
+
+is_duration <- function(unit) {
+  !unit %in% c("", "Date", "POSIXct")
+}
+
+as_time <- function(values, unit) {
+  switch(unit, Date = .Date(values), POSIXct = .POSIXct(values), values)
 }
 
 # A numeric matrix with one indicator column for each level of each factor.

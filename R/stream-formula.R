@@ -4,7 +4,8 @@ formula_stream <- function(call, formula, shards, env, control) {
   check_two_sided(formula)
   environment(formula) <- lean_environment(formula, call, small_only = TRUE)
   layout <- list(kind = "table", formula = formula, call = frame_call(call, env))
-  # Workers are sent what the functions in a job refer to, so this names those that the formula calls.
+  # Workers are sent what the functions in a job refer to, so this names those that the formula
+  # calls.
   expressions <- c(formula, layout$call$subset, layout$call$weights)
   called <- setdiff(unlist(lapply(expressions, all.names)), unlist(lapply(expressions, all.vars)))
   layout$calls <- as.function(list(as.call(lapply(c("{", called), as.name))), environment(formula))

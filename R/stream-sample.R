@@ -32,7 +32,8 @@ sample_stream <- function(stream, size, control) {
     c(piece, list(draws = list(at = at - piece$mass_before, mass = draws$mass),
                   wanted = rows - piece$before))
   }, stream$pieces, piece_of(draws$at, "mass_before"), piece_of(wanted, "before"))
-  parts <- Filter(length, map_pieces(pieces, part_job(stream, rule(sample_part)), "Drawing a sample",
+  parts <- Filter(length,
+                  map_pieces(pieces, part_job(stream, rule(sample_part)), "Drawing a sample",
                                      control))
   field <- function(name) unlist(lapply(parts, `[[`, name))
   c(layout_methods(stream$layout)$pool(parts),

@@ -76,7 +76,8 @@ take_pairs <- function(part, rows, layout) {
   span <- window_span(layout$window)
   behind <- function(ends, count) outer(ends, seq_len(count) - 1L, `-`)
   fresh <- if (layout$window$differences > 0L) layout$hop + layout$window$differences else 0
-  kept <- sort(unique(c(behind(part$starts[rows], span), behind(part$ends[rows], max(span, fresh)))))
+  kept <- sort(unique(c(behind(part$starts[rows], span),
+                        behind(part$ends[rows], max(span, fresh)))))
   series <- c(rows_of(part$series, kept), list(
     lengths = length(kept), paired = part$series$paired,
     positions = part$series[["positions"]][kept] %||% (part$offset + kept)

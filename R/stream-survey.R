@@ -34,7 +34,8 @@ survey_stream <- function(stream, control, check_notes = function(notes, first) 
   })
   stream$layout$columns <- lapply(marks, `[[`, "columns")
   stream$width <- sum(vapply(marks, function(pooled) ncol(pooled$values), 0L))
-  stream$landmarks <- sort(unique(unlist(lapply(marks, function(pooled) column_marks(pooled)$rows))))
+  stream$landmarks <- sort(unique(unlist(lapply(marks,
+                                                function(pooled) column_marks(pooled)$rows))))
   stream
 }
 

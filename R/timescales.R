@@ -1,8 +1,9 @@
 #' Implied timescales
 #'
-#' Refits a [kedmd()] model at several lags, and gives the timescales of its slowest modes. If the
-#' states are Markov and the kernel resolves those modes, the timescales do not depend on the lag.
-#' They typically rise and then level off, and the shortest lag on the plateau is the one to use.
+#' Refits a [kedmd()] model at several lags, and gives the timescales of its slowest modes:
+#' \eqn{-\tau / \log |\mu|} for an eigenvalue \eqn{\mu} at a lag of time \eqn{\tau}. If the states
+#' are Markov and the kernel resolves those modes, the timescales do not depend on the lag. They
+#' typically rise and then level off, and the shortest lag on the plateau is the one to use.
 #'
 #' All lags share the fit's kernel, `lambda` and factor, and one pass over the states. Intervals are
 #' those of [modes()]. A timescale below the lag itself is mostly noise, and the plot shades those.
@@ -18,6 +19,8 @@
 #'   `lag`; `time`, the lag in the series' unit; `mode`, from 1 for the slowest; `eigenvalue`;
 #'   `timescale`; and its interval, `lwr` and `upr`.
 #' @examples
+#' timescales(kedmd(as.vector(treering)), 1:3, k = 1) # they rise, so one year is no Markov state
+#'
 #' set.seed(1)
 #' fit <- kedmd(sim_langevin(20000, potential = "prinz"))
 #' plot(timescales(fit, c(1, 2, 4, 8)))
@@ -71,7 +74,8 @@ check_lags <- function(lags, fit) {
 lagged_designs <- function(fit, lags) {
   if (is_streamed(fit$design)) {
     return(lapply(lags, function(lag) {
-      replace(fit$design, "stream", list(restream(fit$design$stream, fit, lag, fit$request$control)))
+      replace(fit$design, "stream",
+              list(restream(fit$design$stream, fit, lag, fit$request$control)))
     }))
   }
   series <- fit$series
@@ -126,24 +130,26 @@ slowest_modes <- function(model, design, fit, k, level) {
 #' @rdname timescales
 #' @export
 plot.kembed_timescales <- function(x, ...) {
-  if (nrow(x) == 0L) abort("This fit has no mode but the stationary one.")
-  heights <- c(x$timescale, x$lwr, x$upr)
-  heights <- range(heights[heights > min(x$time) / 10 & is.finite(heights)], x$time)
-  plot_with(list(x = x$time, y = x$time, type = "n", log = "xy", ylim = heights * c(1, 2),
-                 xlab = "Lag",
-                 ylab = "Implied timescale"), ...)
-  edges <- 10^graphics::par("usr")
-  graphics::polygon(edges[c(1L, 2L, 2L, 1L)], c(edges[1:2], rep(min(edges[c(1L, 3L)]), 2L)),
-                    col = "grey92", border = NA)
-  inside <- function(values) pmin(pmax(values, edges[3L] / 2), 2 * edges[4L])
-  colours <- plot_colours(max(x$mode))
-  for (curve in split(x, x$mode)) {
-    colour <- colours[curve$mode[1L]]
-    graphics::segments(curve$time, inside(curve$lwr), y1 = inside(curve$upr), col = colour)
-    graphics::lines(curve$time, inside(curve$timescale), type = "o", pch = 19, lwd = 2,
-                    col = colour)
-  }
-  graphics::box()
-  draw_legend(paste("mode", seq_along(colours)), col = colours, lwd = 2)
+  draw_figure(timescales_figure(x), ...)
   invisible(x)
+}
+
+timescales_figure <- function(table, ...) {
+  if (nrow(table) == 0L) abort("This fit has no mode but the stationary one.")
+  heights <- c(table$timescale, table$lwr, table$upr)
+  heights <- range(heights[heights > min(table$time) / 10 & is.finite(heights)], table$time)
+  # Zero and infinity have no place on a log axis, so they run off it.
+  inside <- function(values) clamp(values, heights * c(0.1, 10))
+  lags <- range(table$time) * c(0.5, 2)
+  series <- as_series(paste("mode", seq_len(max(table$mode))))[table$mode]
+  new_figure(
+    figure_axis("Lag", log = TRUE, limits = range(table$time)),
+    figure_axis("Implied timescale", log = TRUE, limits = heights),
+    figure_layer("band", x = lags, ymin = heights[1L] / 10, ymax = lags, colour = "grey85"),
+    figure_layer("segments", x = table$time, ymin = inside(table$lwr), ymax = inside(table$upr),
+                 series = series, width = 1),
+    lapply(c("line", "points"), figure_layer, x = table$time, y = inside(table$timescale),
+           series = series, is_main = TRUE),
+    key = "grey: faster than the lag"
+  )
 }

@@ -30,6 +30,8 @@
 #'   kernels differ.
 #' @seealso [operator_distance()]
 #' @examples
+#' transition_test(faithful$waiting[1:136], faithful$waiting[137:272])
+#'
 #' set.seed(1)
 #' slow <- sim_ou(500, dt = 0.3)
 #' transition_test(slow, sim_ou(500, dt = 0.3, theta = 3))

@@ -54,6 +54,10 @@ print.kembed_witness <- function(x, ...) {
 #' @rdname witness
 #' @export
 plot.kembed_witness <- function(x, ..., columns = NULL) {
-  plot_embedding(environment(x)$embedding, columns, "Witness", ...)
+  draw_figure(witness_figure(x, columns = columns), ...)
   invisible(x)
+}
+
+witness_figure <- function(witness, ..., columns = NULL) {
+  embedding_figure(environment(witness)$embedding, columns = columns, height_label = "Witness")
 }

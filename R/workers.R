@@ -15,7 +15,11 @@ fold_pieces <- function(pieces, job, combine, task, control) {
   result_of <- if (uses_workers(pieces)) {
     remote_results(pieces, job)
   } else {
-    function(i) apply_rule(job, pieces[[i]])
+    function(i) {
+      # R lets garbage grow with the data that it holds. A young collection costs a millisecond.
+      if (i %% 4L == 0L) gc(FALSE, full = FALSE)
+      apply_rule(job, pieces[[i]])
+    }
   }
   fold_steps(length(pieces), result_of, skipping_null(combine), task, control)
 }

@@ -44,9 +44,7 @@ A small p-value calls for a longer lag, more delays or a narrower kernel. The pl
 large the gaps are.
 }
 \examples{
-set.seed(1)
-markov <- sim_ou(5000, dt = 0.3)
-ck_test(kedmd(markov))
-blurred <- as.vector(markov) + rnorm(5000) # noise hides the state
-plot(ck_test(kedmd(blurred), k = 1))
+rings <- as.vector(treering)
+test <- ck_test(kedmd(rings), k = 1) # a year's growth says more about later years than a chain
+would test plot(test)
 }

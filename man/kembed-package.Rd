@@ -26,10 +26,11 @@ error.
 \section{Conditions}{
 
 Errors have class \code{kembed_error} and one of \code{kembed_error_input}, \code{kembed_error_kernel},
-\code{kembed_error_memory}, \code{kembed_error_numerical} or \code{kembed_error_malformed} (an object whose
-fields were changed). Warnings have class \code{kembed_warning}: \code{kembed_warning_extrapolation} for
-rows far from the training data, and \code{kembed_warning_sets} from \code{\link[=metastable_sets]{metastable_sets()}}. A
-conditional test whose groups do not overlap gives a message of class \code{kembed_message_overlap}.
+\code{kembed_error_memory}, \code{kembed_error_numerical}, \code{kembed_error_shard}, \code{kembed_error_worker} or
+\code{kembed_error_malformed} (an object whose fields were changed). Warnings have class
+\code{kembed_warning}: \code{kembed_warning_extrapolation} for rows far from the training data, and
+\code{kembed_warning_sets} from \code{\link[=metastable_sets]{metastable_sets()}}. A conditional test whose groups do not overlap
+gives a message of class \code{kembed_message_overlap}.
 }
 
 \references{

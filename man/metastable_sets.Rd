@@ -47,19 +47,21 @@ Splits the states of a \code{\link[=kedmd]{kedmd()}} fit into \code{k} fuzzy set
 Perron cluster analysis (PCCA+).
 }
 \details{
-Memberships are linear combinations of the Schur vectors of the \code{k} eigenvalues of largest
-modulus. For reversible dynamics those are the eigenfunctions. Otherwise they stay real and well
-conditioned where eigenfunctions do not, and the sets may be ones that the dynamics visit in a
-cycle. The combination is the crispest whose memberships are probabilities at the training
-states. States so isolated that the fit says little about them are left out of that search,
-unless they make up a set; their memberships, like those of new states, are moved to the nearest
-probabilities.
+Memberships are \eqn{\chi(x) = u(x) A}: linear combinations of the Schur vectors \eqn{u} of the
+\code{k} eigenvalues of largest modulus. For reversible dynamics those are the eigenfunctions.
+Otherwise they stay real and well conditioned where eigenfunctions do not, and the sets may be
+ones that the dynamics visit in a cycle. The combination is the crispest whose memberships are
+probabilities at the training states. States so isolated that the fit says little about them are
+left out of that search, unless they make up a set; their memberships, like those of new states,
+are moved to the nearest probabilities.
 
 If \code{k} would split a conjugate pair, the nearest number that does not is used, with a warning of
 class \code{kembed_warning_sets}. The same warning tells of a set in which no state has a membership
 above one half, which is a sign that \code{k} is too large.
 }
 \examples{
+metastable_sets(kedmd(beaver2$temp), 2) # a beaver at rest and active
+
 set.seed(1)
 fit <- kedmd(sim_langevin(20000, potential = "prinz"))
 wells <- metastable_sets(fit, 4)

@@ -58,6 +58,9 @@ evidence.
 \description{
 The kernel two-sample test, for any number of groups. Its statistic is \code{\link[=mmd2]{mmd2()}}; with more than
 two groups, the mean of that over all pairs of groups, weighted by the products of their sizes.
+For two samples it is
+\deqn{\frac{1}{m (m - 1)} \sum_{i \ne j} k(x_i, x_j) + \frac{1}{n (n - 1)} \sum_{i \ne j}
+k(y_i, y_j) - \frac{2}{m n} \sum_{i, j} k(x_i, y_j).}
 }
 \section{Kernels}{
 

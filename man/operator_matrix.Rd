@@ -49,9 +49,9 @@ chosen starts. An uncentred fit uses its eigenvalue nearest 1. If the chain has 
 stationary laws, this is the one that the training states flow into.
 }
 \examples{
-set.seed(1)
-operator_matrix(kedmd(sim_chain(2000)))
+operator_matrix(kedmd(ifelse(faithful$eruptions > 3, "long", "short")))
 
+set.seed(1)
 starts <- runif(3000, -3, 3) # far from the stationary law, which is standard normal
 fit <- kedmd(starts, 0.6 * starts + rnorm(3000, sd = 0.8))
 expected_value(stationary_law(fit), function(x) x^2)

@@ -38,8 +38,8 @@ the states, or one to show against time; for a forecast, one column of the serie
 \itemize{
 \item \code{"spectrum"}: the eigenvalues in the complex plane. Those near the unit circle decay slowly,
 and their angle gives their period. The oscillation that explains most variance is marked.
-\item \code{"modes"}: the variance that each oscillation explains, against its period. Filled points are
-the modes that \code{\link[=modes]{modes()}} finds reliable.
+\item \code{"modes"}: the variance that each oscillation explains, against its period. Colour marks the
+modes that \code{\link[=modes]{modes()}} finds reliable.
 \item \code{"eigenfunctions"}: their real parts. On states with one column they are curves; otherwise each
 colours the training states in a panel of its own.
 \item \code{"forecast"}: the end of the series, and the fan of its continuation.

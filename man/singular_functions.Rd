@@ -44,8 +44,7 @@ the new pairs and the constant pair included. This form, known as VAMP-E, is lar
 operator, where it equals the VAMP-2 score, and falls as a model overfits.
 }
 \examples{
-set.seed(1)
-fit <- kedmd(sim_ou(3000, dt = 0.5))
-singular_functions(fit, c(-1, 0, 1), k = 2)
-vamp_score(fit, sim_ou(3000, dt = 0.5)) # the truth is 1 / (1 - exp(-1))
+fit <- kedmd(faithful$waiting[1:200])
+singular_functions(fit, c(50, 65, 80), k = 2)
+vamp_score(fit, faithful$waiting[201:272], k = 2)
 }

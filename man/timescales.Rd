@@ -29,15 +29,18 @@ A data frame of class \code{kembed_timescales}, with a row for each lag and mode
 \code{timescale}; and its interval, \code{lwr} and \code{upr}.
 }
 \description{
-Refits a \code{\link[=kedmd]{kedmd()}} model at several lags, and gives the timescales of its slowest modes. If the
-states are Markov and the kernel resolves those modes, the timescales do not depend on the lag.
-They typically rise and then level off, and the shortest lag on the plateau is the one to use.
+Refits a \code{\link[=kedmd]{kedmd()}} model at several lags, and gives the timescales of its slowest modes:
+\eqn{-\tau / \log |\mu|} for an eigenvalue \eqn{\mu} at a lag of time \eqn{\tau}. If the states
+are Markov and the kernel resolves those modes, the timescales do not depend on the lag. They
+typically rise and then level off, and the shortest lag on the plateau is the one to use.
 }
 \details{
 All lags share the fit's kernel, \code{lambda} and factor, and one pass over the states. Intervals are
 those of \code{\link[=modes]{modes()}}. A timescale below the lag itself is mostly noise, and the plot shades those.
 }
 \examples{
+timescales(kedmd(as.vector(treering)), 1:3, k = 1) # they rise, so one year is no Markov state
+
 set.seed(1)
 fit <- kedmd(sim_langevin(20000, potential = "prinz"))
 plot(timescales(fit, c(1, 2, 4, 8)))

@@ -53,6 +53,8 @@ At a \code{lag} above 1, only pairs that do not overlap in time are used, since 
 noise. The states must be Markov: give a series with a longer memory as \code{\link[=embed]{embed()}} lays it out.
 }
 \examples{
+transition_test(faithful$waiting[1:136], faithful$waiting[137:272])
+
 set.seed(1)
 slow <- sim_ou(500, dt = 0.3)
 transition_test(slow, sim_ou(500, dt = 0.3, theta = 3))

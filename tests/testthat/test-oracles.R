@@ -99,3 +99,59 @@ test_that("independent variables give the marginal law", {
   expect_close(predict(exact, c(0.3, 2), "cdf", at = c(1, 2, 5, 10, 11)), rbind(0:4, 0:4) / 4,
                0.005)
 })
+
+test_that("reduced ranks attain the least error that their rank allows", {
+  grid <- expand.grid(x = seq(-6, 6, by = 0.5), noise = seq(-5, 5, by = 0.5))
+  rho <- 0.64 / 1.72
+  ratio <- 2 * rho / (1 + 2 * rho + sqrt(1 + 4 * rho))
+  for (rank in 1:3) {
+    fit <- cme(grid$x, 0.8 * grid$x + 0.6 * grid$noise, kernel_gaussian(1), kernel_gaussian(1),
+               1e-9,
+               rank = rank, rank_method = "reduced", center = FALSE,
+               weights = dnorm(grid$x) * dnorm(grid$noise))
+    expect_close(norm(error_gram(fit, 0.8, 0.36), "2"),
+                 smoothed_gaussian(0, 0.72, 1) * (1 - ratio) * ratio^rank, 1e-6)
+  }
+})
+
+test_that("the regression bound is attained on two states", {
+  chain <- function(weights) {
+    cme(c("a", "b", "a", "b"), c("a", "a", "b", "b"), kernel_delta(), lambda = 0, weights = weights)
+  }
+  for (norm in c("operator", "hilbert_schmidt")) {
+    distance <- operator_distance(chain(c(9, 3, 1, 7)), chain(rep(1, 4L)), c("a", "b"), norm)
+    expect_close(as.vector(distance)^2, 0.4^2 + 0.2^2, 1e-12)
+  }
+})
+
+test_that("the covariance operator moves a feature by its closed form", {
+  x <- seq(-8, 8, by = 0.1)
+  image <- 0.1 * dnorm(x) * gram(x, 0, kernel_gaussian(1))
+  expect_close(sum(image * gram_product(x, v = image, kernel = kernel_gaussian(1))), 2^-1.5, 1e-12)
+})
+
+test_that("explicit features give the closed form of the operator", {
+  withr::local_seed(1)
+  x <- rnorm(50L)
+  y <- x + rnorm(50L)
+  features <- function(x) cbind(1, sqrt(2) * x, x^2)
+  operator <- solve(crossprod(features(x)) / 50 + diag(0.1, 3L),
+                    crossprod(features(x), features(y)) / 50)
+  fit <- cme(x, y, kernel_polynomial(2), kernel_polynomial(2), 0.1, center = FALSE)
+  expect_close(expected_value(fit, features, -1:1), features(-1:1) %*% operator, 1e-10)
+  expect_close(predict(embedding(fit, 1), -1:1),
+               drop(features(-1:1) %*% t(features(1) %*% operator)),
+               1e-10)
+})
+
+test_that("each assumption licenses its formula", {
+  x <- seq(-8, 10, by = 0.1)
+  fitted_by <- function(truth, center) {
+    fitted(cme(x, truth, kernel_linear(), lambda = 0, center = center, weights = dnorm(x, 1)))
+  }
+  expect_close(fitted_by(2 * x, FALSE), 2 * x, 1e-10)
+  expect_close(fitted_by(3 + 2 * x, TRUE), 3 + 2 * x, 1e-10)
+  # Otherwise they are the projections, under N(1, 1), on lines and on lines through the origin.
+  expect_close(fitted_by(3 + 2 * x, FALSE), 3.5 * x, 1e-10)
+  expect_close(fitted_by(x^2, TRUE), 2 * x, 1e-10)
+})

@@ -31,13 +31,13 @@ test_that("a kme plot shows one or two columns", {
 
 test_that("a kedmd plot marks the leading cycle", {
   wave <- kedmd(cos(pi * 1:50 / 4), delays = 2, kernel = kernel_linear(), lambda = 1e-12)
-  expect_labels(plot(wave, main = "Wave"), c("Wave", "Real part", "period 8"))
+  expect_labels(plot(wave, main = "Wave"), c("Wave", "Real part", "large points: period 8"))
 })
 
 test_that("plots of dynamics are labelled with the user's names", {
   withr::local_seed(1)
   seasons <- kedmd(nottem, delays = 12)
-  expect_labels(plot(seasons, "modes"), c("Period", "1", "filled: reliable"))
+  expect_labels(plot(seasons, "modes"), c("Period", "1", "not reliable"))
   expect_labels(plot(seasons, "forecast"), c("Time", "nottem", "1940"))
   expect_labels(plot(seasons, "eigenfunctions"), c("nottem", "nottem[t-3]"))
   expect_labels(plot(seasons, "eigenfunctions", k = 1, columns = 1), c("Time", "1930"))

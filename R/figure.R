@@ -1,0 +1,117 @@
+# A figure is all that a plot shows, as data. figure-base.R and figure-ggplot.R draw it.
+#   x, y    axes, as from figure_axis()
+#   layers  as from figure_layer(), bottom first
+#   key     a short note on how to read it, or NULL
+#   asp     1 if both axes have one scale, or NA
+new_figure <- function(x, y, ..., key = NULL, asp = NA) {
+  layers <- do.call(c, lapply(list(...), function(part) if (is_layer(part)) list(part) else part))
+  list(x = x, y = y, layers = layers, key = key, asp = asp)
+}
+
+# An axis spans its layers' data and `span`; or exactly `limits`.
+figure_axis <- function(label, log = FALSE, span = NULL, limits = NULL) {
+  list(label = label, log = log, span = span, limits = limits, unit = "", levels = NULL)
+}
+
+# The axis of one of the user's columns, with its levels or its unit of time.
+column_axis <- function(label, columns, j, ...) {
+  unit <- columns$units[j]
+  levels <- columns$levels[[j]]
+  if (is_duration(unit)) label <- paste0(label, " (", unit, ")")
+  axis <- replace(figure_axis(label, ...), c("unit", "levels"), list(unit, levels))
+  if (!is.null(levels)) axis$span <- c(0.5, length(levels) + 0.5)
+  axis
+}
+
+# `data` has `x`, and by kind
+#   "line", "points", "text"   `y`; for text a `label`, and for points perhaps a signed `shade`
+#   "band", "segments"         `ymin` and `ymax`
+#   "bars"                     those two, and `xmax`
+#   "contour"                  `y` and `z`, on a grid whose x runs fastest
+#   "rug", "vertical"          nothing else
+#   "slope"                    in place of `x`, an `intercept` and a `slope`
+# A factor `series` colours any of them and makes the legend; a factor `panel` splits the figure.
+# `is_main` marks the layer that takes the user's graphical parameters, and `sizes_axes` those that
+# must be in view.
+figure_layer <- function(kind, ..., colour = plot_colours(1L), width = 2, dashes = 1L, size = 1,
+                         is_main = FALSE, sizes_axes = TRUE) {
+  data <- Filter(Negate(is.null), list(...))
+  count <- max(lengths(data))
+  structure(class = "kembed_layer", list(
+    kind = kind, data = list2DF(lapply(data, function(column) rep(c(column), length.out = count))),
+    colour = colour, width = width, dashes = dashes, size = size, is_main = is_main,
+    sizes_axes = sizes_axes
+  ))
+}
+
+is_layer <- function(x) {
+  inherits(x, "kembed_layer")
+}
+
+axis_range <- function(figure, side) {
+  axis <- figure[[side]]
+  values <- unlist(lapply(figure$layers, function(layer) {
+    if (layer$sizes_axes) layer$data[intersect(paste0(side, c("", "min", "max")),
+                                               names(layer$data))]
+  }), use.names = FALSE)
+  axis$limits %||% range(values[!axis$log | values > 0], axis$span, finite = TRUE)
+}
+
+# The levels of a factor, such as "series", that the layers use.
+figure_levels <- function(figure, name) {
+  unique(unlist(lapply(figure$layers, function(layer) levels(layer$data[[name]]))))
+}
+
+as_series <- function(names, each = 1L) {
+  names <- make.unique(as.character(names), " ")
+  factor(rep(names, each = each), names)
+}
+
+# Okabe and Ito's colours, which readers with any common colour blindness can tell apart.
+plot_colours <- function(count) {
+  colours <- grDevices::palette.colors(NULL, "Okabe-Ito")[c(6L, 7L, 4L, 8L, 2L, 3L, 1L, 9L)]
+  rep_len(unname(colours), count)
+}
+
+data_colour <- "grey55"
+
+# For negative, zero and positive values.
+shade_colours <- function() {
+  c(plot_colours(1L), "grey88", plot_colours(2L)[2L])
+}
+
+# A colour mixed with white, since opaque tints work on every device.
+tint <- function(colour, strength) {
+  mixed <- 255 - strength * (255 - grDevices::col2rgb(colour))
+  grDevices::rgb(t(mixed), maxColorValue = 255)
+}
+
+band_strength <- 0.25
+
+guide_layer <- function(intercept, slope, dashes = 2L) {
+  figure_layer("slope", intercept = intercept, slope = slope, colour = data_colour, width = 1,
+               dashes = dashes)
+}
+
+rug_layer <- function(x) {
+  figure_layer("rug", x = x[spread_rows(length(x), 1000L)], colour = data_colour, width = 0.5,
+               sizes_axes = FALSE)
+}
+
+fan_levels <- c(0.025, 0.1, 0.25, 0.5, 0.75, 0.9, 0.975)
+fan_key <- "median, 50%, 80%, 95%"
+
+# Bands between the quantiles at `fan_levels`, or with `bars` separate bars of that width.
+fan_layers <- function(x, quantiles, bars = NULL) {
+  lapply(1:3, function(i) {
+    figure_layer(if (is.null(bars)) "band" else "segments", x = x, ymin = quantiles[, i],
+                 ymax = quantiles[, 8L - i], colour = tint(plot_colours(1L), i / 7),
+                 width = bars %||% 0)
+  })
+}
+
+# A curve for each column of `heights`, or points if the axis has levels.
+curve_layer <- function(axis, x, heights, names = NULL) {
+  figure_layer(if (is.null(axis$levels)) "line" else "points", x = x, y = heights,
+               series = optional(as_series, names, length(x)), size = 1.5, is_main = TRUE)
+}
