@@ -73,7 +73,7 @@ state_columns <- function(fit, newdata) {
 
 #' @rdname tidy.kembed
 #' @method augment kembed_cme
-#' @exportS3Method generics::augment
+#' @exportS3Method generics::augment kembed_cme
 augment.kembed_cme <- function(x, data = NULL, newdata = NULL, interval = c("none", "prediction"),
                                conf.level = 0.95, ...) {
   wanted <- check_choice(interval, "interval", c("none", "prediction")) == "prediction"
@@ -91,7 +91,7 @@ augment.kembed_cme <- function(x, data = NULL, newdata = NULL, interval = c("non
 
 #' @rdname tidy.kembed
 #' @method augment kembed_kedmd
-#' @exportS3Method generics::augment
+#' @exportS3Method generics::augment kembed_kedmd
 augment.kembed_kedmd <- function(x, data = NULL, newdata = NULL, k = 3, ...) {
   newdata <- newdata %||% data
   if (is.null(newdata)) x <- whole_kedmd(x, "A result")
@@ -105,7 +105,7 @@ augment.kembed_kedmd <- function(x, data = NULL, newdata = NULL, k = 3, ...) {
 
 #' @rdname tidy.kembed
 #' @method augment kembed_sets
-#' @exportS3Method generics::augment
+#' @exportS3Method generics::augment kembed_sets
 augment.kembed_sets <- function(x, data = NULL, newdata = NULL, ...) {
   newdata <- newdata %||% data
   membership <- predict(x, newdata, "membership")
@@ -117,7 +117,7 @@ augment.kembed_sets <- function(x, data = NULL, newdata = NULL, ...) {
 
 #' @rdname tidy.kembed
 #' @method augment kembed_kme
-#' @exportS3Method generics::augment
+#' @exportS3Method generics::augment kembed_kme
 augment.kembed_kme <- function(x, data = NULL, newdata = NULL, ...) {
   newdata <- newdata %||% data
   augmented(user_columns(newdata %||% labelled_frame(x$sample, x$labels), x$labels),
@@ -126,14 +126,14 @@ augment.kembed_kme <- function(x, data = NULL, newdata = NULL, ...) {
 
 #' @rdname tidy.kembed
 #' @method augment kembed_witness
-#' @exportS3Method generics::augment
+#' @exportS3Method generics::augment kembed_witness
 augment.kembed_witness <- function(x, data = NULL, newdata = NULL, ...) {
   augment.kembed_kme(environment(x)$embedding, data, newdata)
 }
 
 #' @rdname tidy.kembed
 #' @method augment kembed_factor
-#' @exportS3Method generics::augment
+#' @exportS3Method generics::augment kembed_factor
 augment.kembed_factor <- function(x, data = NULL, newdata = NULL, ...) {
   newdata <- newdata %||% data
   augmented(optional(user_columns, newdata, column_labels(x$columns, "x")),

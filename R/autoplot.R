@@ -20,70 +20,70 @@ NULL
 
 #' @rdname autoplot.kembed
 #' @method autoplot kembed_cme
-#' @exportS3Method ggplot2::autoplot
+#' @exportS3Method ggplot2::autoplot kembed_cme
 autoplot.kembed_cme <- function(object, ...) {
   as_ggplot(cme_figure(object, ...))
 }
 
 #' @rdname autoplot.kembed
 #' @method autoplot kembed_kedmd
-#' @exportS3Method ggplot2::autoplot
+#' @exportS3Method ggplot2::autoplot kembed_kedmd
 autoplot.kembed_kedmd <- function(object, ...) {
   as_ggplot(kedmd_figure(object, ...))
 }
 
 #' @rdname autoplot.kembed
 #' @method autoplot kembed_kme
-#' @exportS3Method ggplot2::autoplot
+#' @exportS3Method ggplot2::autoplot kembed_kme
 autoplot.kembed_kme <- function(object, ...) {
   as_ggplot(embedding_figure(object, ...))
 }
 
 #' @rdname autoplot.kembed
 #' @method autoplot kembed_witness
-#' @exportS3Method ggplot2::autoplot
+#' @exportS3Method ggplot2::autoplot kembed_witness
 autoplot.kembed_witness <- function(object, ...) {
   as_ggplot(witness_figure(object, ...))
 }
 
 #' @rdname autoplot.kembed
 #' @method autoplot kembed_factor
-#' @exportS3Method ggplot2::autoplot
+#' @exportS3Method ggplot2::autoplot kembed_factor
 autoplot.kembed_factor <- function(object, ...) {
   as_ggplot(factor_figure(object, ...))
 }
 
 #' @rdname autoplot.kembed
 #' @method autoplot kembed_test
-#' @exportS3Method ggplot2::autoplot
+#' @exportS3Method ggplot2::autoplot kembed_test
 autoplot.kembed_test <- function(object, ...) {
   as_ggplot(test_figure(object, ...))
 }
 
 #' @rdname autoplot.kembed
 #' @method autoplot kembed_ck_test
-#' @exportS3Method ggplot2::autoplot
+#' @exportS3Method ggplot2::autoplot kembed_ck_test
 autoplot.kembed_ck_test <- function(object, ...) {
   as_ggplot(ck_figure(object, ...))
 }
 
 #' @rdname autoplot.kembed
 #' @method autoplot kembed_sets
-#' @exportS3Method ggplot2::autoplot
+#' @exportS3Method ggplot2::autoplot kembed_sets
 autoplot.kembed_sets <- function(object, ...) {
   as_ggplot(sets_figure(object, ...))
 }
 
 #' @rdname autoplot.kembed
 #' @method autoplot kembed_timescales
-#' @exportS3Method ggplot2::autoplot
+#' @exportS3Method ggplot2::autoplot kembed_timescales
 autoplot.kembed_timescales <- function(object, ...) {
   as_ggplot(timescales_figure(object, ...))
 }
 
 #' @rdname autoplot.kembed
 #' @method autoplot kembed_backtest
-#' @exportS3Method ggplot2::autoplot
+#' @exportS3Method ggplot2::autoplot kembed_backtest
 autoplot.kembed_backtest <- function(object, ...) {
   as_ggplot(backtest_figure(object, ...))
 }

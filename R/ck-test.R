@@ -76,8 +76,9 @@ tolerated_gaps <- function(fit, one_step, steps) {
 mode_correlations <- function(fit, modes, steps) {
   if (steps * fit$lag >= longest_run(fit)) abort("No trajectory is {steps} {.arg steps} long.")
   sums <- mode_covariances(fit, fit$design, modes, steps, fit)
-  if (attr(sums, "pairs") < 20L) {
-    abort("The data hold {attr(sums, 'pairs')} stretch{?es} of {steps} {.arg steps}; this needs 20.")
+  count <- attr(sums, "pairs")
+  if (count < 20L) {
+    abort("The data hold {count} stretch{?es} of {steps} {.arg steps}; this needs 20.")
   }
   blocks <- nrow(sums[[1L]])
   counts <- rbind(0, block_excess(blocks)) + 1

@@ -8,7 +8,7 @@ calibration_figure <- function(fit, response) {
   }
   if (is.null(response_levels(fit))) {
     levels <- 0:100 / 100
-    return(figure("Level of the leave-one-out quantile",
+    return(figure("Leave-one-out quantile",
                   paste("Share of", fit$labels$y[response], "at or below it"), levels,
                   pit_shares(held_out_pits(fit, rows)[[response]], weights, levels), "line"))
   }

@@ -1,9 +1,9 @@
 # The pieces in `...` form a cli template. Users' text enters only as a value substituted into it.
-abort <- function(..., kind = "input", env = parent.frame()) {
+abort <- function(..., kind = "input", env = parent.frame(), call = user_call()) {
   stop(errorCondition(
     cli::format_inline(paste(...), .envir = env),
     class = c(paste0("kembed_error_", kind), "kembed_error"),
-    call = user_call()
+    call = call
   ))
 }
 
@@ -24,10 +24,10 @@ inform <- function(..., kind, env = parent.frame()) {
 
 # The call by which the user entered the package, found by following callers and not the stack:
 # an argument is evaluated deep in the stack of the function that receives it.
-user_call <- function() {
+user_call <- function(frame = sys.nframe()) {
   parents <- sys.parents()
   package <- topenv()
-  entry <- frame <- sys.nframe()
+  entry <- frame
   while (frame > 0L) {
     if (identical(topenv(environment(sys.function(frame))), package)) entry <- frame
     frame <- min(parents[frame], frame - 1L)
@@ -37,8 +37,10 @@ user_call <- function() {
 
 # Runs code that the user wrote or shaped, and gives its errors our class.
 with_context <- function(code, context, kind = "input") {
+  # A handler has no caller to follow.
+  frame <- sys.nframe()
   withCallingHandlers(code, error = function(cause) {
-    abort("{context}: {conditionMessage(cause)}", kind = kind)
+    abort("{context}: {conditionMessage(cause)}", kind = kind, call = user_call(frame))
   })
 }
 

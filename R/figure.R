@@ -105,7 +105,7 @@ fan_key <- "median, 50%, 80%, 95%"
 fan_layers <- function(x, quantiles, bars = NULL) {
   lapply(1:3, function(i) {
     figure_layer(if (is.null(bars)) "band" else "segments", x = x, ymin = quantiles[, i],
-                 ymax = quantiles[, 8L - i], colour = tint(plot_colours(1L), i / 7),
+                 ymax = quantiles[, 8L - i], colour = tint(plot_colours(1L), (i + 0.5) / 7),
                  width = bars %||% 0)
   })
 }

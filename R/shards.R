@@ -26,11 +26,14 @@
 #' slices and always in this process.
 #'
 #' @section What the fit can do:
-#' | Needs | Functions |
-#' |---|---|
-#' | No shard | `print()`, `plot()`, `predict()` and `simulate()` at new data; `summary()` of a `cme()`; [eigenvalues()], ten [eigenfunctions()], forecasts |
-#' | Another pass | [expected_value()], whose `f` must work row by row; [risk()] on new data; [conditional_covariance()]; [modes()], [singular_functions()], [vamp_score()], [timescales()], [ck_test()] |
-#' | All rows in memory | Results with a row for each training row, such as `fitted()`, weights and [embedding()]; [stationary_law()], [metastable_sets()], [backtest()], [as_cme()], [kernel_bayes()], [operator_distance()] |
+#' * Without the shards: `print()` and `plot()`; `predict()` and `simulate()` at new data;
+#'   `summary()` of a `cme()`; [eigenvalues()], ten [eigenfunctions()], and forecasts.
+#' * By another pass: [expected_value()], whose `f` must work row by row; [risk()] on new data;
+#'   [conditional_covariance()], [modes()], [singular_functions()], [vamp_score()], [timescales()]
+#'   and [ck_test()].
+#' * With all rows in memory: results with a row for each training row, such as `fitted()`, weights
+#'   and [embedding()]; [stationary_law()], [metastable_sets()], [backtest()], [as_cme()],
+#'   [kernel_bayes()] and [operator_distance()].
 #'
 #' The last group is refused if the rows would pass `max_memory`. The fit keeps 2,000 rows for its
 #' plots and summaries, and the end of the last trajectory for forecasts.

@@ -52,8 +52,8 @@ check_row_by_row <- function(terms, call, data) {
   for (expression in Filter(is.call, expressions)) {
     evaluate <- function(rows) suppressWarnings(eval(expression, rows, environment(terms)))
     if (!works_by_row(evaluate, select_user_rows(data, spread_rows(nrow(data), 1000L)))) {
-      abort("{.code {deparse1(expression)}} depends on other rows, so it would differ from shard to",
-            "shard. Compute it in {.arg read}.")
+      abort("{.code {deparse1(expression)}} depends on other rows, so it would differ from",
+            "shard to shard. Compute it in {.arg read}.")
     }
   }
 }

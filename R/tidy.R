@@ -4,8 +4,8 @@
 #'
 #' | Object | `tidy()`: a row for each | `glance()`: one row | `augment()` adds |
 #' |---|---|---|---|
-#' | [cme()] | input's bandwidth | size, `lambda`, `df`, leave-one-out scores | `.fitted`, `.resid`, `.lower`, `.upper`, `.prob_`level |
-#' | [kedmd()] | mode, as in [modes()] | size, window, `lambda` | `.mode`index, and `.mode`index`_im` if complex |
+#' | [cme()] | bandwidth | size, `lambda`, `df`, scores | `.fitted`, `.resid`, `.lower`, `.upper` |
+#' | [kedmd()] | mode | size, window, `lambda` | `.mode`index, and its imaginary part |
 #' | [kme()] | atom, with its `.weight` | size | `.fitted` |
 #' | [witness()] | | | `.fitted` |
 #' | [gram_factor()] | pivot, with the share of the trace `left` | rank and error | `.feature`rank |
@@ -13,8 +13,9 @@
 #' | [metastable_sets()] | set | count and crispness | `.set`, `.membership`set |
 #' | [timescales()], [backtest()] | row of the result | | |
 #'
-#' With several responses, `augment()` ends each added name with the response's, and `glance()`
-#' averages the scores. Complex numbers become the columns `real`, `imaginary` and `modulus`.
+#' A factor response gets `.prob_`level for each class. With several responses, `augment()` ends
+#' each added name with the response's, and `glance()` averages the scores. Complex numbers become
+#' the columns `real`, `imaginary` and `modulus`.
 #'
 #' @param x A result of one of those functions.
 #' @param newdata,data A [sample][kembed-package] to add columns to, or `NULL` for the training
@@ -54,7 +55,7 @@ solver_columns <- function(solver) {
 
 #' @rdname tidy.kembed
 #' @method tidy kembed_cme
-#' @exportS3Method generics::tidy
+#' @exportS3Method generics::tidy kembed_cme
 tidy.kembed_cme <- function(x, ...) {
   table <- bandwidth_table(x)
   as_tidy(list(term = as.character(table$column), kernel = as.character(table$kernel),
@@ -63,7 +64,7 @@ tidy.kembed_cme <- function(x, ...) {
 
 #' @rdname tidy.kembed
 #' @method glance kembed_cme
-#' @exportS3Method generics::glance
+#' @exportS3Method generics::glance kembed_cme
 glance.kembed_cme <- function(x, ...) {
   summary <- summary(x)
   as_tidy(list(nobs = nobs(x), lambda = x$lambda, df = summary$df %||% NA_real_),
@@ -72,7 +73,7 @@ glance.kembed_cme <- function(x, ...) {
 
 #' @rdname tidy.kembed
 #' @method tidy kembed_kedmd
-#' @exportS3Method generics::tidy
+#' @exportS3Method generics::tidy kembed_kedmd
 tidy.kembed_kedmd <- function(x, k = NULL, conf.int = FALSE, conf.level = 0.95, ...) {
   table <- if (check_flag(conf.int, "conf.int")) {
     modes(x, k, conf.level)
@@ -85,7 +86,7 @@ tidy.kembed_kedmd <- function(x, k = NULL, conf.int = FALSE, conf.level = 0.95, 
 
 #' @rdname tidy.kembed
 #' @method glance kembed_kedmd
-#' @exportS3Method generics::glance
+#' @exportS3Method generics::glance kembed_kedmd
 glance.kembed_kedmd <- function(x, ...) {
   as_tidy(list(nobs = nobs(x)), unclass(x)[c("lag", "dt", "delays", "differences", "lambda")],
           list(df = x$operator$df), solver_columns(x$solver))
@@ -93,14 +94,14 @@ glance.kembed_kedmd <- function(x, ...) {
 
 #' @rdname tidy.kembed
 #' @method tidy kembed_kme
-#' @exportS3Method generics::tidy
+#' @exportS3Method generics::tidy kembed_kme
 tidy.kembed_kme <- function(x, ...) {
   as_tidy(labelled_frame(x$sample, x$labels), list(.weight = x$weights))
 }
 
 #' @rdname tidy.kembed
 #' @method glance kembed_kme
-#' @exportS3Method generics::glance
+#' @exportS3Method generics::glance kembed_kme
 glance.kembed_kme <- function(x, ...) {
   as_tidy(list(nobs = nobs(x), effective.nobs = sum(x$weights)^2 / sum(x$weights^2),
                kernel = format(x$kernels$x)))
@@ -108,21 +109,21 @@ glance.kembed_kme <- function(x, ...) {
 
 #' @rdname tidy.kembed
 #' @method tidy kembed_factor
-#' @exportS3Method generics::tidy
+#' @exportS3Method generics::tidy kembed_factor
 tidy.kembed_factor <- function(x, ...) {
   as_tidy(list(rank = seq_len(x$rank), pivot = x$pivots, left = trace_left(x)[-1L]))
 }
 
 #' @rdname tidy.kembed
 #' @method glance kembed_factor
-#' @exportS3Method generics::glance
+#' @exportS3Method generics::glance kembed_factor
 glance.kembed_factor <- function(x, ...) {
   as_tidy(list(nobs = nrow(x$features)), unclass(x)[c("rank", "error", "converged")])
 }
 
 #' @rdname tidy.kembed
 #' @method tidy kembed_test
-#' @exportS3Method generics::tidy
+#' @exportS3Method generics::tidy kembed_test
 tidy.kembed_test <- function(x, ...) {
   as_tidy(unclass(x)[c("statistic", "p.value")], x$parameter,
           list(method = x$method, alternative = x[["alternative"]]))
@@ -130,12 +131,12 @@ tidy.kembed_test <- function(x, ...) {
 
 #' @rdname tidy.kembed
 #' @method glance kembed_test
-#' @exportS3Method generics::glance
+#' @exportS3Method generics::glance kembed_test
 glance.kembed_test <- tidy.kembed_test
 
 #' @rdname tidy.kembed
 #' @method tidy kembed_sets
-#' @exportS3Method generics::tidy
+#' @exportS3Method generics::tidy kembed_sets
 tidy.kembed_sets <- function(x, ...) {
   as_tidy(list(set = as_series(levels(x$set))), unclass(x)[c("share", "lifetime")],
           named_columns(x$centers, "center_", colnames(x$centers)))
@@ -143,14 +144,14 @@ tidy.kembed_sets <- function(x, ...) {
 
 #' @rdname tidy.kembed
 #' @method glance kembed_sets
-#' @exportS3Method generics::glance
+#' @exportS3Method generics::glance kembed_sets
 glance.kembed_sets <- function(x, ...) {
   as_tidy(list(nobs = length(x$set), sets = nlevels(x$set), crispness = x$crispness))
 }
 
 #' @rdname tidy.kembed
 #' @method tidy kembed_timescales
-#' @exportS3Method generics::tidy
+#' @exportS3Method generics::tidy kembed_timescales
 tidy.kembed_timescales <- function(x, ...) {
   as_tidy(x[c("lag", "time", "mode")], complex_columns(x$eigenvalue),
           list(timescale = x$timescale, conf.low = x$lwr, conf.high = x$upr))
@@ -158,7 +159,7 @@ tidy.kembed_timescales <- function(x, ...) {
 
 #' @rdname tidy.kembed
 #' @method tidy kembed_backtest
-#' @exportS3Method generics::tidy
+#' @exportS3Method generics::tidy kembed_backtest
 tidy.kembed_backtest <- function(x, ...) {
   as_tidy(x)
 }

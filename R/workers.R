@@ -79,11 +79,11 @@ run_on_worker <- function(piece, job) {
 }
 
 on_worker <- function(pieces, code) {
+  call <- user_call()
   tryCatch(code, error = function(cause) {
-    if (inherits(cause, "kembed_error")) stop(cause)
-    labels <- vapply(pieces, `[[`, "", "label")
-    abort("A worker failed on shard {paste(labels, collapse = ' or ')}, so there is no result:",
-          "{conditionMessage(cause)}", kind = "worker")
+    if (inherits(cause, "kembed_error")) stop(replace(cause, "call", list(call)))
+    abort("A worker failed on shard {paste(lapply(pieces, `[[`, 'label'), collapse = ' or ')}, so",
+          "there is no result: {conditionMessage(cause)}", kind = "worker", call = call)
   })
 }
 

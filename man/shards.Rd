@@ -45,13 +45,17 @@ slices and always in this process.
 }
 
 \section{What the fit can do}{
-\tabular{ll}{
-   Needs \tab Functions \cr
-   No shard \tab \code{print()}, \code{plot()}, \code{predict()} and \code{simulate()} at new data; \code{summary()} of a \code{cme()}; \code{\link[=eigenvalues]{eigenvalues()}}, ten \code{\link[=eigenfunctions]{eigenfunctions()}}, forecasts \cr
-   Another pass \tab \code{\link[=expected_value]{expected_value()}}, whose \code{f} must work row by row; \code{\link[=risk]{risk()}} on new data; \code{\link[=conditional_covariance]{conditional_covariance()}}; \code{\link[=modes]{modes()}}, \code{\link[=singular_functions]{singular_functions()}}, \code{\link[=vamp_score]{vamp_score()}}, \code{\link[=timescales]{timescales()}}, \code{\link[=ck_test]{ck_test()}} \cr
-   All rows in memory \tab Results with a row for each training row, such as \code{fitted()}, weights and \code{\link[=embedding]{embedding()}}; \code{\link[=stationary_law]{stationary_law()}}, \code{\link[=metastable_sets]{metastable_sets()}}, \code{\link[=backtest]{backtest()}}, \code{\link[=as_cme]{as_cme()}}, \code{\link[=kernel_bayes]{kernel_bayes()}}, \code{\link[=operator_distance]{operator_distance()}} \cr
-}
 
+\itemize{
+\item Without the shards: \code{print()} and \code{plot()}; \code{predict()} and \code{simulate()} at new data;
+\code{summary()} of a \code{cme()}; \code{\link[=eigenvalues]{eigenvalues()}}, ten \code{\link[=eigenfunctions]{eigenfunctions()}}, and forecasts.
+\item By another pass: \code{\link[=expected_value]{expected_value()}}, whose \code{f} must work row by row; \code{\link[=risk]{risk()}} on new data;
+\code{\link[=conditional_covariance]{conditional_covariance()}}, \code{\link[=modes]{modes()}}, \code{\link[=singular_functions]{singular_functions()}}, \code{\link[=vamp_score]{vamp_score()}}, \code{\link[=timescales]{timescales()}}
+and \code{\link[=ck_test]{ck_test()}}.
+\item With all rows in memory: results with a row for each training row, such as \code{fitted()}, weights
+and \code{\link[=embedding]{embedding()}}; \code{\link[=stationary_law]{stationary_law()}}, \code{\link[=metastable_sets]{metastable_sets()}}, \code{\link[=backtest]{backtest()}}, \code{\link[=as_cme]{as_cme()}},
+\code{\link[=kernel_bayes]{kernel_bayes()}} and \code{\link[=operator_distance]{operator_distance()}}.
+}
 
 The last group is refused if the rows would pass \code{max_memory}. The fit keeps 2,000 rows for its
 plots and summaries, and the end of the last trajectory for forecasts.

@@ -96,8 +96,8 @@ Methods for the generics of the generics and broom packages, registered when tho
 \details{
 \tabular{llll}{
    Object \tab \code{tidy()}: a row for each \tab \code{glance()}: one row \tab \code{augment()} adds \cr
-   \code{\link[=cme]{cme()}} \tab input's bandwidth \tab size, \code{lambda}, \code{df}, leave-one-out scores \tab \code{.fitted}, \code{.resid}, \code{.lower}, \code{.upper}, \code{.prob_}level \cr
-   \code{\link[=kedmd]{kedmd()}} \tab mode, as in \code{\link[=modes]{modes()}} \tab size, window, \code{lambda} \tab \code{.mode}index, and \code{.mode}index\verb{_im} if complex \cr
+   \code{\link[=cme]{cme()}} \tab bandwidth \tab size, \code{lambda}, \code{df}, scores \tab \code{.fitted}, \code{.resid}, \code{.lower}, \code{.upper} \cr
+   \code{\link[=kedmd]{kedmd()}} \tab mode \tab size, window, \code{lambda} \tab \code{.mode}index, and its imaginary part \cr
    \code{\link[=kme]{kme()}} \tab atom, with its \code{.weight} \tab size \tab \code{.fitted} \cr
    \code{\link[=witness]{witness()}} \tab  \tab  \tab \code{.fitted} \cr
    \code{\link[=gram_factor]{gram_factor()}} \tab pivot, with the share of the trace \code{left} \tab rank and error \tab \code{.feature}rank \cr
@@ -107,8 +107,9 @@ Methods for the generics of the generics and broom packages, registered when tho
 }
 
 
-With several responses, \code{augment()} ends each added name with the response's, and \code{glance()}
-averages the scores. Complex numbers become the columns \code{real}, \code{imaginary} and \code{modulus}.
+A factor response gets \code{.prob_}level for each class. With several responses, \code{augment()} ends
+each added name with the response's, and \code{glance()} averages the scores. Complex numbers become
+the columns \code{real}, \code{imaginary} and \code{modulus}.
 }
 \examples{
 \dontshow{if (requireNamespace("generics", quietly = TRUE)) (if (getRversion() >= "3.4") withAutoprint else force)(\{ # examplesIf}

@@ -24,6 +24,11 @@ test_that("a bad shard stops the fit with its name and the cause", {
   refused(source, "cannot open")
 })
 
+test_that("a shard's error is reported at the user's call", {
+  error <- expect_error(kedmd(shards("absent.rds")))
+  expect_identical(conditionCall(error), quote(kedmd(shards("absent.rds"))))
+})
+
 test_that("a variable that a shard lacks is not taken from elsewhere", {
   speed <- cars$speed
   expect_refused(cme(dist ~ speed, local_shards(list(cars, cars["dist"]))), "Shard 2.*speed",

@@ -70,3 +70,14 @@ test_that("embeddings, factors and tests have tables", {
   expect_identical(generics::glance(test)$p.value, test$p.value)
   expect_identical(dim(generics::tidy(test))[1L], 1L)
 })
+
+test_that("every method for a suggested generic is registered with it", {
+  skip_if_not_installed("ggplot2")
+  methods <- ls(asNamespace("kembed"), pattern = "^(tidy|glance|augment|autoplot)\\.")
+  expect_length(methods, 30L)
+  for (method in strsplit(methods, ".", fixed = TRUE)) {
+    home <- asNamespace(if (method[1L] == "autoplot") "ggplot2" else "generics")
+    expect_type(utils::getS3method(method[1L], method[2L], optional = TRUE, envir = home),
+                "closure")
+  }
+})
