@@ -9,8 +9,8 @@ shared <- c(Sys.glob("tests/testthat/helper-*.R"),
             file.path("bench", c("jobs.R", "probes.R", "data-sets.R", "seeds.R", "series.R")))
 for (file in shared) source(file)
 
-files <- list.files(c("R", "tests", "tools", "bench", "vignettes", ".ci"), "\\.R(md)?$", recursive = TRUE,
-                    full.names = TRUE)
+files <- list.files(c("R", "tests", "tools", "bench", "vignettes", ".ci"), "\\.R(md)?$",
+                    recursive = TRUE, full.names = TRUE)
 lints <- Filter(length, lapply(files, lintr::lint))
 invisible(lapply(lints, print))
 cat(sum(lengths(lints)), "lints in", length(files), "files\n")

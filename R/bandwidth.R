@@ -93,10 +93,19 @@ column_spreads <- function(sample, positions) {
     shares <- tabulate(codes) / length(codes)
     spreads[j] <- sqrt(1 - sum(shares^2))
     # Labels break ties between equally common levels, whatever order the levels are in.
-    ranks <- order(order(enc2utf8(sample$columns$levels[[positions[j]]]), method = "radix"))
+    ranks <- order(label_order(sample$columns$levels[[positions[j]]]))
     summary$sizes <- summary$sizes - log(shares[codes]) + 1e-3 * sqrt(ranks[codes])
   }
   list(spreads = spreads, sizes = summary$sizes)
+}
+
+# Without the columns that are constant, or so but for rounding. If all are, one of zeros is left.
+varying_columns <- function(sample) {
+  varies <- column_spreads(sample, seq_len(ncol(sample$values)))$spreads > 0
+  if (!any(varies)) {
+    return(numeric_sample(matrix(0, nrow(sample$values))))
+  }
+  select_columns(sample, which(varies))
 }
 
 # The standard deviation of each column's points on its circle, where no value is an outlier.

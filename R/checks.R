@@ -82,8 +82,8 @@ given_weights <- function(weights, rows) {
              weights, "weights", paste(rows, "numbers, one for each row"))
   weights <- as.double(weights)
   if (rows > 0L && !isTRUE(min(weights) >= 0 && max(weights) < Inf)) {
-    invalid <- which(!is.finite(weights) | weights < 0)
-    abort("{.arg weights} must be finite and non-negative; see position {first_few(invalid)}.")
+    abort("{.arg weights} must be finite and non-negative; see position",
+          "{first_few(which(!is.finite(weights) | weights < 0))}.")
   }
   weights
 }

@@ -25,8 +25,9 @@
 #'   the model expects that (`lwr`, `upr`).
 #' @examples
 #' rings <- as.vector(treering)
-#' test <- ck_test(kedmd(rings), k = 1) # a year's growth says more about later years than a chain
-#' would test plot(test)
+#' test <- ck_test(kedmd(rings), k = 1) # one year's growth is no Markov state
+#' test
+#' plot(test)
 #' @export
 ck_test <- function(object, steps = 5, k = 3, level = 0.95) {
   check_trajectory_fit(object)

@@ -32,7 +32,7 @@ fit_cme <- function(part, settings, labels, arg) {
   y <- part$y
   part$weights <- as_weights(part$weights, nrow(x$values))
 
-  kernel_y <- resolve_on(settings$kernel_y %||% kernel_for_type(y$columns), y)
+  kernel_y <- resolve_on(settings$kernel_y %||% kernel_for_type(y$columns), typical_outputs(part))
   compile_kernel(kernel_y, y$columns) # A kernel that does not suit the outputs fails now.
   task <- cme_task(part, kernel_y, settings)
   tuned <- tune_bandwidths(settings$kernel_x %||% kernel_matern(), x, task, settings)
@@ -49,6 +49,14 @@ fit_cme <- function(part, settings, labels, arg) {
     return(fit)
   }
   add_tuning(fit, solved$smoother, tuned$optimism, task$leaving())
+}
+
+# A stream's sample has more than its share of the tails.
+typical_outputs <- function(part) {
+  if (is.null(part[["stream"]])) {
+    return(part$y)
+  }
+  rows_of(part$y, which(!part$positions %in% part$stream$landmarks))
 }
 
 # Without the rows of zero weight.

@@ -56,7 +56,7 @@ response_axis <- function(fit, response, prefix = NULL) {
 
 fan_figure <- function(fit, along, response) {
   rows <- held_rows(fit$design, max_plotted_rows)
-  data <- function(x) {
+  observed <- function(x) {
     figure_layer("points", x = x, y = fit$y$values[rows, response], colour = "grey25", size = 0.5)
   }
   if (is.null(along)) {
@@ -64,7 +64,7 @@ fan_figure <- function(fit, along, response) {
     return(new_figure(
       response_axis(fit, response, "Leave-one-out median of "), response_axis(fit, response),
       fan_layers(quantiles[, 4L], quantiles, bars = 2),
-      figure_layer("slope", intercept = 0, slope = 1, is_main = TRUE), data(quantiles[, 4L]),
+      figure_layer("slope", intercept = 0, slope = 1, is_main = TRUE), observed(quantiles[, 4L]),
       key = fan_key
     ))
   }
@@ -75,7 +75,7 @@ fan_figure <- function(fit, along, response) {
     path$axis, response_axis(fit, response),
     fan_layers(path$grid, quantiles, bars = if (!is.null(path$axis$levels)) 18),
     # The data belong on the fan only if no other input is being held still.
-    if (length(fit$labels$x) == 1L) data(x) else rug_layer(x),
+    if (length(fit$labels$x) == 1L) observed(x) else rug_layer(x),
     curve_layer(path$axis, path$grid, quantiles[, 4L]), key = fan_key
   )
 }

@@ -53,6 +53,7 @@ tuned_pivots <- function(rows) {
 default_targets <- function(y, weights, center, positions = seq_len(ncol(y$values))) {
   count <- max(16L %/% length(positions), 2L)
   is_factor <- is_factor_column(y$columns)
+  check_levels_memory(4 * min(length(weights), max_loo_rows), sum(lengths(y$columns$levels)))
   # Centred, a column with two values is its own indicator.
   has_mean <- function(j) !is_factor[j] && length(unique(y$values[, j])) > 2L * center
   as_indicators <- function(j) {

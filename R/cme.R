@@ -175,6 +175,8 @@ cme_settings <- function(kernel_x = NULL, kernel_y = NULL, lambda = NULL, regula
 # The method's own name is not exported, so update() could not call it.
 with_call <- function(fit, call) {
   call[[1L]] <- quote(kembed::cme)
+  # A formula that update() or do.call() put here would bring its whole environment along.
+  if (inherits(call$formula, "formula")) attributes(call$formula) <- NULL
   fit$call <- call
   fit
 }
@@ -190,7 +192,8 @@ formula.kembed_cme <- function(x, ...) {
   stats::formula(x$recipe$terms)
 }
 
-# The fit's formula has let go of the local data, so they are sought again where update() is called.
+# The fit's formula has let go of the local objects that it does not name, so those are sought where
+# update() is called.
 #' @export
 update.kembed_cme <- function(object, ...) {
   caller <- parent.frame()

@@ -11,9 +11,7 @@ read_frame <- function(call, formula, data, env) {
   if (is.matrix(data)) data <- as.data.frame(data)
   frame <- model_frame(frame_call(call, env, data), formula, data)
   recipe <- frame_recipe(frame, data)
-  environment(recipe$terms) <- lean_environment(
-    recipe$terms, without = c(recipe$variables, recipe$response_variables)
-  )
+  environment(recipe$terms) <- lean_environment(recipe$terms, call, names(data))
   list(frame = frame, recipe = recipe, dropped = attr(frame, "na.action"),
        is_marked = isTRUE(attr(frame, "is_marked")))
 }
@@ -58,9 +56,8 @@ model_frame <- function(call, formula, data) {
                         "Cannot evaluate `formula`")
   if (any(drops) && anyNA(frame)) {
     rows <- which(!with_context(stats::complete.cases(frame), "Cannot evaluate `formula`"))
-    attr(frame, "na.action") <- structure(rows, names = attr(frame, "row.names")[rows],
-                                          class = names(which(drops)))
-    attr(frame, "is_marked") <- TRUE
+    rows <- structure(rows, names = attr(frame, "row.names")[rows], class = names(which(drops)))
+    frame <- structure(frame, na.action = rows, is_marked = TRUE)
   }
   frame
 }
@@ -84,19 +81,21 @@ frame_recipe <- function(frame, data) {
   )
 }
 
-# An environment with only what a formula, and a call, name of the local objects around it; so that
-# neither a saved fit nor a worker gets the rest.
-lean_environment <- function(formula, call = NULL, without = NULL, small_only = FALSE) {
+formula_names <- function(formula, call) {
+  unique(c(all.names(formula), all.names(call$subset), all.names(call$weights)))
+}
+
+# An environment with only what a formula and its call name of the local objects around it, so that
+# neither a saved fit nor a worker gets the rest. A worker lacks the user's global objects too.
+lean_environment <- function(formula, call, without, with_global = FALSE) {
   env <- environment(formula) %||% globalenv()
   top <- topenv(env)
   lean <- new.env(parent = top)
-  names <- setdiff(c(all.names(formula), all.names(call$subset), all.names(call$weights)), without)
-  # A worker's global environment lacks the user's constants too.
-  last <- if (small_only && identical(top, globalenv())) parent.env(top) else top
+  names <- setdiff(formula_names(formula, call), without)
+  last <- if (with_global && identical(top, globalenv())) parent.env(top) else top
   while (!identical(env, last) && !identical(env, emptyenv())) {
     for (name in Filter(function(name) exists(name, env, inherits = FALSE), names)) {
-      value <- tryCatch(get(name, env), error = function(is_missing) NULL)
-      if (!small_only || NROW(value) <= 1000L) lean[[name]] <- value
+      lean[[name]] <- tryCatch(get(name, env), error = function(is_missing) NULL)
     }
     names <- setdiff(names, names(lean))
     env <- parent.env(env)
@@ -139,6 +138,7 @@ row_products <- function(a, b) {
 
 # New data as the sample that read_formula() would have made of them.
 formula_newdata <- function(newdata, recipe) {
+  check_not_shards(newdata, "newdata")
   if (is.matrix(newdata)) newdata <- as.data.frame(newdata)
   if (is.atomic(newdata) && length(recipe$variables) == 1L) {
     newdata <- stats::setNames(list(newdata), recipe$variables)

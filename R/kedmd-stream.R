@@ -151,11 +151,13 @@ thin_kedmd <- function(fit, stream) {
   if (length(kept$rows) == stream$count) {
     return(fit)
   }
-  known <- list(reach = state_reach(fit),
-                explained = explained_variance(fit, moving_modes(fit, design)))
+  moving <- moving_modes(fit, design)
+  known <- list(reach = state_reach(fit), explained = explained_variance(fit, moving))
   if (is_sharded(stream)) {
-    known <- c(known, list(fresh = fresh_covariance(fit),
-                           scales = mode_scales(fit, leading_modes(fit, 10L))))
+    # Those that eigenfunctions() and plot() give by default.
+    modes <- union(leading_modes(fit, 10L), utils::head(moving[order(-known$explained)], 4L))
+    known$scales <- replace(rep(NA_complex_, max(modes, 0L)), modes, mode_scales(fit, modes))
+    known$fresh <- fresh_covariance(fit)
     known$stepper <- new_stepper(c(fit, list(known = known)))
   }
   parts <- list(take_pairs(part, kept$rows, stream$layout),

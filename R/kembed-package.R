@@ -19,6 +19,12 @@
 #' `kembed_warning_sets` from [metastable_sets()]. A conditional test whose groups do not overlap
 #' gives a message of class `kembed_message_overlap`.
 #'
+#' @section Saving:
+#' Fits are plain objects for [saveRDS()], and later versions of the package will read them. A fit
+#' holds its training rows, or a sample of them, and no other data from the function that made it. A
+#' function of your own that it holds, such as a custom kernel or a reader, brings its environment
+#' as usual.
+#'
 #' @references
 #' Mollenhauer, M. and Koltai, P. *Nonparametric approximation of conditional expectation
 #' operators*.

@@ -85,9 +85,12 @@ leaf_coordinates <- function(leaf, columns, origin) {
   expand <- is_factor & leaf$family != "delta"
   widths <- ifelse(expand, lengths(columns$levels), 1L)
   source <- rep(seq_len(count), widths)
+  # In the order of their labels, so that not even rounding depends on that of the levels.
+  codes <- rep(1L, length(source))
+  codes[expand[source]] <- unlist(lapply(columns$levels[expand], label_order))
   list(
     source = source,
-    parameter = as.double(ifelse(expand[source], sequence(widths), origin[source] %||% 0)),
+    parameter = as.double(ifelse(expand[source], codes, origin[source] %||% 0)),
     kind = ifelse(expand[source], coordinate_kinds[["indicator"]], coordinate_kinds[["value"]]),
     radius = 1
   )

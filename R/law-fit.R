@@ -5,7 +5,7 @@ plain_law <- function(fit, column) {
   direct$expansion <- regress_rule(fit, rule(threshold_indicators, column, direct$thresholds,
                                              direct$shares))
   distinct <- length(unique(y))
-  if (distinct > length(y) / 2) distinct <- distinct * row_count(fit$design) / length(y)
+  if (distinct > length(y) / 2) distinct <- distinct / length(y) * row_count(fit$design)
   list(support = new_support(y, only_observed = TRUE), direct = direct, mix = 1,
        raw_levels = law_levels, rows = local_rows(distinct, fit$operator$df %||% 10))
 }

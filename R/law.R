@@ -8,7 +8,11 @@
 # A state is a law evaluated at some inputs, in the form of src/law.h.
 
 # Closer together towards both ends, where quantile functions bend most.
-law_levels <- (1 - cospi(0:256 / 256)) / 2
+law_levels <- local({
+  # A value as rare as one row in millions must not be smeared over a wider tail.
+  rare <- c(1e-8, 1e-7, 1e-6, 3e-6, 8e-6, 2e-5, 7e-5, 2e-4)
+  sort(c((1 - cospi(0:256 / 256)) / 2, rare, 1 - rare))
+})
 
 law_state <- function(law, values) {
   residual <- if (!is.null(law$residual)) residual_state(law$residual, values)

@@ -16,6 +16,12 @@ check_memory <- function(doubles, task, alternative, limit = memory_limit()) {
   }
 }
 
+# C calls this too, since a kernel has a coordinate for each level of a factor.
+check_levels_memory <- function(rows, width = 1) {
+  check_memory(as.double(rows) * width, "Encoding the columns and their levels",
+               "Merge levels or drop identifiers")
+}
+
 format_bytes <- function(bytes) {
   format(structure(bytes, class = "object_size"), units = "auto", standard = "SI")
 }

@@ -32,8 +32,8 @@ input_features <- function(x) {
 # What two regressions both miss looks like a dependence, so on several inputs this tries hard: a
 # bandwidth for each input and for their most telling combination, and that combination alone.
 tuned_regression <- function(x, target) {
-  n <- nrow(x$values)
-  leaving <- copies_of(x, target, seq_len(n))
+  x <- varying_columns(x)
+  leaving <- copies_of(x, target, seq_len(nrow(x$values)))
   start <- resolve_on(kernel_for_type(x$columns), x)
   if (ncol(x$values) == 1L || start$family == "delta") {
     return(best_regression(x, start, target, leaving$weight, widest = 4))

@@ -5,6 +5,7 @@
 #   units   character: "Date", "POSIXct", a difftime's unit, or ""
 as_sample <- function(x, arg, allow_na = FALSE, allow_empty = FALSE) {
   check_given(missing(x), arg)
+  check_not_shards(x, arg)
   sample <- if (is_numeric_table(x)) numeric_sample(x) else encode_columns(x, arg)
   if (ncol(sample$values) == 0L) abort("{.arg {arg}} has no columns.")
   if (nrow(sample$values) == 0L && !allow_empty) abort("{.arg {arg}} has no rows.")
@@ -111,6 +112,10 @@ check_values <- function(sample, arg, allow_na) {
 
 is_factor_column <- function(columns) {
   !vapply(columns$levels, is.null, NA)
+}
+
+label_order <- function(levels) {
+  order(enc2utf8(levels), method = "radix")
 }
 
 is_one_factor <- function(columns) {
@@ -225,8 +230,7 @@ one_hot <- function(sample) {
   }
   source <- rep(seq_along(is_factor), pmax(lengths(columns$levels), !is_factor))
   indicator <- is_factor[source]
-  check_memory(2 * nrow(sample$values) * length(source), "Encoding the factors' levels",
-               "Merge levels or drop identifiers")
+  check_levels_memory(2 * nrow(sample$values), length(source))
   values <- sample$values[, source, drop = FALSE]
   values[, indicator] <- values[, indicator] ==
     rep(sequence(lengths(columns$levels)), each = nrow(values))

@@ -4,8 +4,8 @@
 # spread.
 series_memory <- function(sample) {
   leading <- function(count, most) seq_len(min(count, most))
-  values <- one_hot(select_columns(rows_of(sample, leading(nrow(sample$values), 20000L)),
-                                   leading(ncol(sample$values), 100L)))
+  sample <- varying_columns(rows_of(sample, leading(nrow(sample$values), 20000L)))
+  values <- one_hot(select_columns(sample, leading(ncol(sample$values), 100L)))
   max(apply(values[, leading(ncol(values), 100L), drop = FALSE], 2L, function(column) {
     # Ranks, because a bounded kernel takes little notice of outliers.
     ranks <- rank(column)

@@ -11,16 +11,17 @@
 #'
 #' A formula's variables, `subset` and `weights` come from each shard. Terms that learn from the
 #' data, such as `poly()` and `scale()`, learn from up to 250,000 evenly spread rows. Other terms
-#' must work row by row: `I(x - mean(x))` is an error. `na.exclude` acts as `na.omit`.
+#' must work row by row: `I(x - mean(x))` is an error. A formula with such calls, or a `subset`,
+#' reads each shard once or twice more. `na.exclude` acts as `na.omit`.
 #'
 #' @section Passes:
 #' The first pass counts the rows. The second draws an evenly spread sample, together with the
-#' extremes of each column and a row of each level. It has 100,000 rows if bandwidths or `lambda`
-#' are to be chosen, and otherwise 10,000; shards that hold at most 250,000 or 10,000 rows are
-#' brought together and fitted as in memory. The sample gives the bandwidths, the first pivots and
-#' the calibration of the laws. Then every row is scanned for regions that the pivots miss, and
-#' every row enters the moments. Each shard is read 5 or 6 times with given parameters and about 10
-#' times without, so a format that is quick to read pays.
+#' extremes of each column, the tails of the response, and a row of each level. It has 100,000 rows
+#' if bandwidths or `lambda` are to be chosen, and otherwise 10,000; shards that hold at most
+#' 250,000 or 10,000 rows are brought together and fitted as in memory. The sample gives the
+#' bandwidths, the first pivots and the calibration of the laws. Then every row is scanned for
+#' regions that the pivots miss, and every row enters the moments. Each shard is read 5 or 6 times
+#' with given parameters and about 10 times without, so a format that is quick to read pays.
 #'
 #' Data in memory take the same route from 250,000 rows, or fewer if they have over 80 columns, in
 #' slices and always in this process.
@@ -54,8 +55,10 @@
 #' ```
 #'
 #' @param sources A vector or list with an element for each shard, such as file names. Its names, if
-#'   any, name the shards in errors. The fit keeps it, so give paths that will stay valid.
-#' @param read A `function(source)` that returns the shard, and the same one each time.
+#'   any, name the shards in errors. The fit keeps it, so give paths that will stay valid, on the
+#'   workers too.
+#' @param read A `function(source)` that returns the shard, and the same one each time. The fit
+#'   keeps it and workers get it, with its environment, so define it away from large objects.
 #' @return A list of class `kembed_shards`, with the fields `sources` and `read`.
 #' @examples
 #' files <- vapply(split(quakes, rep(1:4, 250)), function(part) {
@@ -87,6 +90,13 @@ is_shards <- function(x) {
   inherits(x, "kembed_shards")
 }
 
+check_not_shards <- function(x, arg) {
+  if (is_shards(x)) {
+    abort("{.arg {arg}} cannot be shards. Those serve as {.arg data} in {.fn cme} and {.arg x} in",
+          "{.fn kedmd}.")
+  }
+}
+
 shard_labels <- function(sources) {
   vapply(seq_along(sources), function(i) {
     source <- sources[[i]]
@@ -111,12 +121,15 @@ read_shard <- function(source, read) {
     warnings[[length(warnings) + 1L]] <<- condition
     tryInvokeRestart("muffleWarning")
   }, error = function(cause) {
-    causes <- vapply(c(utils::tail(warnings, 1L), list(cause)), conditionMessage, "")
-    abort("{.arg read} failed: {paste(causes, collapse = '; ')}")
+    abort("{.arg read} failed: {all_messages(c(utils::tail(warnings, 1L), list(cause)))}")
   })
   for (condition in warnings) warning(condition)
   if (is.null(data)) abort("{.arg read} returned NULL.")
   data
+}
+
+all_messages <- function(conditions) {
+  paste(vapply(conditions, conditionMessage, ""), collapse = "; ")
 }
 
 # Gives an error in `code` the name of its piece, if that is a shard.

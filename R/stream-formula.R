@@ -2,43 +2,47 @@
 
 formula_stream <- function(call, formula, shards, env, control) {
   check_two_sided(formula)
-  environment(formula) <- lean_environment(formula, call, small_only = TRUE)
-  layout <- list(kind = "table", formula = formula, call = frame_call(call, env))
-  # Workers are sent what the functions in a job refer to, so this names those that the formula
-  # calls.
-  expressions <- c(formula, layout$call$subset, layout$call$weights)
-  called <- setdiff(unlist(lapply(expressions, all.names)), unlist(lapply(expressions, all.vars)))
-  layout$calls <- as.function(list(as.call(lapply(c("{", called), as.name))), environment(formula))
-  stream <- survey_stream(shard_stream(shards, layout), control, check_same_variables)
-  check_enough_rows(stream$count, 1L, "data")
-  notes <- stream$pieces[[1L]]$notes
-  stream$layout$formula <- notes$recipe$terms
-  environment(stream$layout$formula) <- environment(formula)
-  if (!identical(attr(notes$recipe$terms, "predvars"), attr(notes$recipe$terms, "variables"))) {
-    stream <- survey_stream(with_learnt_terms(stream, control), control)
+  stream <- shard_stream(shards, list(kind = "table", formula = formula,
+                                      call = frame_call(call, env)))
+  if (all(all.names(formula) %in% c(all.vars(formula), "~", "+", "-", "*", ":")) &&
+        is.null(call$subset) && !is.call(call$weights)) {
+    # Bare names are the shards' own columns.
+    environment(stream$layout$formula) <- baseenv()
+  } else {
+    stream$layout <- shared_terms(stream, control)
   }
-  stream$layout$recipe <- replace(notes$recipe, c("terms", "columns"),
-                                  list(stream$layout$formula, stream$layout$columns$x))
+  stream <- survey_stream(stream, control, check_same_variables)
+  check_enough_rows(stream$count, 1L, "data")
+  recipe <- stream$pieces[[1L]]$notes$recipe
+  environment(recipe$terms) <- environment(stream$layout$formula)
+  stream$layout[c("formula", "recipe")] <-
+    list(recipe$terms, c(recipe, list(columns = stream$layout$columns$x)))
   stream$pieces <- lapply(stream$pieces, function(piece) piece[names(piece) != "notes"])
   stream[names(stream) != "all_pieces"]
 }
 
-# The shard's model `frame`, and while the stream is surveyed its `notes`.
-shard_frame <- function(data, layout) {
+shard_table <- function(data) {
   if (is.matrix(data)) data <- as.data.frame(data)
   check_that(is.data.frame(data), data, "read(source)", "a data frame")
-  evaluate <- function(rows) model_frame(layout$call, layout$formula, select_user_rows(data, rows))
-  frame <- evaluate(seq_len(nrow(data)))
+}
+
+used_variables <- function(data, layout) {
+  terms <- with_context(stats::terms(layout$formula, data = data), "Cannot evaluate `formula`")
+  intersect(c(all.vars(terms), all.vars(layout$call)), names(data))
+}
+
+# The shard's model `frame`, and while the stream is surveyed its `notes`.
+shard_frame <- function(data, layout) {
+  for (name in names(layout[["levels"]])) {
+    data[[name]] <- factor(data[[name]], layout$levels[[name]], exclude = NULL)
+  }
+  frame <- model_frame(layout$call, layout$formula, data)
   if (!is.null(layout$columns)) {
     return(list(frame = frame))
   }
-  terms <- attr(frame, "terms")
-  used <- intersect(c(all.vars(terms), all.vars(layout$call)), names(data))
-  check_row_by_row(terms, layout$call, data[used])
   recipe <- frame_recipe(frame, data)
-  check_has_columns(names(data), c(recipe$variables, recipe$response_variables), "data")
   environment(recipe$terms) <- emptyenv()
-  list(frame = frame, notes = list(recipe = recipe, variables = used, rows = nrow(data)))
+  list(frame = frame, notes = list(recipe = recipe, variables = used_variables(data, layout)))
 }
 
 check_same_variables <- function(notes, first) {
@@ -47,47 +51,82 @@ check_same_variables <- function(notes, first) {
   if (length(extra) > 0L) abort("It has a column that others lack: {first_few(extra)}.")
 }
 
-check_row_by_row <- function(terms, call, data) {
-  expressions <- c(as.list(attr(terms, "predvars"))[-1L], call$subset, call$weights)
-  for (expression in Filter(is.call, expressions)) {
+# Looks at a few raw rows of every shard together. Returns the layout with terms that mean the same
+# in each, the `levels` that their factors share, and what workers need to evaluate them.
+shared_terms <- function(stream, control) {
+  layout <- stream$layout
+  bare <- layout
+  environment(bare$formula) <- baseenv()
+  glance <- function(pieces) {
+    map_pieces(pieces, rule(raw_rows, stream$read, bare), "Reading the formula's variables",
+               control)
+  }
+  probes <- glance(stream$pieces)
+  counts <- vapply(probes, function(probe) as.double(probe$count), 0)
+  check_enough_rows(sum(counts), 1L, "data")
+  pieces <- stream$pieces[counts > 0]
+  probes <- probes[counts > 0]
+  Map(function(piece, probe) in_piece(piece, check_same_variables(probe, probes[[1L]])), pieces,
+      probes)
+  pooled <- bind_user_rows(lapply(probes, `[[`, "rows"))
+  terms <- learn_terms(layout$formula, pooled)
+  check_row_by_row(terms, layout$call, pooled, vapply(probes, function(p) nrow(p$rows), 0L))
+
+  if (!identical(attr(terms, "predvars"), attr(terms, "variables"))) {
+    # Terms such as poly() and scale() learn their parameters, and need more rows for that.
+    counts <- counts[counts > 0]
+    rows <- spread_rows(sum(counts), resident_rows(ncol(pooled)))
+    sample <- glance(Map(function(piece, count, before) {
+      c(piece, list(wanted = rows[rows > before & rows <= before + count] - before))
+    }, pieces, counts, cumsum(counts) - counts))
+    terms <- learn_terms(layout$formula, bind_user_rows(lapply(sample, `[[`, "rows")))
+  }
+  environment(terms) <- lean_environment(terms, layout$call, names(pooled), with_global = TRUE)
+  # Workers are sent what the functions in a job refer to.
+  names <- setdiff(formula_names(terms, layout$call), names(pooled))
+  mentions <- as.function(list(as.call(lapply(c("{", names), as.name))), environment(terms))
+  c(replace(layout, "formula", list(terms)),
+    list(levels = Filter(length, lapply(pooled, levels)), mentions = mentions))
+}
+
+raw_rows <- function(piece, read, layout) {
+  in_piece(piece, {
+    data <- shard_table(read_shard(piece$source, read))
+    variables <- used_variables(data, layout)
+    list(count = nrow(data), variables = variables,
+         rows = select_user_rows(as.data.frame(data)[variables],
+                                 piece[["wanted"]] %||% spread_rows(nrow(data), 200L)))
+  })
+}
+
+learn_terms <- function(formula, data) {
+  attr(model_frame(frame_call(quote(f(na.action = NULL)), baseenv()), formula, data), "terms")
+}
+
+# `data` has so many rows, `sizes`, from each shard.
+check_row_by_row <- function(terms, call, data, sizes) {
+  shards <- split(seq_len(nrow(data)), rep(seq_along(sizes), sizes))
+  for (expression in c(as.list(attr(terms, "predvars"))[-1L], call$subset, call$weights)) {
     evaluate <- function(rows) suppressWarnings(eval(expression, rows, environment(terms)))
-    if (!works_by_row(evaluate, select_user_rows(data, spread_rows(nrow(data), 1000L)))) {
-      abort("{.code {deparse1(expression)}} depends on other rows, so it would differ from",
-            "shard to shard. Compute it in {.arg read}.")
+    text <- deparse(expression, nlines = 1L)
+    if (!any(all.vars(expression) %in% names(data))) {
+      abort("{.code {text}} must come from the shards' columns.")
+    }
+    if (!works_by_row(evaluate, data, shards[spread_rows(length(shards), 8L)])) {
+      abort("{.code {text}} depends on other rows, so it would differ from shard to shard.",
+            "Compute it in {.arg read}.")
     }
   }
 }
 
-# Does `f` give some rows the values that they have among all of `data`?
-works_by_row <- function(f, data) {
+# Does `f` give some rows, such as these `groups`, the values that they have among all of `data`?
+works_by_row <- function(f, data, groups = NULL) {
   n <- NROW(data)
   plain <- function(values) as.vector(as.matrix(values))
-  all(vapply(if (n > 1L) list(seq_len(n %/% 2L), seq(n, 1L, by = -3L)), function(rows) {
+  whole <- with_context(f(data), "Cannot evaluate `formula`")
+  all(vapply(c(groups, if (n > 1L) list(seq_len(n %/% 2L), seq(2L, n, by = 3L))), function(rows) {
     alone <- tryCatch(f(select_user_rows(data, rows)), error = function(too_few) NULL)
     is.null(alone) ||
-      isTRUE(all.equal(plain(alone), plain(select_user_rows(f(data), rows)), tolerance = 1e-12))
+      isTRUE(all.equal(plain(alone), plain(select_user_rows(whole, rows)), tolerance = 1e-12))
   }, NA))
-}
-
-# Terms such as poly() and scale() learn their parameters once, from rows of every shard.
-with_learnt_terms <- function(stream, control) {
-  counts <- vapply(stream$pieces, function(piece) as.double(piece$notes$rows), 0)
-  rows <- spread_rows(sum(counts), resident_rows(stream$width))
-  pieces <- Map(function(piece, count, before) {
-    c(piece, list(wanted = rows[rows > before & rows <= before + count] - before))
-  }, stream$pieces, counts, cumsum(counts) - counts)
-  sample <- map_pieces(pieces, rule(raw_rows, stream$read), "Learning the formula's terms", control)
-  terms <- stream$layout$formula
-  attr(terms, "predvars") <- NULL
-  frame <- model_frame(frame_call(quote(f(na.action = stats::na.pass)), baseenv()), terms,
-                       bind_user_rows(sample))
-  stream$layout$formula <- attr(frame, "terms")
-  stream
-}
-
-raw_rows <- function(piece, read) {
-  in_piece(piece, {
-    data <- as.data.frame(read_shard(piece$source, read))
-    select_user_rows(data[piece$notes$variables], piece$wanted)
-  })
 }

@@ -23,15 +23,18 @@ sample_size <- function(is_tuned, width) {
 # `given`, and their `positions` in the stream.
 sample_stream <- function(stream, size, control) {
   draws <- weighted_draws(stream$count, stream$mass, size)
-  wanted <- union(stream$landmarks, spread_rows(stream$count, max_candidates))
   piece_of <- function(values, name) {
     starts <- vapply(stream$pieces, `[[`, 0, name)
     split(values, factor(findInterval(values, starts, left.open = TRUE), seq_along(starts)))
   }
-  pieces <- Map(function(piece, at, rows) {
-    c(piece, list(draws = list(at = at - piece$mass_before, mass = draws$mass),
-                  wanted = rows - piece$before))
-  }, stream$pieces, piece_of(draws$at, "mass_before"), piece_of(wanted, "before"))
+  pieces <- Map(
+    function(piece, at, landmarks, candidates) {
+      c(piece, list(draws = list(at = at - piece$mass_before, mass = draws$mass),
+                    landmarks = landmarks - piece$before, candidates = candidates - piece$before))
+    },
+    stream$pieces, piece_of(draws$at, "mass_before"), piece_of(stream$landmarks, "before"),
+    piece_of(spread_rows(stream$count, max_candidates), "before")
+  )
   parts <- Filter(length,
                   map_pieces(pieces, part_job(stream, rule(sample_part)), "Drawing a sample",
                                      control))
@@ -41,7 +44,7 @@ sample_stream <- function(stream, size, control) {
 }
 
 sample_part <- function(part, piece, stream) {
-  drawn <- draw_rows(part$weights, piece$draws, piece$wanted)
+  drawn <- draw_rows(part$weights, piece$draws, piece$landmarks, piece$candidates)
   if (length(drawn$rows) == 0L) {
     return(NULL)
   }
@@ -57,12 +60,12 @@ weighted_draws <- function(count, mass, size) {
   list(at = (rows - 0.5) * (mass / count), mass = mass / length(rows))
 }
 
-# The `rows` that the draws hit or that are `wanted`, with `weights`. A row that is only wanted
-# stands for itself.
-draw_rows <- function(weights, draws, wanted) {
+# The `rows` that the draws hit, the `landmarks` and any `others`, with `weights`. A row that would
+# have been taken anyway stands for itself, and so does one that no draw hit.
+draw_rows <- function(weights, draws, landmarks, others = NULL) {
   hit <- pmin(findInterval(draws$at, cumsum(weights)) + 1L, length(weights))
-  rows <- sort(union(hit, as.integer(wanted)))
-  hits <- tabulate(match(hit, rows), length(rows))
+  rows <- sort(unique(as.integer(c(hit, landmarks, others))))
+  hits <- tabulate(match(hit, rows), length(rows)) * !rows %in% landmarks
   list(rows = rows, weights = ifelse(hits > 0L, hits * draws$mass, weights[rows]))
 }
 

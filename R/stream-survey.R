@@ -13,8 +13,9 @@ survey_stream <- function(stream, control, check_notes = function(notes, first) 
   before <- function(values) cumsum(values) - values
   counts <- field("count")
   masses <- field("mass")
+  first_notes <- Find(length, lapply(surveys, `[[`, "notes"))
   pieces <- Map(function(piece, survey, before, mass_before, offset) {
-    in_piece(piece, check_notes(survey$notes, surveys[[1L]]$notes))
+    if (!is.null(survey$notes)) in_piece(piece, check_notes(survey$notes, first_notes))
     found <- c(survey[c("count", "mass", "digest", "notes")],
                list(before = before, mass_before = mass_before, offset = survey$offset %||% offset))
     replace(piece, names(found), found)
@@ -51,26 +52,42 @@ survey_part <- function(part, piece, stream) {
        marks = if (length > 0L) lapply(methods$samples(part), column_marks))
 }
 
-# A short sample whose columns list their two extremes, or each of their levels, with the `rows`
-# that hold those. The same on pooled marks gives the marks of the whole.
+# A short sample whose columns list their extremes, so many at each end as the sample's `depth`
+# says, or each of their levels; with the `rows` that hold those. On pooled marks it gives the
+# whole's.
 column_marks <- function(sample) {
   levels <- sample$columns$levels
-  height <- max(lengths(levels), 2L)
-  values <- rows <- matrix(NA_real_, height, length(levels))
+  depth <- sample[["depth"]] %||% 1L
+  values <- rows <- matrix(NA_real_, max(lengths(levels), 2L * depth), length(levels))
   for (j in seq_along(levels)) {
     column <- sample$values[, j]
     origin <- if (!is.null(sample[["rows"]])) sample$rows[, j]
     column[is.na(origin)] <- NA
     codes <- seq_along(levels[[j]])
-    at <- if (length(codes) > 0L) match(codes, column) else c(which.min(column), which.max(column))
+    at <- if (length(codes) > 0L) match(codes, column) else extreme_rows(column, depth)
     values[seq_along(at), j] <- if (length(codes) > 0L) codes else column[at]
     rows[seq_along(at), j] <- origin[at] %||% at
   }
-  list(values = values, rows = rows, columns = sample$columns, declared = sample[["declared"]])
+  list(values = values, rows = rows, columns = sample$columns, declared = sample[["declared"]],
+       depth = depth)
+}
+
+# In order. Of equal values the first count as the more extreme.
+extreme_rows <- function(values, depth) {
+  if (depth == 1L) {
+    return(sort(union(which.min(values), which.max(values))))
+  }
+  lowest <- function(values) {
+    count <- min(depth, sum(!is.na(values)))
+    near <- which(values <= sort(values, partial = count)[count])
+    near[order(values[near])[seq_len(count)]]
+  }
+  sort(union(lowest(values), lowest(-values)))
 }
 
 pool_marks <- function(marks, pieces) {
   columns <- marks[[1L]]$columns
+  depth <- marks[[1L]]$depth
   for (i in seq_along(marks)) {
     in_piece(pieces[[i]], {
       own <- marks[[i]]
@@ -84,5 +101,5 @@ pool_marks <- function(marks, pieces) {
     columns <- marks[[i]]$columns
   }
   pooled <- order_levels(pool_samples(marks), lapply(marks, `[[`, "declared"))
-  c(pooled, list(rows = do.call(rbind, lapply(marks, `[[`, "rows"))))
+  c(pooled, list(rows = do.call(rbind, lapply(marks, `[[`, "rows")), depth = depth))
 }

@@ -3,7 +3,7 @@
 # `call` that makes a model frame.
 table_layout <- function() {
   list(shard = table_from_shard, slice = table_from_slice,
-       samples = function(part) part[c("x", "y")], take = take_table, pool = pool_tables,
+       samples = table_samples, take = take_table, pool = pool_tables,
        design = table_design)
 }
 
@@ -17,6 +17,10 @@ table_from_slice <- function(data, rows, layout) {
 }
 
 table_from_shard <- function(data, layout) {
+  data <- shard_table(data)
+  if (nrow(data) == 0L) {
+    return(list(weights = numeric(), dropped = 0L))
+  }
   shard <- shard_frame(data, layout)
   frame <- shard$frame
   table <- list(x = frame[input_positions(attr(frame, "terms"))], y = frame[[1L]],
@@ -49,6 +53,11 @@ part_sample <- function(x, columns, arg, ...) {
     return(c(as_sample(x, arg, ...), list(declared = declared_levels(x, arg))))
   }
   conform_encoded(as_sample(x, arg, ...), columns, arg)
+}
+
+# A sample would miss most of a rare, heavy tail of the response, on which its variance may rest.
+table_samples <- function(part) {
+  list(x = part$x, y = c(part$y, list(depth = max(200L %/% ncol(part$y$values), 1L))))
 }
 
 take_table <- function(part, rows, layout) {

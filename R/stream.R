@@ -84,10 +84,22 @@ part_digest <- function(part, methods) {
   n <- length(part$weights)
   tilt <- 1 + seq_len(n) / n
   sums <- lapply(if (n > 0L) methods$samples(part), function(sample) {
-    numeric <- !is_factor_column(sample$columns) & !nzchar(sample$columns$units)
-    sort(colSums(tilt * sample$values)[numeric])
+    sort(vapply(seq_len(ncol(sample$values)), function(j) {
+      sum(tilt * digest_values(sample$values[, j], sample$columns, j))
+    }, 0))
   })
   unname(c(n, sum(tilt * part$weights), unlist(sums)))
+}
+
+digest_values <- function(values, columns, j) {
+  if (is_duration(columns$units[j])) {
+    return(convert_time(values, columns$units[j], "secs"))
+  }
+  labels <- lapply(enc2utf8(as.character(columns$levels[[j]])), function(label) {
+    as.integer(charToRaw(label))
+  })
+  if (length(labels) == 0L) values else vapply(labels, function(b) sum(b * sqrt(seq_along(b))),
+                                               0)[values]
 }
 
 check_unchanged <- function(part, piece, methods) {

@@ -25,6 +25,12 @@ kembed_threads <- function(n) {
   if (!tolower(Sys.getenv("_R_CHECK_LIMIT_CORES_")) %in% c("", "false")) {
     kembed_threads(min(kembed_threads(), 2L))
   }
+  # The engine notices a fork after it was loaded. If this is a child already, another package may
+  # have left it OpenMP's pool without the threads.
+  if (.Platform$OS.type == "unix" && isNamespaceLoaded("parallel") &&
+        utils::getFromNamespace("isChild", "parallel")()) {
+    kembed_threads(1L)
+  }
 }
 
 # The instruction sets that this processor can run, narrowest first.

@@ -32,7 +32,7 @@ signed_embedding <- function(sample, weights, kernel, labels) {
 
 new_witness <- function(embedding) {
   force(embedding)
-  structure(function(newdata = NULL) predict.kembed_kme(embedding, newdata),
+  structure(function(newdata = NULL) stats::predict(embedding, newdata),
             class = c("kembed_witness", "function"))
 }
 

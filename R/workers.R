@@ -90,7 +90,7 @@ on_worker <- function(pieces, code) {
 # The global objects and packages that the user's functions in a job refer to.
 user_needs <- function(job) {
   functions <- rapply(job, list, "function", how = "unlist")
-  is_users <- function(fun) !is.primitive(fun) && !isNamespace(topenv(environment(fun)))
+  is_users <- function(fun) !is.primitive(fun) && !isNamespace(environment(fun))
   found <- lapply(unname(Filter(is_users, functions)), function(fun) {
     future::getGlobalsAndPackages(fun, environment(fun), maxSize = Inf)
   })

@@ -45,6 +45,7 @@ large the gaps are.
 }
 \examples{
 rings <- as.vector(treering)
-test <- ck_test(kedmd(rings), k = 1) # a year's growth says more about later years than a chain
-would test plot(test)
+test <- ck_test(kedmd(rings), k = 1) # one year's growth is no Markov state
+test
+plot(test)
 }

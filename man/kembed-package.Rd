@@ -33,6 +33,14 @@ Errors have class \code{kembed_error} and one of \code{kembed_error_input}, \cod
 gives a message of class \code{kembed_message_overlap}.
 }
 
+\section{Saving}{
+
+Fits are plain objects for \code{\link[=saveRDS]{saveRDS()}}, and later versions of the package will read them. A fit
+holds its training rows, or a sample of them, and no other data from the function that made it. A
+function of your own that it holds, such as a custom kernel or a reader, brings its environment
+as usual.
+}
+
 \references{
 Mollenhauer, M. and Koltai, P. \emph{Nonparametric approximation of conditional expectation
 operators}.

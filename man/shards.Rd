@@ -8,9 +8,11 @@ shards(sources, read = readRDS)
 }
 \arguments{
 \item{sources}{A vector or list with an element for each shard, such as file names. Its names, if
-any, name the shards in errors. The fit keeps it, so give paths that will stay valid.}
+any, name the shards in errors. The fit keeps it, so give paths that will stay valid, on the
+workers too.}
 
-\item{read}{A \verb{function(source)} that returns the shard, and the same one each time.}
+\item{read}{A \verb{function(source)} that returns the shard, and the same one each time. The fit
+keeps it and workers get it, with its environment, so define it away from large objects.}
 }
 \value{
 A list of class \code{kembed_shards}, with the fields \code{sources} and \code{read}.
@@ -28,17 +30,18 @@ changes between passes stops the fit with an error of class \code{kembed_error_s
 
 A formula's variables, \code{subset} and \code{weights} come from each shard. Terms that learn from the
 data, such as \code{poly()} and \code{scale()}, learn from up to 250,000 evenly spread rows. Other terms
-must work row by row: \code{I(x - mean(x))} is an error. \code{na.exclude} acts as \code{na.omit}.
+must work row by row: \code{I(x - mean(x))} is an error. A formula with such calls, or a \code{subset},
+reads each shard once or twice more. \code{na.exclude} acts as \code{na.omit}.
 }
 \section{Passes}{
 
 The first pass counts the rows. The second draws an evenly spread sample, together with the
-extremes of each column and a row of each level. It has 100,000 rows if bandwidths or \code{lambda}
-are to be chosen, and otherwise 10,000; shards that hold at most 250,000 or 10,000 rows are
-brought together and fitted as in memory. The sample gives the bandwidths, the first pivots and
-the calibration of the laws. Then every row is scanned for regions that the pivots miss, and
-every row enters the moments. Each shard is read 5 or 6 times with given parameters and about 10
-times without, so a format that is quick to read pays.
+extremes of each column, the tails of the response, and a row of each level. It has 100,000 rows
+if bandwidths or \code{lambda} are to be chosen, and otherwise 10,000; shards that hold at most
+250,000 or 10,000 rows are brought together and fitted as in memory. The sample gives the
+bandwidths, the first pivots and the calibration of the laws. Then every row is scanned for
+regions that the pivots miss, and every row enters the moments. Each shard is read 5 or 6 times
+with given parameters and about 10 times without, so a format that is quick to read pays.
 
 Data in memory take the same route from 250,000 rows, or fewer if they have over 80 columns, in
 slices and always in this process.

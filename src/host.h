@@ -11,6 +11,9 @@ void *host_alloc(ptrdiff_t count, size_t size);
 const void *host_mark(void);
 void host_release(const void *mark);
 
+/* Refuses packed coordinates that would pass the memory limit. */
+void host_check_coordinates(ptrdiff_t rows, ptrdiff_t width);
+
 void host_poll_interrupt(void);
 
 /* Fills `out` (x.rows by y.rows, contiguous) with a kernel that the user wrote. */

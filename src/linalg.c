@@ -19,6 +19,17 @@ static const int QUERY = -1;
 static const char *flag(orientation a_is) { return a_is == TRANSPOSED ? "T" : "N"; }
 static status lapack_status(int info) { return info == 0 ? STATUS_OK : STATUS_LAPACK_FAILED; }
 
+/* On other input, LAPACK's eigensolvers may loop or call its error handler. */
+static bool is_finite(matrix a) {
+  double zero = 0;
+  for (ptrdiff_t j = 0; j < a.cols; j++) {
+    for (ptrdiff_t i = 0; i < a.rows; i++) {
+      zero += 0 * column_of(a, j)[i];
+    }
+  }
+  return zero == 0;
+}
+
 void fill_zero(matrix a) {
   for (ptrdiff_t j = 0; j < a.cols && a.rows > 0; j++) {
     memset(column_of(a, j), 0, sizeof(double) * (size_t)a.rows);
@@ -122,6 +133,9 @@ status pivoted_cholesky(matrix a, double floor, int *order, int *rank) {
 }
 
 status symmetric_eigen(matrix a, double *values) {
+  if (!is_finite(a)) {
+    return STATUS_NOT_FINITE;
+  }
   int info = 0, ints = 0;
   double doubles = 0;
   F77_CALL(dsyevd)
@@ -146,6 +160,9 @@ static int call_dgeev(matrix a, eigenpairs out, double *work, int size) {
 }
 
 status general_eigen(matrix a, eigenpairs out) {
+  if (!is_finite(a)) {
+    return STATUS_NOT_FINITE;
+  }
   double doubles = 0;
   if (call_dgeev(a, out, &doubles, QUERY) != 0) {
     return STATUS_LAPACK_FAILED;
@@ -154,6 +171,9 @@ status general_eigen(matrix a, eigenpairs out) {
 }
 
 status ordered_schur(matrix a, double floor, matrix vectors, int *count) {
+  if (!is_finite(a)) {
+    return STATUS_NOT_FINITE;
+  }
   const ptrdiff_t room = 64 * a.rows;
   double *real = alloc_doubles(a.rows), *imaginary = alloc_doubles(a.rows);
   double *work = alloc_doubles(room), unused = 0;

@@ -93,6 +93,7 @@ static panels pack_sample(const leaf *part, const double *centre, sample x, int 
 static leaf_tile pack_both(const leaf *part, const double *centre, sample x, sample y,
                            int threads) {
   const bool same = x.values == y.values && x.index == y.index && x.rows == y.rows;
+  host_check_coordinates(x.rows + (same ? 0 : y.rows), part->width);
   leaf_tile whole = {.leaf = part, .rows = x.rows, .cols = y.rows};
   whole.x = pack_sample(part, centre, x, threads);
   whole.y = same ? whole.x : pack_sample(part, centre, y, threads);

@@ -8,11 +8,32 @@
 #include "pages.h"
 #include "r_values.h"
 
+/* Room to align a block. The sanitizer is told that it is out of bounds, and so needs enough of it
+ * that R takes the block from malloc() and not from a pool. */
+#ifdef __SANITIZE_ADDRESS__
+#include <sanitizer/asan_interface.h>
+enum { SLACK = 256 };
+#else
+enum { SLACK = 64 };
+#endif
+
 void *host_alloc(ptrdiff_t count, size_t size) {
   const size_t line = 64, bytes = (size_t)count * size;
-  char *start = R_alloc(bytes + line, 1);
+  char *start = R_alloc(bytes + SLACK, 1);
+  char *block = start + (line - (uintptr_t)start % line) % line;
   prefer_huge_pages(start, bytes);
-  return start + (line - (uintptr_t)start % line) % line;
+#ifdef __SANITIZE_ADDRESS__
+  ASAN_POISON_MEMORY_REGION(block + bytes, (size_t)(start + SLACK - block));
+#endif
+  return block;
+}
+
+void host_check_coordinates(ptrdiff_t rows, ptrdiff_t width) {
+  if ((double)rows * (double)width > 1e7) {
+    SEXP count = PROTECT(Rf_ScalarReal((double)rows * (double)width));
+    eval_in_package(PROTECT(Rf_lang2(Rf_install("check_levels_memory"), count)));
+    UNPROTECT(2);
+  }
 }
 
 const void *host_mark(void) { return vmaxget(); }

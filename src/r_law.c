@@ -44,7 +44,8 @@ SEXP r_evaluate_laws(SEXP state, SEXP question, SEXP at, SEXP widths) {
     all.scale = doubles_field(state, "scale", rows);
   }
   const law_question asked = (law_question)choice_arg(question, QUESTIONS, "question");
-  const const_matrix points = matrix_arg(at, Rf_nrows(at) == 1 ? 1 : rows, ANY_SIZE, "at");
+  const bool is_shared = matrix_arg(at, ANY_SIZE, ANY_SIZE, "at").rows == 1;
+  const const_matrix points = matrix_arg(at, is_shared ? 1 : rows, ANY_SIZE, "at");
   const double *smoothing = asked == LAW_DENSITY ? doubles_arg(widths, rows, "widths") : NULL;
 
   matrix answers;

@@ -21,7 +21,7 @@ lacking <- function(versions) {
   }, names(versions))
 }
 
-install_lacking <- function(versions) {
+install_lacking <- function(versions, library = project_library) {
   if (length(lacking(versions)) == 0L) {
     return(invisible())
   }
@@ -29,7 +29,7 @@ install_lacking <- function(versions) {
   repos[repos == "@CRAN@"] <- "https://cran.r-project.org"
   # testthat needs fs, which needs either CMake for its own libuv or the system's libuv headers.
   if (nzchar(Sys.which("cmake"))) Sys.setenv(USE_BUNDLED_LIBUV = "1")
-  utils::install.packages(lacking(versions), project_library, repos = repos, Ncpus = cores)
+  utils::install.packages(lacking(versions), library, repos = repos, Ncpus = cores)
   if (length(lacking(versions)) > 0L) {
     stop("Could not install ", toString(lacking(versions)), call. = FALSE)
   }

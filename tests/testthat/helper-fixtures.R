@@ -39,22 +39,6 @@ solvers <- list(
   low_rank = fit_control("low_rank", tol = 1e-13)
 )
 
-# Every way in which a sample enters the package, each giving numbers. `x` has at least 20 rows.
-entry_points <- list(
-  gram = function(x) gram(x),
-  gram_product = function(x) gram_product(x, v = cos(seq_len(NROW(x)))),
-  gram_factor = function(x) tcrossprod(predict(gram_factor(x, control = solvers$low_rank))),
-  kme = function(x) predict(kme(x), x),
-  mmd = function(x) mmd(x, utils::head(x, 9L)),
-  mmd2 = function(x) mmd2(utils::head(x, 9L), x),
-  cme = function(x) predict(cme(x, sin(seq_len(NROW(x)) / 3)), x),
-  kedmd = function(x) eigenvalues(kedmd(x, delays = 1, differences = 0, lambda = 1e-3), 3)
-)
-
-expect_same_everywhere <- function(x, reference, within = 1e-10) {
-  for (entry in entry_points) expect_close(entry(x), entry(reference), within)
-}
-
 # Returns what the device was asked to draw, as text.
 drawn_text <- function(code) {
   file <- withr::local_tempfile(fileext = ".pdf")
@@ -67,4 +51,10 @@ drawn_text <- function(code) {
   })
   lines <- grep("\\) Tj$", readLines(file, warn = FALSE), value = TRUE, useBytes = TRUE)
   trimws(sub("^[^(]*\\((.*)\\) Tj$", "\\1", lines))
+}
+
+# What the code prints in a fresh R.
+in_new_process <- function(code) {
+  withr::local_envvar(R_LIBS = paste(.libPaths(), collapse = .Platform$path.sep), R_TESTS = NA)
+  system2(file.path(R.home("bin"), "Rscript"), c("-e", shQuote(code)), stdout = TRUE)
 }

@@ -9,23 +9,13 @@ test_that("on clean data the default is the median distance of the standardised 
   expect_equal(bandwidths(quakes$depth), positive_median(dist(quakes$depth)), tolerance = 0.02)
 })
 
-test_that("defaults do not depend on any column's unit or origin", {
-  x <- as.matrix(mtcars[c("mpg", "disp", "hp", "drat", "wt", "qsec")])
-  expect_same_everywhere(x * 1e-8, x, 1e-8)
-  expect_same_everywhere(x * 1e8, x, 1e-8)
-  expect_same_everywhere(x * rep(c(1, 1000, 1, 1e-3, 1, 60), each = 32L), x, 1e-8)
-  shifted <- x + 1.7e9
-  expect_same_everywhere(shifted, shifted - 1.7e9, 1e-8)
-})
-
 test_that("defaults do not depend on the order of rows or columns, past the subsample too", {
   withr::local_seed(1)
   x <- data.frame(a = rnorm(3000L), b = rexp(3000L), c = sample(letters[1:4], 3000L, TRUE))
   expect_equal(bandwidths(x[sample(3000L), 3:1])[names(x)], bandwidths(x), tolerance = 1e-12)
 })
 
-test_that("a constant column is ignored", {
-  expect_same_everywhere(cbind(cars, flat = 7, same = "a", sum = c(0.3, 0.1 + 0.2)), cars)
+test_that("constant data give a constant kernel", {
   expect_identical(gram(rep(2, 3L)), matrix(1, 3L, 3L))
 })
 

@@ -134,11 +134,36 @@ test_that("subset and weights come from each shard", {
 test_that("what depends on other rows, or needs them all, explains itself", {
   withr::local_seed(10)
   source <- local_shards(cut_rows(noisy_table(24000L), c(12000, 12000)))
-  expect_refused(given(y ~ I(x - mean(x)), source), "depends on other rows", "shard")
+  expect_refused(given(y ~ I(x - mean(x)), source), "depends on other rows")
   fit <- given(y ~ x, source)
   expect_refused(expected_value(fit, function(y) y > median(y), new), "depends on other rows")
   fit$control$max_memory <- 1e5
   expect_refused(fitted(fit), "all 24,000 rows of the shards", "memory")
   expect_refused(given(y ~ x, source, control = fit_control("dense", max_memory = 1e8)), "dense",
                  "memory")
+})
+
+test_that("a rare, heavy tail keeps its variance", {
+  withr::local_seed(11)
+  x <- runif(260000L)
+  y <- 1000 * rexp(260000L) * (runif(260000L) < 0.003)
+  fit <- cme(x, y, kernel_gaussian(100), lambda = 1)
+  expect_close(predict(fit, 0.5, "variance") / var(y), 1, 0.15)
+})
+
+test_that("terms mean the same in every shard, however the rows are cut", {
+  withr::local_seed(12)
+  data <- cbind(noisy_table(400L), day = rep(1:4, each = 100L), id = sample(2000L, 400L))
+  pieces <- c(split(data, data$day), list(data[0L, ]))
+  pieces <- lapply(pieces, function(piece) cbind(piece, name = factor(letters[piece$day])))
+  source <- shards(pieces, identity)
+  data <- do.call(rbind, pieces)
+  lookup <- sqrt(1:2000)
+  for (formula in c(y ~ poly(day, 2) + scale(x), y ~ as.integer(name), y ~ I(lookup[id] / 40))) {
+    expect_close(predict(given(formula, source), data), predict(given(formula, data), data), 1e-8)
+  }
+  expect_refused(given(y ~ I(day - min(day)), source), "depends on other rows")
+  expect_refused(cme(y ~ x, source, subset = day == max(day)), "depends on other rows")
+  expect_refused(cme(y ~ x, source, subset = lookup), "must come from the shards")
+  expect_refused(predict(given(y ~ x, data), source), "cannot be shards")
 })

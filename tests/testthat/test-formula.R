@@ -65,3 +65,19 @@ test_that("a level that only rows of zero weight have is unseen", {
   expect_identical(predict(fit, iris[51:150, ]), predict(fit))
   expect_refused(predict(fit, iris), "lack: setosa")
 })
+
+test_that("a fit made in a function keeps what its formula names, and nothing else", {
+  make <- function() {
+    ballast <- runif(1e6)
+    power <- 2
+    w <- rep(1:2, 25L)
+    fit <- cme(dist ~ I(speed^power), cars, weights = w)
+    list(fit, update(fit, . ~ . + speed), cme(cars$speed, cars$dist), kedmd(cars), kme(cars),
+         witness(cars, cars + 1), gram_factor(cars), mmd_test(dist ~ I(speed > 15), cars),
+         cme_test(len ~ dose, ToothGrowth, "supp"), length(ballast))
+  }
+  fits <- make()
+  expect_lt(length(serialize(fits, NULL)), 1e6)
+  power <- w <- NULL
+  expect_close(fitted(update(fits[[1L]], . ~ . + speed)), fitted(fits[[2L]]), 1e-12)
+})

@@ -2,11 +2,11 @@ test_that("the matrix acts on its features as the regression does", {
   states <- embed(log(as.numeric(lynx)), 2)
   new <- states[1:9, ] + 0.1
   for (center in c(TRUE, FALSE)) {
-    fit <- kedmd(states, kernel = kernel_gaussian(2), lambda = 1e-3, center = center)
+    fit <- kedmd(states, kernel = kernel_gaussian(0.5), lambda = 1e-3, center = center)
     expect_close(leading_eigenvalues(operator_matrix(fit), 5L), eigenvalues(fit, 5), 1e-9)
     features <- function(rows) attr(operator_matrix(fit, newdata = rows), "features")
-    weights <- plain_weights(plain_gaussian(states[-113L, ], h = 2),
-                             plain_gaussian(states[-113L, ], new, 2), 1e-3, center)
+    weights <- plain_weights(plain_gaussian(states[-113L, ], h = 0.5),
+                             plain_gaussian(states[-113L, ], new, 0.5), 1e-3, center)
     expect_close(features(new) %*% operator_matrix(fit), weights %*% features(states[-1L, ]), 1e-8)
     expect_close(unname(predict(as_cme(fit), new)), weights %*% states[-1L, ], 1e-8)
   }

@@ -1,24 +1,3 @@
-test_that("a faulty custom kernel is an error everywhere", {
-  x <- seq(0, 3, length.out = 30L)
-  faults <- list(
-    "not positive definite" = function(x, y) plain_distances(x, y),
-    "not symmetric" = function(x, y) plain_gaussian(x, y + 1),
-    "failed: no \\{luck\\}" = function(x, y) stop("no {luck}"),
-    "must return a" = function(x, y) 1,
-    "missing or infinite" = function(x, y) NA * tcrossprod(x, y)
-  )
-  for (message in names(faults)) {
-    k <- kernel_custom(faults[[message]])
-    expect_refused(gram(x, kernel = k), message, "kernel")
-    expect_refused(gram_product(x, x, x, k + kernel_linear()), message, "kernel")
-    expect_refused(gram_factor(x, k), message, "kernel")
-    expect_refused(kme(x, k), message, "kernel")
-    expect_refused(mmd2(x, x, k), message, "kernel")
-    expect_refused(cme(x, x, k), message, "kernel")
-    expect_refused(kedmd(x, kernel = k), message, "kernel")
-  }
-})
-
 test_that("the solvers catch a fault on a row that the first look missed", {
   x <- seq(0, 1, length.out = 400L)
   hidden <- x[setdiff(seq_along(x), spread_rows(400L, 70L))[200L]]

@@ -42,6 +42,11 @@ test_that("a shard that changes between passes is an error", {
     cars + (reads > 3)
   }
   expect_refused(cme(dist ~ speed, shards(1:2, drifting)), "Shard 2: It has changed", "shard")
+  reads <- 0
+  renamed <- function(i) {
+    transform(drifting(i), speed = cars$speed, dist = if (reads > 3) c("b", "a") else c("a", "b"))
+  }
+  expect_refused(cme(dist ~ speed, shards(1:2, renamed)), "Shard 2: It has changed", "shard")
 })
 
 test_that("empty shards count for nothing, and a reader's warnings get through", {

@@ -39,3 +39,10 @@ test_that("a call that would take hours can be interrupted, and the package stil
   if (is.null(result)) tools::pskill(job$pid, tools::SIGKILL)
   expect_identical(result[[1L]], list("interrupted", matrix(1)))
 })
+
+test_that("a child that first loads the package after the fork uses one thread", {
+  skip_on_os("windows")
+  skip_on_cran()
+  code <- "cat(unlist(parallel::mclapply(1:2, function(i) kembed::kembed_threads(), mc.cores = 2)))"
+  expect_identical(in_new_process(code), "1 1")
+})

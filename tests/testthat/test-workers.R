@@ -32,7 +32,7 @@ test_that("workers get the global objects that a reader and a formula use", {
     kembed_shift <- 3
     kembed_read <- function(i) datasets::cars + i * kembed_shift
     kembed_bend <- function(x) sqrt(x + kembed_shift)
-    kembed::cme(dist ~ kembed_bend(speed), kembed::shards(1:2, function(i) kembed_read(i)))
+    kembed::cme(dist ~ sapply(speed, kembed_bend), kembed::shards(1:2, function(i) kembed_read(i)))
   })
   expect_close(fitted(fit), fitted(cme(dist ~ sqrt(speed + 3), rbind(cars + 3, cars + 6))), 1e-10)
 })
