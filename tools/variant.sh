@@ -26,11 +26,12 @@ build() {
 
 run_on_arm() {
   local root=${XDG_CACHE_HOME:-$HOME/.cache}/kembed/arm64
+  mkdir -p "$root"
   [[ -x $root/usr/lib/R/bin/exec/R ]] ||
     mmdebstrap --quiet --variant=extract --arch=arm64 --skip=check/qemu \
       --include=r-base-core,r-cran-cli,r-cran-mass,r-cran-testthat,r-cran-withr,libblas3,liblapack3 \
       --setup-hook='cp /etc/apt/apt.conf.d/* "$1/etc/apt/apt.conf.d"' bookworm "$root" \
-      <(cat /etc/apt/sources.list.d/debian.sources)
+      /etc/apt/sources.list.d/debian.sources
   local home=$root/usr/lib/R libraries=$root/usr/lib/aarch64-linux-gnu
   # shellcheck disable=SC2046
   aarch64-linux-gnu-gcc -O2 -fopenmp -fpic -shared -fvisibility=hidden -I"$root/usr/share/R/include" \
