@@ -81,28 +81,6 @@ frame_recipe <- function(frame, data) {
   )
 }
 
-formula_names <- function(formula, call) {
-  unique(c(all.names(formula), all.names(call$subset), all.names(call$weights)))
-}
-
-# An environment with only what a formula and its call name of the local objects around it, so that
-# neither a saved fit nor a worker gets the rest. A worker lacks the user's global objects too.
-lean_environment <- function(formula, call, without, with_global = FALSE) {
-  env <- environment(formula) %||% globalenv()
-  top <- topenv(env)
-  lean <- new.env(parent = top)
-  names <- setdiff(formula_names(formula, call), without)
-  last <- if (with_global && identical(top, globalenv())) parent.env(top) else top
-  while (!identical(env, last) && !identical(env, emptyenv())) {
-    for (name in Filter(function(name) exists(name, env, inherits = FALSE), names)) {
-      lean[[name]] <- tryCatch(get(name, env), error = function(is_missing) NULL)
-    }
-    names <- setdiff(names, names(lean))
-    env <- parent.env(env)
-  }
-  if (length(lean) == 0L) top else lean
-}
-
 # The variables of an expression that vary by row. New data must hold them: model.frame() would
 # silently take one of the same name from the formula's environment.
 row_variables <- function(expression, terms, data) {
@@ -134,31 +112,6 @@ term_sample <- function(sample, recipe) {
 row_products <- function(a, b) {
   structure(row_tensor(a, b),
             dimnames = list(NULL, outer(colnames(a), colnames(b), paste, sep = ":")))
-}
-
-# New data as the sample that read_formula() would have made of them.
-formula_newdata <- function(newdata, recipe) {
-  check_not_shards(newdata, "newdata")
-  if (is.matrix(newdata)) newdata <- as.data.frame(newdata)
-  if (is.atomic(newdata) && length(recipe$variables) == 1L) {
-    newdata <- stats::setNames(list(newdata), recipe$variables)
-  }
-  check_that(is.list(newdata), newdata, "newdata", "a data frame")
-  check_has_columns(names(newdata), recipe$variables, "newdata")
-  frame <- with_context(
-    stats::model.frame(stats::delete.response(recipe$terms), newdata, na.action = stats::na.pass),
-    "Cannot evaluate the formula in `newdata`"
-  )
-  values <- as_newdata(frame[recipe$inputs], recipe$columns)
-  term_sample(list(values = values, columns = recipe$columns), recipe)
-}
-
-formula_response <- function(newdata, recipe) {
-  if (is.matrix(newdata)) newdata <- as.data.frame(newdata)
-  response <- attr(recipe$terms, "predvars")[[2L]]
-  check_has_columns(names(newdata), recipe$response_variables, "newdata")
-  with_context(eval(response, newdata, environment(recipe$terms)),
-               "Cannot evaluate the response in `newdata`")
 }
 
 # Under na.exclude, the rows that results must be padded for: those of zero weight too.

@@ -61,21 +61,13 @@ widest_factor <- 8
 # It narrows from the widest until `patience` steps in a row gain no more than chance would.
 search_width <- function(requested, start, problem, settings, score, step = 2, patience = 2L) {
   free <- which(vapply(kernel_leaves(requested), lacks_bandwidth, NA))
-  best <- NULL
-  misses <- 0L
-  for (factor in widest_factor / step^(0:if (length(free) > 0L) log(2^10, step) else 0)) {
-    kernel <- scale_bandwidths(start, free, rep(list(factor), length(free)))
-    trial <- try_kernel(kernel, problem, settings)
-    trial$score <- score(trial$risks)
-    if (is.null(best) || trial$score < best$score - 1 / length(problem$weights)) {
-      best <- trial
-      misses <- 0L
-    } else if (factor <= 1) {
-      misses <- misses + 1L
-    }
-    if (misses == patience) break
+  trial <- function(factor) {
+    result <- try_kernel(scale_bandwidths(start, free, rep(list(factor), length(free))), problem,
+                         settings)
+    c(result, list(score = score(result$risks)))
   }
-  best
+  narrowing_search(widest_factor / step^(0:if (length(free) > 0L) log(2^10, step) else 0), trial,
+                   1 / length(problem$weights), function(last, misses) misses == patience)
 }
 
 try_kernel <- function(kernel, problem, settings) {

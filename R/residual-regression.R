@@ -105,15 +105,15 @@ best_regression <- function(x, kernel, target, left_out, widest) {
   settings <- operator_settings(NULL, TRUE, test_control())
   # The bias must fall as the noise does, so more rows get a richer fit.
   max_pivots <- as.integer(min(max(4 * sqrt(n), 128), 400))
-  best <- list(risk = Inf)
-  for (width in if (kernel$family == "delta") 1 else widest / 2^(0:7)) {
+  trial <- function(width) {
     scaled <- if (width == 1) kernel else scale_bandwidths(kernel, 1L, list(width))
     design <- new_design(scaled, x, as_weights(NULL, n), TRUE)
     spectrum <- test_spectrum(design, max_pivots, 1e-9)
-    trial <- new_regression(target, new_smoother(spectrum, design, settings, left_out, by = 0.5))
-    if (trial$risk < best$risk * (1 - 1 / n)) best <- trial else if (width < 1) break
+    result <- new_regression(target, new_smoother(spectrum, design, settings, left_out, by = 0.5))
+    c(result, list(score = log(result$risk)))
   }
-  best
+  narrowing_search(if (kernel$family == "delta") 1 else widest / 2^(0:7), trial, 1 / n,
+                   function(last, ...) last$factor < 1)
 }
 
 new_regression <- function(target, smoother) {

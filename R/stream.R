@@ -151,3 +151,12 @@ gather_stream <- function(stream, control, purpose) {
 whole_part <- function(part, piece, stream) {
   part
 }
+
+# Slices cut trajectories, which matters to whatever looks past one step. And the user's function is
+# promised all the rows at once, if they are in memory.
+uncut <- function(fit) {
+  if (!is_streamed(fit$design) || is_sharded(fit$design$stream)) {
+    return(fit)
+  }
+  if (inherits(fit, "kembed_cme")) whole_cme(fit) else whole_kedmd(fit)
+}

@@ -1,3 +1,21 @@
+# The `trial(factor)` of least `score`, a log risk, over ever smaller multiples of a bandwidth. A
+# gain within the `margin` is chance. After a trial that gains nothing, `gives_up(trial, misses)`
+# may end the search; `misses` counts such trials in a row, once the factor is down to 1.
+narrowing_search <- function(factors, trial, margin, gives_up) {
+  best <- NULL
+  for (factor in factors) {
+    result <- c(trial(factor), list(factor = factor))
+    if (is.null(best) || result$score < best$score - margin) {
+      best <- result
+      misses <- 0L
+      next
+    }
+    misses <- misses + (factor <= 1)
+    if (gives_up(result, misses)) break
+  }
+  best
+}
+
 # Many rows resolve finer structure than the subsamples that chose the bandwidths. This tries ever
 # narrower kernels on the low-rank path, until a small factor can hold no more and nothing is
 # gained.
@@ -20,16 +38,9 @@ narrow_for_size <- function(tuned, free, x, task, settings) {
                              task$leaving()$weight[rows] / sum(task$weights[rows]), trial_rows,
                              by = 0.5)
     path <- tuning_path(smoother, groups)
-    list(kernel = kernel, factor = factor, capped = basis$capped, risk = min(path$risk),
+    list(kernel = kernel, capped = basis$capped, score = log(min(path$risk)),
          lambda = path$lambda[which.min(path$risk)])
   }
-  # A smaller gain than this is chance.
-  improves <- function(new, old) new$risk < old$risk * (1 - 3 / length(rows))
-
-  best <- trial(1)
-  for (factor in 2^-(1:12)) {
-    narrower <- trial(factor)
-    if (improves(narrower, best)) best <- narrower else if (narrower$capped) break
-  }
+  best <- narrowing_search(2^-(0:12), trial, 3 / length(rows), function(last, ...) last$capped)
   if (best$factor == 1) tuned else best[c("kernel", "lambda")]
 }

@@ -1,0 +1,186 @@
+# The C core's work over rows, in vectorised R and BLAS. Put under the package's own R code, it
+# makes a plain R version of every function. Entries that are not here stay in C, which flatters
+# that version.
+
+plain_coordinates <- function(step, x) {
+  values <- x[, step$column, drop = FALSE]
+  parameter <- rep(step$parameter, each = nrow(x))
+  if (all(step$kind == 1L)) {
+    return(if (any(step$parameter != 0)) values - parameter else values)
+  }
+  for (kind in unique(step$kind)) {
+    own <- rep(step$kind == kind, each = nrow(x))
+    values[own] <- switch(kind, values[own] - parameter[own], values[own] == parameter[own],
+                          cospi(2 * values[own] / parameter[own]),
+                          sinpi(2 * values[own] / parameter[own]))
+  }
+  values
+}
+
+plain_leaf <- function(step, x, y) {
+  if (step$metric == "custom") {
+    return(kembed:::custom_block(step, x, y))
+  }
+  x <- plain_coordinates(step, x) * rep(step$weight, each = nrow(x))
+  y <- plain_coordinates(step, y) * rep(step$weight, each = nrow(y))
+  squares <- function(scale) {
+    tcrossprod(cbind(x, rowSums(x^2), 1), scale * cbind(-2 * y, 1, rowSums(y^2)))
+  }
+  manhattan <- function() {
+    Reduce(function(sum, j) sum + abs(outer(x[, j], y[, j], `-`)), seq_len(ncol(x)), 0)
+  }
+  radius <- function(scale) sqrt(abs(squares(scale)))
+  switch(step$profile,
+    gaussian = exp(squares(-0.5)), matern_12 = exp(-radius(1)), decay = exp(-manhattan()),
+    matern_32 = (\(r) (1 + r) * exp(-r))(radius(3)),
+    matern_52 = (\(r) (1 + r + r * r / 3) * exp(-r))(radius(5)),
+    imq = 1 / sqrt(1 + squares(1)), equal = (manhattan() == 0) + 0, identity = tcrossprod(x, y),
+    power = (tcrossprod(x, y) + step$offset)^step$degree,
+    energy = (outer(sqrt(rowSums(x^2)), sqrt(rowSums(y^2)), `+`) - radius(1)) / 2
+  )
+}
+
+plain_entries <- function(program, x, y = NULL) {
+  stack <- list()
+  for (step in program) {
+    stack <- switch(step$step,
+      leaf = c(list(plain_leaf(step, x, if (is.null(y)) x else y)), stack),
+      scale = c(list(step$scale * stack[[1L]]), stack[-1L]),
+      sum = c(list(stack[[1L]] + stack[[2L]]), stack[-(1:2)]),
+      product = c(list(stack[[1L]] * stack[[2L]]), stack[-(1:2)])
+    )
+  }
+  stack[[1L]]
+}
+
+# Blocks of rows whose kernel values stay in the cache.
+plain_blocks <- function(rows, cols) {
+  size <- max(2^19 %/% max(cols, 1L), 64L)
+  lapply(seq_len(ceiling(rows / size)), function(i) ((i - 1) * size + 1):min(i * size, rows))
+}
+
+plain_product <- function(program, x, y, v, intercept = 0) {
+  v <- as.matrix(v)
+  out <- matrix(intercept, nrow(x), ncol(v), byrow = TRUE)
+  for (rows in plain_blocks(nrow(x) * (nrow(y) > 0L), nrow(y))) {
+    out[rows, ] <- out[rows, ] + plain_entries(program, x[rows, , drop = FALSE], y) %*% v
+  }
+  out
+}
+
+# Features by rows, as backsolve() gives them.
+plain_features <- function(basis, x) {
+  if (nrow(basis$points) == 0L) {
+    return(matrix(0, 0L, nrow(x)))
+  }
+  backsolve(basis$upper, plain_entries(basis$program, basis$points, x), transpose = TRUE)
+}
+
+plain_diagonal <- function(program, x) .Call(kembed:::C_gram_diagonal, program, x)
+
+plain_moments <- function(basis, points, pairs) {
+  rank <- nrow(basis$points)
+  to <- matrix(as.integer(pairs$to), length(pairs$from))
+  sums <- lapply(plain_blocks(length(pairs$from), rank), function(rows) {
+    states <- unique(c(pairs$from[rows], to[rows, ]))
+    features <- plain_features(basis, points[states, , drop = FALSE])
+    root <- sqrt(pairs$weights[rows])
+    side <- function(at) t(features[, match(at, states), drop = FALSE]) * root
+    from <- side(pairs$from[rows])
+    later <- lapply(seq_len(ncol(to)), function(lag) side(to[rows, lag]))
+    each <- function(f) matrix(as.double(unlist(lapply(later, f))), rank)
+    list(sum = crossprod(from, root), square = crossprod(from),
+         next_sum = each(function(next_side) crossprod(next_side, root)),
+         cross = each(function(next_side) crossprod(from, next_side)),
+         next_square = each(if (pairs$both_squares) crossprod else function(next_side) NULL))
+  })
+  c(Reduce(function(a, b) Map(`+`, a, b), sums), list(residual_sum = 0, residual_range = c(0, 0)))
+}
+
+# Pivots at random in blocks, as the core does.
+plain_pivots <- function(basis, x, tolerance, max_rank) {
+  features <- t(plain_features(basis, x))
+  residuals <- plain_diagonal(basis$program, x) - rowSums(features^2)
+  upper <- basis$upper
+  chosen <- integer()
+  while (ncol(features) < max_rank && any(residuals > tolerance)) {
+    open <- which(residuals > tolerance)
+    block <- open[utils::head(order(stats::runif(length(open)) / residuals[open]),
+                              min(96L, max_rank - ncol(features)))]
+    known <- features[block, , drop = FALSE]
+    corner <- suppressWarnings(chol(
+      plain_entries(basis$program, x[block, , drop = FALSE]) - tcrossprod(known), pivot = TRUE,
+      tol = max(tolerance, 0.03 * stats::median(residuals[block]))
+    ))
+    kept <- seq_len(attr(corner, "rank"))
+    taken <- attr(corner, "pivot")[kept]
+    if (length(kept) == 0L) break
+    columns <- plain_entries(basis$program, x[block[taken], , drop = FALSE], x) -
+      tcrossprod(known[taken, , drop = FALSE], features)
+    corner <- corner[kept, kept, drop = FALSE]
+    fresh <- t(backsolve(corner, columns, transpose = TRUE))
+    upper <- rbind(cbind(upper, t(known[taken, , drop = FALSE])),
+                   cbind(matrix(0, length(kept), ncol(upper)), corner))
+    features <- cbind(features, fresh)
+    residuals <- replace(residuals - rowSums(fresh^2), block[taken], 0)
+    chosen <- c(chosen, block[taken])
+  }
+  list(rows = chosen, upper = upper, residual = max(residuals, 0))
+}
+
+plain_loo_gradient <- function(program, steps, problem) {
+  x <- problem$x
+  precision <- chol2inv(chol(plain_entries(program, x) + diag(problem$ridge)))
+  if (problem$center) precision <- precision - tcrossprod(rowSums(precision)) / sum(precision)
+  solved <- precision %*% problem$targets
+  residuals <- solved / diag(precision)
+  losses <- problem$weights * rowSums(residuals^2)
+  pulls <- tcrossprod(solved, precision %*% (problem$weights * residuals / diag(precision)))
+  sensitivity <- 2 * crossprod(precision * sqrt(losses / diag(precision))) - pulls - t(pulls)
+  slopes <- lapply(steps, function(s) {
+    widened <- function(shift) {
+      program[[s]]$weight <- program[[s]]$weight * exp(-shift)
+      plain_entries(program, x)
+    }
+    z <- plain_coordinates(program[[s]], x) * rep(program[[s]]$weight, each = nrow(x))
+    squares <- tcrossprod(cbind(z, rowSums(z^2), 1), cbind(-2 * z, 1, rowSums(z^2)))
+    pairs <- (widened(1e-4) - widened(-1e-4)) / 1e-4 * sensitivity * (squares > 1e-9) /
+      (squares + 1e-100)
+    colSums(z^2 * rowSums(pairs)) - colSums(z * (pairs %*% z))
+  })
+  list(risk = sum(losses), ridge_slope = sum(diag(sensitivity) * problem$ridge), slopes = slopes)
+}
+
+plain_core <- list(
+  gram = plain_entries, gram_product = plain_product, moments = plain_moments,
+  extend_pivots = plain_pivots, loo_gradient = plain_loo_gradient,
+  features = function(basis, x) t(plain_features(basis, x)),
+  residuals = function(basis, x, rows) {
+    as.double(unlist(lapply(plain_blocks(length(rows), nrow(basis$points)), function(block) {
+      points <- x[rows[block], , drop = FALSE]
+      plain_diagonal(basis$program, points) - colSums(plain_features(basis, points)^2)
+    })))
+  },
+  dense_factor = function(program, x, ridge) chol(plain_entries(program, x) + diag(ridge)),
+  mmd_squared = function(program, x, x_weights, y, y_weights, unbiased) {
+    z <- rbind(x, y)
+    signed <- c(x_weights, -y_weights)
+    sum(vapply(plain_blocks(nrow(z), nrow(z)), function(rows) {
+      upto <- seq_len(max(rows))
+      entries <- plain_entries(program, z[rows, , drop = FALSE], z[upto, , drop = FALSE])
+      sum(signed[rows] * entries %*% (signed[upto] * (2 - (upto >= rows[1L]))))
+    }, 0))
+  },
+  kernel_subset_sums = function(program, x, own, sets) {
+    members <- matrix(stats::runif(nrow(x) * sets$count) < 0.5, nrow(x)) + 0
+    colSums(members * (plain_product(program, x, x, members) / 2 + own))
+  },
+  hsic_sums = function(x, y, count, seed, cyclic) {
+    centred <- lapply(list(x, y), function(side) {
+      entries <- plain_entries(side$program, side$points)
+      entries - outer(rowMeans(entries), rowMeans(entries), `+`) + mean(entries)
+    })
+    replicate(count,
+              (\(rows) sum(centred[[1L]] * centred[[2L]][rows, rows]))(sample(nrow(x$points))))
+  }
+)
