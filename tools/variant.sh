@@ -3,8 +3,8 @@
 #
 #   tools/variant.sh sanitize|serial|clang|valgrind|aarch64 [PATTERN]
 #
-# PATTERN selects test files by name. The last two are slow, and default to the files that between
-# them reach every entry of the C. "aarch64" needs the packages gcc-aarch64-linux-gnu,
+# PATTERN selects test files by name. The last two are slow, and default to the files that lean most
+# on the C core. "aarch64" needs the packages gcc-aarch64-linux-gnu,
 # libc6-dev-arm64-cross, mmdebstrap and qemu-user, and unpacks Debian's R for Arm into a cache.
 set -euo pipefail
 cd "$(dirname "$0")/.."
@@ -14,7 +14,7 @@ scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
 mkdir "$scratch/kembed" "$scratch/library"
 cp -r DESCRIPTION NAMESPACE R src "$scratch/kembed"
-core='^(entries|kernels|gram|moments|operator|kedmd|mmd|mmd-permutation|systems|tune-bandwidth)$'
+core='^(kernels|gram|moments|kedmd|mmd-permutation|hsic-test|systems|tune-bandwidth|formats)$'
 
 # Arguments are lines of a Makevars file.
 build() {
