@@ -5,9 +5,9 @@
 source("tools/setup.R")
 install_lacking(c(declared(c("Imports", "Suggests")), covr = "3.6.0"))
 
-Sys.setenv(NOT_CRAN = "true")
+Sys.setenv(NOT_CRAN = "true", OMP_NUM_THREADS = 1L) # Threads would fight over the counters.
 # At -O0, which is covr's default, the vector code takes hours.
-options(covr.flags = c(CFLAGS = "-Og --coverage", LDFLAGS = "--coverage"))
+options(covr.flags = c(CFLAGS = "-O2 --coverage", LDFLAGS = "--coverage"))
 lines <- covr::tally_coverage(covr::package_coverage(type = "tests"), by = "line")
 missed <- lines[lines$value == 0, ]
 by_file <- tapply(missed$line, missed$filename, toString)

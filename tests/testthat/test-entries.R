@@ -95,6 +95,7 @@ test_that("a fit with an array cut short gives an error, or the answer that it d
 
 test_that("every entry gives the same when R collects garbage at each allocation", {
   skip_on_cran()
+  skip_on_covr()
   custom <- compile_kernel(kernel_custom(tcrossprod), as_sample(cars, "x")$columns)
   with_callbacks <- c(calls, list(
     list(C_gram, custom, diag(2), NULL),
