@@ -34,9 +34,16 @@ tuned_law <- function(smoother, column, support, optimism, reach) {
   law$residual <- fitted$residual
 
   rows <- smoother$rows
-  state <- held_out_state(law, smoother_rows(smoother, column, rows),
-                          lapply(fitted$placed, `[`, rows))
-  if (!is.null(law$residual)) law$mix <- best_mix(state, y[rows], weights[rows])
+  state_at <- function(rows) {
+    held_out_state(law, smoother_rows(smoother, column, rows), lapply(fitted$placed, `[`, rows))
+  }
+  state <- state_at(rows)
+  if (!is.null(law$residual)) {
+    # Fewer rows are enough to choose among five mixes.
+    few <- rows[spread_rows(length(rows), 3000L)]
+    law$mix <- best_mix(if (length(few) < length(rows)) state_at(few) else state, y[few],
+                        weights[few])
+  }
   if (law$mix == 1) law$residual <- NULL
   state <- with_mix(state, law$mix)
   law$raw_levels <- state$raw_levels <-
@@ -51,7 +58,7 @@ threshold_count <- function(rows) {
 
 # Regressions of each of some centred targets on the inputs, at its own lambda.
 fit_stages <- function(smoother, groups) {
-  lapply(loo_paths(smoother, groups), function(path) {
+  lapply(loo_paths(smoother, groups, least_only = TRUE), function(path) {
     best <- which.min(path$risk)
     gain <- smoother$gains[, best]
     list(
@@ -70,17 +77,8 @@ left_out_rows <- function(design, column, rows, left_out, influence) {
 }
 
 smoother_rows <- function(smoother, column, rows) {
-  known <- match(rows, smoother$rows)
-  others <- is.na(known)
   left_out_rows(smoother$design, column, rows, smoother$left_out, function(stage) {
-    position <- match(stage$lambda, smoother$lambda)
-    influence <- unlist(lapply(smoother$batches,
-                               function(batch) batch$influence[, position]))[known]
-    if (any(others)) {
-      operator <- stage_operator(smoother$spectrum$scores, stage)
-      influence[others] <- operator_influence(operator, smoother$design, rows[others])
-    }
-    influence
+    smoother$influence()[rows, match(stage$lambda, smoother$lambda)]
   })
 }
 

@@ -98,12 +98,20 @@ state_pit <- function(state, y) {
 # The share of observations at or below each level of their law, a tie being spread evenly over the
 # levels that it spans.
 pit_shares <- function(pit, weights, levels) {
-  span <- pmax(pit[, 2L] - pit[, 1L], 1e-12)
-  below <- function(level) sum(weights * pmin(pmax((level - pit[, 1L]) / span, 0), 1))
-  vapply(levels, below, 0) / sum(weights)
+  # The sums of `values` over the rows whose `keys` are below each level.
+  below <- function(keys, values) {
+    sorted <- order(keys)
+    c(0, cumsum(values[sorted]))[findInterval(levels, keys[sorted], left.open = TRUE) + 1L]
+  }
+  span <- pit[, 2L] - pit[, 1L]
+  is_tie <- span > 1e-6
+  slopes <- (weights / span)[is_tie]
+  ramp <- function(starts) levels * below(starts, slopes) - below(starts, slopes * starts)
+  (below(pit[!is_tie, 1L], weights[!is_tie]) + ramp(pit[is_tie, 1L]) - ramp(pit[is_tie, 2L])) /
+    sum(weights)
 }
 
 pinball_losses <- function(y, quantiles, levels) {
   errors <- y - quantiles
-  rowMeans(errors * (rep(levels, each = length(y)) - (errors < 0)))
+  rowMeans(errors * (down_columns(levels, quantiles) - (errors < 0)))
 }

@@ -117,7 +117,7 @@ best_regression <- function(x, kernel, target, left_out, widest) {
 }
 
 new_regression <- function(target, smoother) {
-  path <- loo_paths(smoother, list(target))[[1L]]
+  path <- loo_paths(smoother, list(target), least_only = TRUE)[[1L]]
   position <- which.min(path$risk)
   gain <- smoother$gains[, position]
   list(risk = path$risk[position], target = target, inputs = smoother$design$points,

@@ -24,7 +24,7 @@ tune_bandwidths <- function(requested, x, task, settings) {
     if (shows_progress(settings$control)) cli::cli_progress_update(.envir = caller)
     bandwidth_objective(search, parameters)
   })
-  limits <- c(rep(20, length(blocks)), rep(5, length(free)), rep(7, count))
+  limits <- c(rep(20, search$groups), rep(5, length(free)), rep(7, count))
   best <- stats::optim(
     numeric(length(limits)), function(p) objective(p)$value, function(p) objective(p)$gradient,
     method = "L-BFGS-B", lower = -limits, upper = limits,
@@ -50,8 +50,8 @@ remember_last <- function(compute) {
   }
 }
 
-# For each group of targets, disjoint subsamples, each evenly spread from the centre of the data
-# outwards. Copies of a row count once, with their joint weight.
+# Disjoint subsamples, each evenly spread from the centre of the data outwards, with the `targets`
+# of some `groups`. Copies of a row count once, with their joint weight.
 tuning_blocks <- function(x, task, center) {
   weights <- task$leaving()$weight
   distinct <- which(!duplicated(task$leaving()$group))
@@ -67,13 +67,24 @@ tuning_blocks <- function(x, task, center) {
     sizes <- column_spreads(x, seq_len(ncol(x$values)))$sizes + task$sizes()
     distinct <- distinct[rows_by_size(sizes[distinct], floor(used))]
   }
-  block <- function(rows, targets) {
-    list(x = x$values[rows, , drop = FALSE], targets = targets(rows), center = center,
-         weights = weights[rows] / mean(weights[distinct]), shares = weights[rows])
-  }
-  varies <- function(block) any(shift_columns(block$targets, -block$targets[1L, ]) != 0)
-  subsamples <- split(distinct, seq_along(distinct) %% count)
-  Filter(length, lapply(task$targets(), function(targets) {
-    Filter(varies, lapply(subsamples, block, targets))
-  }))
+  varying_blocks(unname(split(distinct, seq_along(distinct) %% count)), function(rows) {
+    list(x = x$values[rows, , drop = FALSE], center = center, shares = weights[rows],
+         weights = weights[rows] / mean(weights[distinct]),
+         targets = lapply(task$targets(), function(targets) targets(rows)))
+  })
+}
+
+# The blocks that `make` gives, without targets that are constant in their block, and without the
+# groups of targets that are so in all.
+varying_blocks <- function(subsamples, make) {
+  varies <- function(targets) any(shift_columns(targets, -targets[1L, ]) != 0)
+  blocks <- lapply(subsamples, function(rows) {
+    block <- make(rows)
+    replace(block, "groups", list(which(vapply(block$targets, varies, NA))))
+  })
+  used <- sort(unique(unlist(lapply(blocks, `[[`, "groups"))))
+  lapply(Filter(function(block) length(block$groups) > 0L, blocks), function(block) {
+    replace(block, c("targets", "groups"),
+            list(block$targets[block$groups], match(block$groups, used)))
+  })
 }

@@ -3,7 +3,7 @@ bandwidth_search <- function(start, free, x, blocks, settings) {
   bandwidths <- lapply(kernel_leaves(start)[free], `[[`, "bandwidth")
   origin <- if (settings$center) origin_in(start, x$values)
   program <- compile_kernel(start, x$columns, origin)
-  weights <- unlist(lapply(blocks[[1L]], `[[`, "weights"))
+  weights <- unlist(lapply(blocks, `[[`, "weights"))
   rows <- sum(weights)^2 / sum(weights^2)
   list(
     start = start, free = free, columns = x$columns, origin = origin, blocks = blocks, rows = rows,
@@ -11,13 +11,14 @@ bandwidth_search <- function(start, free, x, blocks, settings) {
     steps = which(vapply(program, function(step) step$step == "leaf", NA))[free],
     leaf_of = rep(seq_along(free), lengths(bandwidths)),
     varying = sum(is.finite(unlist(bandwidths))),
-    size = largest_diagonal(program, blocks[[1L]][[1L]]$x),
+    size = largest_diagonal(program, blocks[[1L]]$x),
+    groups = max(unlist(lapply(blocks, `[[`, "groups"))),
     own_sd = 0.7 * (rows / 300)^0.2
   )
 }
 
 split_parameters <- function(search, parameters) {
-  ridge <- seq_along(search$blocks)
+  ridge <- seq_len(search$groups)
   shared <- length(ridge) + seq_along(search$free)
   list(ridge = parameters[ridge], shared = parameters[shared], own = parameters[-c(ridge, shared)])
 }
@@ -52,8 +53,7 @@ search_ridges <- function(search, parts) {
 bandwidth_objective <- function(search, parameters) {
   parts <- split_parameters(search, parameters)
   program <- compile_kernel(search_kernel(search, parts), search$columns, search$origin)
-  fits <- mapply(log_risk, search$blocks, search_ridges(search, parts),
-                 MoreArgs = list(search = search, program = program))
+  fits <- log_risks(search, search_ridges(search, parts), program)
   fits <- fits * search$rows / (2 * ncol(fits))
   ridge_slopes <- fits[2L, ]
   column_slopes <- rowSums(fits[-(1:2), , drop = FALSE])
@@ -69,17 +69,29 @@ bandwidth_objective <- function(search, parameters) {
   )
 }
 
-# The log risk of one group of targets, then its slopes in the log ridge and each log bandwidth.
-log_risk <- function(blocks, ridge, search, program) {
+# A column for each group of targets: its log risk, then its slopes in the log ridge and in each log
+# bandwidth.
+log_risks <- function(search, ridges, program) {
   floor <- 1e-8 * search$size
   is_free <- is.null(search$lambda)
-  total <- Reduce(`+`, lapply(blocks, function(block) {
-    ridges <- if (is_free) (floor + ridge) / block$weights else floor + search$lambda / block$shares
-    block$ridge <- pmin(pmax(ridges, floor / 100), 1e12 * search$size)
-    result <- .Call(C_loo_gradient, program, search$steps, block)
-    by_column <- Map(function(slopes, step) rowsum(slopes, step$column, reorder = FALSE),
-                     result$slopes, program[search$steps])
-    c(result$risk, is_free * result$ridge_slope * ridge / (floor + ridge), unlist(by_column))
-  }))
-  c(log(total[1L]), total[-1L] / total[1L])
+  steps <- program[search$steps]
+  # A factor or a period gives one bandwidth several coordinates.
+  columns <- unlist(Map(function(step, i) paste(i, step$column), steps, seq_along(steps)))
+  total <- matrix(0, 2L + length(columns), search$groups)
+  for (block in search$blocks) {
+    problems <- Map(function(targets, ridge) {
+      ridge <- if (is_free) {
+        (floor + ridge) / block$weights
+      } else {
+        floor + search$lambda / block$shares
+      }
+      list(targets = targets, ridge = clamp(ridge, c(floor / 100, 1e12 * search$size)),
+           weights = block$weights, center = block$center)
+    }, block$targets, ridges[block$groups])
+    total[, block$groups] <- total[, block$groups] +
+      .Call(C_loo_gradient, program, search$steps, block$x, problems)
+  }
+  slopes <- rbind(is_free * total[2L, ] * ridges / (floor + ridges),
+                  rowsum(total[-(1:2), , drop = FALSE], columns, reorder = FALSE))
+  unname(rbind(log(total[1L, ]), scale_columns(slopes, 1 / total[1L, ])))
 }

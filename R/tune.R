@@ -8,15 +8,21 @@ new_smoother <- function(spectrum, design, settings, left_out, max_rows = max_lo
   lambda <- settings$lambda %||% lambda_grid(sum(spectrum$values), design, by, 10)
   rows <- spread_rows(length(design$from), max_rows)
   gains <- filter_gains(settings$filter, spectrum$values, lambda)
-  batches <- lapply(row_batches(length(rows)), function(positions) {
-    batch <- rows[positions]
-    scores <- evaluate_expansion(spectrum$scores, design_points(design, batch))
-    list(rows = batch, scores = scores, influence = score_influence(scores, gains, design))
-  })
+  scored <- function(rows) {
+    scores <- evaluate_expansion(spectrum$scores, design_points(design, rows))
+    list(rows = rows, scores = scores, influence = score_influence(scores, gains, design))
+  }
+  batches <- lapply(row_batches(length(rows)), function(positions) scored(rows[positions]))
   list(
     spectrum = spectrum, design = design, control = settings$control, lambda = lambda,
     gains = gains, rows = rows, batches = batches, left_out = left_out,
-    row_share = sum(design$weights * left_out)
+    row_share = sum(design$weights * left_out),
+    # For every row and lambda. The scores are what costs, so one pass serves all stages of a law.
+    influence = lazily(if (length(rows) == length(design$from)) {
+      do.call(rbind, lapply(batches, `[[`, "influence"))
+    } else {
+      by_batches(length(design$from), function(rows) scored(rows)$influence)
+    })
   )
 }
 
@@ -32,15 +38,20 @@ smoother_df <- function(smoother, position) {
 }
 
 # For each of a list of targets, its leave-one-out squared error at each lambda, and its
-# `covariance` with the scores. One pass serves them all.
-loo_paths <- function(smoother, groups) {
+# `covariance` with the scores. One pass serves them all. With `least_only`, risks far from the
+# least are left NA.
+loo_paths <- function(smoother, groups, least_only = FALSE) {
   together <- bind_targets(groups)
   all <- score_covariance(smoother$spectrum$scores, smoother$design, together, smoother$control)
   Map(function(targets, own) {
     covariance <- list(cross = all$cross[, own, drop = FALSE], mean = all$mean[own],
                        spread = all$spread[own])
-    risk <- sampled_risks(smoother, targets, covariance, smoother$left_out)
-    if (is_streamed(smoother$design)) risk <- whole_risks(risk, smoother, targets, covariance)
+    centred <- lapply(smoother$batches, function(batch) {
+      shift_columns(targets(batch$rows), -covariance$mean)
+    })
+    risks_at <- function(positions) path_risks(smoother, centred, covariance, positions)
+    count <- length(smoother$lambda)
+    risk <- if (least_only) risks_near_least(risks_at, count) else risks_at(seq_len(count))
     if (!any(is.finite(risk))) {
       abort("One row has nearly all the {.arg weights}, so leaving it out cannot choose",
             "{.arg lambda}. Give {.arg lambda}.")
@@ -49,29 +60,45 @@ loo_paths <- function(smoother, groups) {
   }, groups, split(seq_along(all$mean), factor(attr(together, "groups"), seq_along(groups))))
 }
 
-sampled_risks <- function(smoother, targets, covariance, left_out) {
+# Every fourth position, then halves of that step around the least.
+risks_near_least <- function(risks_at, count) {
+  risk <- rep(NA_real_, count)
+  positions <- unique(c(seq(1L, count, by = 4L), count))
+  for (step in 2:0) {
+    if (length(positions) > 0L) risk[positions] <- risks_at(positions)
+    positions <- intersect(which.min(risk) + c(-step, step), which(is.na(risk)))
+  }
+  risk
+}
+
+# `centred` holds the targets of each batch, less their mean.
+path_risks <- function(smoother, centred, covariance, positions) {
   weights <- smoother$design$weights
-  risks <- lapply(smoother$batches, function(batch) {
-    rows <- batch$rows
-    .Call(C_loo_risks, list(
-      scores = batch$scores, targets = shift_columns(targets(rows), -covariance$mean),
-      cross = covariance$cross, weights = weights[rows],
-      leverages = left_out[rows] * batch$influence
-    ), smoother$gains)
-  })
-  Reduce(`+`, risks) / sum(weights[smoother$rows])
+  gains <- smoother$gains[, positions, drop = FALSE]
+  sampled <- function(left_out) {
+    Reduce(`+`, Map(function(batch, targets) {
+      .Call(C_loo_risks, list(
+        scores = batch$scores, targets = targets, cross = covariance$cross,
+        weights = weights[batch$rows],
+        leverages = left_out[batch$rows] * batch$influence[, positions, drop = FALSE]
+      ), gains)
+    }, smoother$batches, centred)) / sum(weights[smoother$rows])
+  }
+  risk <- sampled(smoother$left_out)
+  if (!is_streamed(smoother$design)) {
+    return(risk)
+  }
+  whole_risks(risk - sampled(0 * smoother$left_out), smoother, gains, covariance)
 }
 
 # A sample of millions of rows cannot see the small gains that they allow. The moments give the
 # training error on all of them, so it need only show how much that flatters; and that is at least
 # what the degrees of freedom imply, since a sample misses the rare rows of high leverage.
-whole_risks <- function(sampled, smoother, targets, covariance) {
-  gains <- smoother$gains
+whole_risks <- function(flattery, smoother, gains, covariance) {
   shares <- gains * smoother$spectrum$values
   spread <- sum(covariance$spread)
   training <- pmax(spread - colSums(rowSums(covariance$cross^2) * gains * (2 - shares)),
                    1e-13 * spread)
-  flattery <- sampled - sampled_risks(smoother, targets, covariance, 0 * smoother$left_out)
   training + pmax(flattery, 2 * colSums(shares) * smoother$row_share * training)
 }
 

@@ -42,6 +42,7 @@ fitted_inputs <- alist(
   dynamics = kedmd(p_1e5_2), cycle = kedmd(series), sets = metastable_sets(dynamics, 2),
   series = ts(drop(p_2000_1)), factored = gram_factor(x_1e4_1), gaussian = kernel_gaussian(3),
   matern = kernel_matern(3), mean_embedding = kme(x_1e4_10), test = mmd_test(x_50_1, z_50_1),
+  origins = unname(split.data.frame(p_1000_2, seq_len(1000L))),
   pieces = shards(split(d_1e6_1, rep(1:4, each = 250000L)), identity)
 )
 
@@ -148,7 +149,7 @@ calls <- alist(
   timescales(dynamics), ck_test(dynamics), metastable_sets(dynamics, 2), predict(sets, p_1e5_2),
   predict(dynamics), predict(cycle, n.ahead = 100),
   predict(cycle, n.ahead = 100, interval = "prediction"),
-  predict(dynamics, asplit(p_1000_2, 1L)), simulate(cycle, 100, n.ahead = 100),
+  predict(dynamics, origins), simulate(cycle, 100, n.ahead = 100),
   expected_value(dynamics, abs, n.ahead = 100), backtest(cycle, 10, refits = 1),
   plot(cycle, "forecast"),
 

@@ -128,27 +128,30 @@ plain_pivots <- function(basis, x, tolerance, max_rank) {
   list(rows = chosen, upper = upper, residual = max(residuals, 0))
 }
 
-plain_loo_gradient <- function(program, steps, problem) {
-  x <- problem$x
-  precision <- chol2inv(chol(plain_entries(program, x) + diag(problem$ridge)))
-  if (problem$center) precision <- precision - tcrossprod(rowSums(precision)) / sum(precision)
-  solved <- precision %*% problem$targets
-  residuals <- solved / diag(precision)
-  losses <- problem$weights * rowSums(residuals^2)
-  pulls <- tcrossprod(solved, precision %*% (problem$weights * residuals / diag(precision)))
-  sensitivity <- 2 * crossprod(precision * sqrt(losses / diag(precision))) - pulls - t(pulls)
-  slopes <- lapply(steps, function(s) {
+plain_loo_gradient <- function(program, steps, x, problems) {
+  entries <- plain_entries(program, x)
+  motions <- lapply(steps, function(s) {
     widened <- function(shift) {
       program[[s]]$weight <- program[[s]]$weight * exp(-shift)
       plain_entries(program, x)
     }
     z <- plain_coordinates(program[[s]], x) * rep(program[[s]]$weight, each = nrow(x))
     squares <- tcrossprod(cbind(z, rowSums(z^2), 1), cbind(-2 * z, 1, rowSums(z^2)))
-    pairs <- (widened(1e-4) - widened(-1e-4)) / 1e-4 * sensitivity * (squares > 1e-9) /
-      (squares + 1e-100)
-    colSums(z^2 * rowSums(pairs)) - colSums(z * (pairs %*% z))
+    list(z = z, pairs = (widened(1e-6) - entries) * 2e6 * (squares > 1e-9) / (squares + 1e-100))
   })
-  list(risk = sum(losses), ridge_slope = sum(diag(sensitivity) * problem$ridge), slopes = slopes)
+  do.call(cbind, lapply(problems, function(problem) {
+    precision <- chol2inv(chol(entries + diag(problem$ridge)))
+    if (problem$center) precision <- precision - tcrossprod(rowSums(precision)) / sum(precision)
+    solved <- precision %*% problem$targets
+    residuals <- solved / diag(precision)
+    losses <- problem$weights * rowSums(residuals^2)
+    pulls <- tcrossprod(solved, precision %*% (problem$weights * residuals / diag(precision)))
+    sensitivity <- 2 * crossprod(precision * sqrt(losses / diag(precision))) - pulls - t(pulls)
+    c(sum(losses), sum(diag(sensitivity) * problem$ridge), unlist(lapply(motions, function(motion) {
+      pairs <- motion$pairs * sensitivity
+      colSums(motion$z^2 * rowSums(pairs)) - colSums(motion$z * (pairs %*% motion$z))
+    })))
+  }))
 }
 
 plain_core <- list(

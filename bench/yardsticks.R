@@ -46,8 +46,8 @@ entry_flops <- list(
                   0.5 + ncol(out$next_sum) * (1 + pairs$both_squares / 2))
   },
   extend_pivots = function(out, basis, x, ...) feature_flops(basis, nrow(x), 0, nrow(out$upper)),
-  loo_gradient = function(out, program, steps, problem) {
-    kernel_flops(program, nrow(problem$x)^2) + 2 * nrow(problem$x)^3
+  loo_gradient = function(out, program, steps, x, problems) {
+    kernel_flops(program, nrow(x)^2) + 2 * nrow(x)^2 * (length(out) + ncol(out) * nrow(x))
   },
   kernel_subset_sums = function(out, program, x, ...) kernel_flops(program, nrow(x)^2 / 2)
 )

@@ -29,7 +29,7 @@ static const R_CallMethodDef ENTRIES[] = {
     ENTRY(dense_solve, 2),
     ENTRY(covariance_axes, 2),
     ENTRY(loo_risks, 2),
-    ENTRY(loo_gradient, 3),
+    ENTRY(loo_gradient, 4),
     ENTRY(project_cross, 3),
     ENTRY(koopman_eigen, 3),
     ENTRY(invariant_subspace, 2),

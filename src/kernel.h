@@ -42,7 +42,9 @@ typedef struct {
   const double *weights;         /* [width]; they multiply differences of coordinates */
   int degree;
   double offset;
-  void *custom; /* the host's, for METRIC_CUSTOM */
+  void *custom;           /* the host's, for METRIC_CUSTOM */
+  const double *measured; /* if not NULL, the metric is `stretch` times this, x.rows by y.rows */
+  double stretch;
 } leaf;
 
 typedef enum { STEP_LEAF, STEP_SUM, STEP_PRODUCT, STEP_SCALE } step_kind;

@@ -85,6 +85,12 @@ void multiply_add(double scale, const_matrix a, orientation a_is, const_matrix b
    &scale, a.values, STRIDE(a), b.values, STRIDE(b), &keep, out.values, STRIDE(out) FCONE FCONE);
 }
 
+void multiply_symmetric(const_matrix a, const_matrix b, matrix out) {
+  F77_CALL(dsymm)
+  ("L", "U", SIZE(out.rows), SIZE(out.cols), &ONE, a.values, STRIDE(a), b.values, STRIDE(b),
+   &(const double){0}, out.values, STRIDE(out) FCONE FCONE);
+}
+
 void add_outer_square(double scale, const_matrix a, orientation a_is, matrix out) {
   F77_CALL(dsyrk)
   ("U", flag(a_is), SIZE(out.rows), SIZE(a_is == AS_IS ? a.cols : a.rows), &scale, a.values,

@@ -21,6 +21,9 @@ ptrdiff_t blas_batch(double work);
 void multiply_add(double scale, const_matrix a, orientation a_is, const_matrix b, orientation b_is,
                   double keep, matrix out);
 
+/* out = a b, where only the upper triangle of the symmetric a is read. */
+void multiply_symmetric(const_matrix a, const_matrix b, matrix out);
+
 /* out += scale * op(a) op(a)' */
 void add_outer_square(double scale, const_matrix a, orientation a_is, matrix out);
 

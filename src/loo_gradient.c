@@ -8,11 +8,15 @@
 #include "pack.h"
 #include "threads.h"
 
+/* Rough profiles are so steep at a tie that its slope would drown the others' in rounding. */
+static const double NEAR_TIE = 1e-14;
+
 /* P = A^-1, less the part that an unpenalised intercept takes. Then the leave-one-out residual of
  * row i is (P Z)_i / P_ii. Both triangles are filled. */
-static status residual_precision(const kernel *k, const ridge_problem *problem, matrix precision) {
+static status residual_precision(const_matrix gram, const ridge_problem *problem,
+                                 matrix precision) {
   const ptrdiff_t n = precision.rows;
-  gram_between_blas(k, problem->x, problem->x, precision);
+  copy_matrix(gram, precision);
   for (ptrdiff_t i = 0; i < n; i++) {
     column_of(precision, i)[i] += problem->ridge[i];
   }
@@ -33,12 +37,12 @@ static status residual_precision(const kernel *k, const ridge_problem *problem, 
   return STATUS_OK;
 }
 
-status loo_sensitivity(const kernel *k, const ridge_problem *problem, double *risk,
-                       matrix sensitivity) {
-  const ptrdiff_t n = problem->x.rows, outputs = problem->targets.cols;
+status loo_sensitivity(const_matrix gram, const ridge_problem *problem, double *risk,
+                       matrix sensitivity, matrix work) {
+  const ptrdiff_t n = gram.rows, outputs = problem->targets.cols;
   const void *mark = host_mark();
-  const matrix precision = alloc_matrix(n, n);
-  const status result = residual_precision(k, problem, precision);
+  const matrix precision = work;
+  const status result = residual_precision(gram, problem, precision);
   if (result != STATUS_OK) {
     return result;
   }
@@ -70,84 +74,104 @@ status loo_sensitivity(const kernel *k, const ridge_problem *problem, double *ri
   return isfinite(*risk) ? STATUS_OK : STATUS_NOT_FINITE;
 }
 
-/* The Gram matrix with every bandwidth of one leaf multiplied by exp(shift). */
-static matrix widened_gram(const kernel *k, int step, double shift, sample x) {
+/* The Gram matrix with one leaf's `metric` given, and multiplied by `factor`. */
+static void stretched_gram(const kernel *k, int step, const_matrix metric, double factor, sample x,
+                           matrix out) {
   kernel_step *steps = host_alloc(k->length, sizeof(kernel_step));
   for (int s = 0; s < k->length; s++) {
     steps[s] = k->steps[s];
   }
   leaf *part = &steps[step].leaf;
-  double *weights = alloc_doubles(part->width);
-  for (int c = 0; c < part->width; c++) {
-    weights[c] = part->weights[c] * exp(-shift);
-  }
-  part->weights = weights;
-  const matrix out = alloc_matrix(x.rows, x.rows);
+  part->width = 0;
+  part->measured = metric.values;
+  part->stretch = factor;
   gram_between_blas(&(kernel){steps, k->length, k->depth}, x, x, out);
+}
+
+static matrix centred_coordinates(const leaf *part, sample x) {
+  const matrix out = alloc_matrix(x.rows, part->width);
+  for (ptrdiff_t c = 0; c < out.cols; c++) {
+    double *values = column_of(out, c), mean = 0;
+    coordinate_values(part->coordinates[c], x, values);
+    for (ptrdiff_t i = 0; i < x.rows; i++) {
+      mean += values[i] / (double)x.rows;
+    }
+    for (ptrdiff_t i = 0; i < x.rows; i++) {
+      values[i] = (values[i] - mean) * part->weights[c];
+    }
+  }
   return out;
 }
 
-/* Above the diagonal: what a pair adds to a slope, for each unit of a coordinate's share in the
- * leaf's metric. Differencing the engine's own values serves every profile and combination. */
-static matrix pair_slopes(const kernel *k, int step, sample x, const_matrix sensitivity) {
-  const double shift = 1e-4;
-  const matrix out = widened_gram(k, step, shift, x), other = widened_gram(k, step, -shift, x);
-  for (ptrdiff_t j = 0; j < x.rows; j++) {
-    SIMD_LOOP
-    for (ptrdiff_t i = 0; i < j; i++) {
-      column_of(out, j)[i] = (column_of(out, j)[i] - column_of(other, j)[i]) / shift *
-                             sensitivity.values[i + j * sensitivity.stride];
-    }
-  }
+/* Differencing the engine's own values serves every profile and combination. */
+leaf_motion measure_motion(const kernel *k, int step, sample x, matrix gram, matrix work) {
+  const leaf *part = &k->steps[step].leaf;
+  const double shift = 1e-4, factor = exp(part->metric == METRIC_SQUARED ? 2 * shift : shift);
+  const matrix pairs = alloc_matrix(x.rows, x.rows);
   kernel_step distance = k->steps[step];
   distance.leaf.profile = PROFILE_IDENTITY;
-  gram_between_blas(&(kernel){&distance, 1, 1}, x, x, other);
+  gram_between_blas(&(kernel){&distance, 1, 1}, x, x, work);
+  stretched_gram(k, step, read_only(work), 1 / factor, x, pairs);
+  stretched_gram(k, step, read_only(work), factor, x, gram);
   for (ptrdiff_t j = 0; j < x.rows; j++) {
     SIMD_LOOP
     for (ptrdiff_t i = 0; i < j; i++) {
-      column_of(out, j)[i] /= column_of(other, j)[i] + 1e-100;
+      column_of(pairs, j)[i] = (column_of(pairs, j)[i] - column_of(gram, j)[i]) /
+                               (shift * (column_of(work, j)[i] + NEAR_TIE));
     }
   }
-  return out;
+  stretched_gram(k, step, read_only(work), 1, x, gram);
+  return (leaf_motion){part, pairs, centred_coordinates(part, x)};
 }
 
-static double coordinate_slope(matrix pairs, const double *values, double weight, bool squared) {
+static double absolute_slope(matrix pairs, const double *values) {
   double sum = 0;
   for (ptrdiff_t j = 1; j < pairs.cols; j++) {
     const double *pair = column_of(pairs, j);
-    if (squared) {
-      SIMD_SUM(sum)
-      for (ptrdiff_t i = 0; i < j; i++) {
-        const double difference = (values[i] - values[j]) * weight;
-        sum += pair[i] * difference * difference;
-      }
-    } else {
-      SIMD_SUM(sum)
-      for (ptrdiff_t i = 0; i < j; i++) {
-        sum += pair[i] * fabs(values[i] - values[j]) * weight;
-      }
+    SIMD_SUM(sum)
+    for (ptrdiff_t i = 0; i < j; i++) {
+      sum += pair[i] * fabs(values[i] - values[j]);
     }
   }
   return sum;
 }
 
-void bandwidth_slopes(const kernel *k, int step, sample x, const_matrix sensitivity,
-                      double *slopes) {
-  enum { COORDINATES_BETWEEN_POLLS = 512 };
-  const void *mark = host_mark();
-  const leaf *part = &k->steps[step].leaf;
-  const matrix pairs = pair_slopes(k, step, x, sensitivity);
-  const int threads = threads_between_blas(8.0 * (double)x.rows * (double)x.rows * part->width);
-  const matrix work = alloc_matrix(x.rows, threads);
-  for (ptrdiff_t first = 0; first < part->width; first += COORDINATES_BETWEEN_POLLS) {
-    const ptrdiff_t end = min_size(first + COORDINATES_BETWEEN_POLLS, part->width);
-    PARALLEL_FOR(threads)
-    for (ptrdiff_t c = first; c < end; c++) {
-      double *values = column_of(work, thread_index());
-      coordinate_values(part->coordinates[c], x, values);
-      slopes[c] = coordinate_slope(pairs, values, part->weights[c], part->metric == METRIC_SQUARED);
+/* The sum over pairs of p_ij (z_i - z_j)^2 is z' L z, with L the Laplacian of p: one product for
+ * all coordinates. It overwrites `pairs`. */
+static void squared_slopes(matrix pairs, matrix coordinates, double *slopes) {
+  for (ptrdiff_t j = 0; j < pairs.cols; j++) {
+    double *pair = column_of(pairs, j);
+    pair[j] = 0;
+    for (ptrdiff_t i = 0; i < j; i++) {
+      pair[j] -= pair[i];
+      column_of(pairs, i)[i] -= pair[i];
     }
+  }
+  const matrix product = alloc_matrix(coordinates.rows, coordinates.cols);
+  multiply_symmetric(read_only(pairs), read_only(coordinates), product);
+  for (ptrdiff_t c = 0; c < coordinates.cols; c++) {
+    slopes[c] = 0;
+    for (ptrdiff_t i = 0; i < coordinates.rows; i++) {
+      slopes[c] -= column_of(coordinates, c)[i] * column_of(product, c)[i];
+    }
+  }
+}
+
+void bandwidth_slopes(const leaf_motion *motion, const_matrix sensitivity, double *slopes,
+                      matrix work) {
+  for (ptrdiff_t j = 0; j < work.cols; j++) {
+    SIMD_LOOP
+    for (ptrdiff_t i = 0; i < j; i++) {
+      column_of(work, j)[i] =
+          column_of(motion->pairs, j)[i] * sensitivity.values[i + j * sensitivity.stride];
+    }
+  }
+  if (motion->part->metric == METRIC_SQUARED) {
+    squared_slopes(work, motion->coordinates, slopes);
+    return;
+  }
+  for (ptrdiff_t c = 0; c < motion->coordinates.cols; c++) {
+    slopes[c] = absolute_slope(work, column_of(motion->coordinates, c));
     host_poll_interrupt();
   }
-  host_release(mark);
 }

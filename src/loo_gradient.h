@@ -1,26 +1,38 @@
-/* The leave-one-out risk of a dense Tikhonov fit, and its derivatives. */
+/* The closed-form leave-one-out risk of kernel ridge regression, and its slopes in the bandwidths.
+ * What depends on the kernel alone is computed once, and serves any number of problems. */
 #ifndef KEMBED_LOO_GRADIENT_H
 #define KEMBED_LOO_GRADIENT_H
 
 #include "kernel.h"
 #include "views.h"
 
+/* With A = K + diag(ridge), the risk is sum_i weights[i] |row i's residual when left out|^2. */
 typedef struct {
-  sample x;
-  const_matrix targets;  /* x.rows by s */
-  const double *ridge;   /* [x.rows], added to the Gram matrix's diagonal */
-  const double *weights; /* [x.rows], of each row's squared error */
-  bool centred;
+  const_matrix targets;  /* n by outputs */
+  const double *ridge;   /* [n] */
+  const double *weights; /* [n] */
+  bool centred;          /* is there an unpenalised intercept? */
 } ridge_problem;
 
-/* `sensitivity` (x.rows by x.rows, upper triangle, out) is the derivative of the risk with respect
- * to the ridged Gram matrix, so that d risk = trace(sensitivity dK). */
-status loo_sensitivity(const kernel *k, const ridge_problem *problem, double *risk,
-                       matrix sensitivity);
+/* sensitivity: n by n; its upper triangle becomes the derivative of the risk in each entry of A.
+ * work: n by n. */
+status loo_sensitivity(const_matrix gram, const ridge_problem *problem, double *risk,
+                       matrix sensitivity, matrix work);
 
-/* slopes ([width], out): the derivative with respect to the log bandwidth of each coordinate of
- * the leaf at `step`, which measures a distance. */
-void bandwidth_slopes(const kernel *k, int step, sample x, const_matrix sensitivity,
-                      double *slopes);
+/* How the Gram matrix moves with the bandwidths of one leaf. */
+typedef struct {
+  const leaf *part;
+  matrix pairs;       /* above the diagonal: twice an entry's slope in their common log, over the
+                         leaf's metric */
+  matrix coordinates; /* n by the leaf's width: weighted, about their means */
+} leaf_motion;
+
+/* Also fills `gram`, n by n, with the Gram matrix itself. work: n by n. */
+leaf_motion measure_motion(const kernel *k, int step, sample x, matrix gram, matrix work);
+
+/* slopes: [the leaf's width]; the risk's derivative in the log bandwidth of each coordinate.
+ * work: n by n. */
+void bandwidth_slopes(const leaf_motion *motion, const_matrix sensitivity, double *slopes,
+                      matrix work);
 
 #endif

@@ -30,7 +30,7 @@ SEXP r_dense_factor(SEXP program, SEXP x, SEXP ridge);
 SEXP r_dense_solve(SEXP upper, SEXP b);
 SEXP r_covariance_axes(SEXP square, SEXP mean);
 SEXP r_loo_risks(SEXP rows, SEXP gains);
-SEXP r_loo_gradient(SEXP program, SEXP steps, SEXP problem);
+SEXP r_loo_gradient(SEXP program, SEXP steps, SEXP x, SEXP problems);
 
 /* r_edmd.c */
 SEXP r_project_cross(SEXP left, SEXP cross, SEXP right);

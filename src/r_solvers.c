@@ -63,34 +63,51 @@ SEXP r_loo_risks(SEXP rows, SEXP gains) {
   return out;
 }
 
-/* `slopes` has an element for each of the program's `steps`. `ridge_slope` is the derivative with
- * respect to the log of a factor on the whole ridge. */
-SEXP r_loo_gradient(SEXP program, SEXP steps, SEXP problem) {
-  const sample x = sample_arg(list_field(problem, "x"), ANY_SIZE, "x");
-  const ridge_problem fit = {
-      .x = x,
-      .targets = matrix_arg(list_field(problem, "targets"), x.rows, ANY_SIZE, "targets"),
-      .ridge = doubles_arg(list_field(problem, "ridge"), x.rows, "ridge"),
-      .weights = doubles_arg(list_field(problem, "weights"), x.rows, "weights"),
-      .centred = flag_arg(list_field(problem, "center"), "center")};
-  const kernel *k = kernel_arg(program, x.cols);
-  const int *tuned = index_arg(steps, k->length, "steps");
-
-  SEXP out = PROTECT(Rf_mkNamed(VECSXP, (const char *[]){"risk", "ridge_slope", "slopes", ""}));
-  const matrix sensitivity = alloc_matrix(x.rows, x.rows);
-  raise_unless_ok(loo_sensitivity(k, &fit, set_doubles(out, 0, 1), sensitivity));
-  double *ridge_slope = set_doubles(out, 1, 1);
-  *ridge_slope = 0;
-  for (ptrdiff_t i = 0; i < x.rows; i++) {
-    *ridge_slope += column_of(sensitivity, i)[i] * fit.ridge[i];
+/* The risk, its derivative in the log of a factor on the whole ridge, and then the slopes of each
+ * leaf in `motions`, one after another. */
+static void solve_problem(SEXP value, const_matrix gram, const leaf_motion *motions, int leaves,
+                          const matrix work[2], double *out) {
+  const ridge_problem problem = {
+      .targets = matrix_arg(list_field(value, "targets"), gram.rows, ANY_SIZE, "targets"),
+      .ridge = doubles_arg(list_field(value, "ridge"), gram.rows, "ridge"),
+      .weights = doubles_arg(list_field(value, "weights"), gram.rows, "weights"),
+      .centred = flag_arg(list_field(value, "center"), "center")};
+  raise_unless_ok(loo_sensitivity(gram, &problem, out, work[0], work[1]));
+  out[1] = 0;
+  for (ptrdiff_t i = 0; i < gram.rows; i++) {
+    out[1] += column_of(work[0], i)[i] * problem.ridge[i];
   }
-  SEXP slopes = SET_VECTOR_ELT(out, 2, Rf_allocVector(VECSXP, Rf_length(steps)));
-  for (int s = 0; s < Rf_length(steps); s++) {
-    const int width = k->steps[tuned[s]].leaf.width;
-    if (width == 0) {
+  out += 2;
+  for (int s = 0; s < leaves; s++) {
+    bandwidth_slopes(&motions[s], read_only(work[0]), out, work[1]);
+    out += motions[s].part->width;
+  }
+}
+
+/* A column for each of the `problems` on the rows `x`, with the slopes of the program's `steps`. */
+SEXP r_loo_gradient(SEXP program, SEXP steps, SEXP x, SEXP problems) {
+  const sample rows = sample_arg(x, ANY_SIZE, "x");
+  const kernel *k = kernel_arg(program, rows.cols);
+  const int *tuned = index_arg(steps, k->length, "steps"), leaves = Rf_length(steps);
+  if (leaves == 0 || TYPEOF(problems) != VECSXP) {
+    raise_malformed("problems");
+  }
+  const matrix gram = alloc_matrix(rows.rows, rows.rows);
+  const matrix work[2] = {alloc_matrix(rows.rows, rows.rows), alloc_matrix(rows.rows, rows.rows)};
+  leaf_motion *motions = host_alloc(leaves, sizeof(leaf_motion));
+  ptrdiff_t height = 2;
+  for (int s = 0; s < leaves; s++) {
+    if (k->steps[tuned[s]].leaf.width == 0) {
       raise_malformed("steps");
     }
-    bandwidth_slopes(k, tuned[s], x, read_only(sensitivity), set_doubles(slopes, s, width));
+    motions[s] = measure_motion(k, tuned[s], rows, gram, work[0]);
+    height += motions[s].part->width;
+  }
+  matrix results;
+  SEXP out = PROTECT(new_matrix(height, XLENGTH(problems), &results));
+  for (ptrdiff_t p = 0; p < results.cols; p++) {
+    solve_problem(VECTOR_ELT(problems, p), read_only(gram), motions, leaves, work,
+                  column_of(results, p));
   }
   UNPROTECT(1);
   return out;

@@ -1,11 +1,11 @@
 #include "tile.h"
 
 #include <stdint.h>
-#include <string.h>
 
 #include "host.h"
 #include "linalg.h"
 #include "pack.h"
+#include "threads.h"
 
 /* In a sweep, a custom kernel sees blocks of at most this many entries. */
 enum { CUSTOM_SLAB = 1 << 20 };
@@ -69,21 +69,36 @@ void enter_slab(tile_plan *plan, region slab) {
   }
 }
 
+/* `from` is the tile's first entry in a matrix with this stride. */
+static void load_tile(const double *from, ptrdiff_t stride, double scale, region where,
+                      matrix padded) {
+  if (where.rows < padded.rows || where.cols < padded.cols) {
+    fill_zero(padded);
+  }
+  for (ptrdiff_t j = 0; j < where.cols; j++) {
+    SIMD_LOOP
+    for (ptrdiff_t i = 0; i < where.rows; i++) {
+      column_of(padded, j)[i] = scale * from[i + j * stride];
+    }
+  }
+}
+
 static void evaluate_leaf(const tile_plan *plan, int s, region where, matrix padded, matrix out) {
   if (plan->custom[s]) {
     const region slab = plan->slab;
-    const double *from = plan->custom[s] + (where.row - slab.row);
-    memset(padded.values, 0, sizeof(double) * (size_t)(padded.rows * padded.cols));
-    for (ptrdiff_t j = 0; j < where.cols; j++) {
-      memcpy(column_of(padded, j), from + (where.col - slab.col + j) * slab.rows,
-             sizeof(double) * (size_t)where.rows);
-    }
+    load_tile(plan->custom[s] + (where.row - slab.row) + (where.col - slab.col) * slab.rows,
+              slab.rows, 1, where, padded);
     return;
   }
   leaf_tile in = leaf_tile_at(&plan->packed[s], where.row, where.col);
   in.rows = padded.rows;
   in.cols = padded.cols;
-  plan->ops->measure(&in, padded.values);
+  if (in.leaf->measured) {
+    load_tile(in.leaf->measured + where.row + where.col * plan->x.rows, plan->x.rows,
+              in.leaf->stretch, where, padded);
+  } else {
+    plan->ops->measure(&in, padded.values);
+  }
   plan->ops->apply_profile(&in, padded.values, out);
 }
 

@@ -27,10 +27,10 @@ test_that("the gradient is that of the objective, and the risk that of refitting
   refits <- vapply(1:40, function(i) {
     drop(plain_weights(k[-i, -i], k[-i, i], 0.3 / 39, TRUE) %*% y$values[-i])
   }, 0)
-  problem <- list(x = x$values, targets = y$values, ridge = rep(0.3, 40L), weights = weights,
+  problem <- list(targets = y$values, ridge = rep(0.3, 40L), weights = weights,
                   center = TRUE)
   program <- compile_kernel(kernel_gaussian(1, "a"), x$columns)
-  expect_close(.Call(C_loo_gradient, program, 1L, problem)$risk,
+  expect_close(.Call(C_loo_gradient, program, 1L, x$values, list(problem))[1L],
                sum(weights * (y$values - refits)^2),
                1e-12)
 })
