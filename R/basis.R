@@ -91,11 +91,16 @@ low_rank_doubles <- function(candidates, rank) {
 }
 
 basis_features <- function(basis, values, max_memory = memory_limit()) {
+  map_to_features(basis, values, max_memory)$features
+}
+
+# The `features`, and the `residuals` of the kernel's diagonal.
+map_to_features <- function(basis, values, max_memory) {
   check_memory(as.double(nrow(values)) * nrow(basis$points), "The matrix of features",
                "Use fewer rows or pivots", max_memory)
-  features <- .Call(C_features, basis, values)
-  if (!is.finite(sum(features))) abort_numerical("overflow")
-  features
+  mapped <- .Call(C_features, basis, values)
+  if (!is.finite(sum(mapped$residuals))) abort_numerical("overflow")
+  mapped
 }
 
 check_definite <- function(smallest_residual, space) {

@@ -22,7 +22,9 @@ cme_task <- function(part, kernel_y, settings) {
     sizes = lazily(column_spreads(y, seq_len(ncol(y$values)))$sizes),
     targets = lazily(
       if (is.null(settings$kernel_y)) {
-        lapply(default_targets(y, weights, settings$center), new_targets, list(y = y))
+        lapply(default_targets(y, weights, settings$center), function(rule) {
+          cached_targets(new_targets(rule, list(y = y)), length(weights))
+        })
       } else {
         list(features(max_tuning_features))
       }

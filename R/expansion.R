@@ -26,3 +26,11 @@ bind_expansions <- function(expansions) {
   new_expansion(expansions[[1L]]$program, expansions[[1L]]$points,
                 do.call(cbind, field("coefficients")), unlist(field("intercept")))
 }
+
+# The values of each of such expansions, from one evaluation of the kernel.
+evaluate_together <- function(expansions, values) {
+  all <- evaluate_expansion(bind_expansions(expansions), values)
+  widths <- vapply(expansions, function(expansion) length(expansion$intercept), 0L)
+  Map(function(width, end) all[, end - width + seq_len(width), drop = FALSE], widths,
+      cumsum(widths))
+}

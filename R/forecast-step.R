@@ -43,7 +43,7 @@ new_stepper <- function(fit) {
   keys <- likeness_keys(fit, states, fitted, fit$series$values[fit$rows[pool$from], , drop = FALSE])
   spreads <- .Call(C_column_spreads, keys, seq_len(ncol(keys)))$spreads
   scale <- ifelse(spreads > 0, 1 / spreads, 0)
-  c(stepper, list(keys = scale_columns(keys, scale), scale = scale,
+  c(stepper, list(keys = t(scale_columns(keys, scale)), scale = scale,
                   cuts = cumsum(pool$weights)[-length(rows)] / sum(pool$weights),
                   tries = as.integer(min(max(length(rows) %/% 25L, 2L), 48L))))
 }
@@ -139,11 +139,8 @@ draw_step <- function(fit, stepper, history, uniform, purpose) {
 
   newest <- history[, seq_along(fit$labels), drop = FALSE]
   keys <- scale_columns(likeness_keys(fit, states, means, newest), stepper$scale)
-  tried <- matrix(findInterval(uniform(length(paths) * stepper$tries), stepper$cuts) + 1L,
-                  length(paths))
-  distances <- 0
-  for (j in seq_len(ncol(keys))) distances <- distances + (stepper$keys[tried, j] - keys[, j])^2
-  nearest <- tried[cbind(paths, max.col(matrix(-distances, length(paths)), "first"))]
+  nearest <- .Call(C_nearest_drawn, stepper$keys, stepper$cuts, keys,
+                   matrix(uniform(length(paths) * stepper$tries), length(paths)))
   noise <- stepper$residuals[nearest, , drop = FALSE]
   if (purpose != "mean") {
     # A path keeps its own draw of the estimation error from step to step.

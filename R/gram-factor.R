@@ -38,14 +38,14 @@ gram_factor <- function(x, kernel = kernel_gaussian(), control = fit_control()) 
   } else {
     low_rank_basis(space, tolerance, control$max_pivots %||% default_max_pivots, control)
   }
-  features <- basis_features(basis, x$values, control$max_memory)
-  diagonal <- .Call(C_gram_diagonal, space$program, x$values)
-  residuals <- diagonal - rowSums(features^2)
+  mapped <- map_to_features(basis, x$values, control$max_memory)
+  residuals <- mapped$residuals
   check_definite(min(residuals), space)
   new_object("kembed_factor",
-    features = features, pivots = as.integer(basis$rows), rank = ncol(features),
+    features = mapped$features, pivots = as.integer(basis$rows), rank = length(basis$rows),
     error = relative_error(max(residuals), space), converged = !basis$capped,
-    mean_diagonal = mean(diagonal), kernels = list(x = kernel), columns = x$columns, basis = basis
+    mean_diagonal = mean(.Call(C_gram_diagonal, space$program, x$values)),
+    kernels = list(x = kernel), columns = x$columns, basis = basis
   )
 }
 

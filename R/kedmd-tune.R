@@ -10,7 +10,7 @@ transition_task <- function(pairs, series, window, hop, request) {
                        columns = series$columns)
     rules <- observation_targets(successors, weights, request$center)
     list(folds = pair_folds(pairs, pairs$states, rows, reach),
-         targets = bind_targets(lapply(rules, new_targets, part)))
+         targets = cached_targets(bind_targets(lapply(rules, new_targets, part)), length(rows)))
   }
   list(problem = problem, hop = hop, reach = reach, effective = effective_rows(pairs) / hop)
 }

@@ -95,15 +95,10 @@ error_sizes <- function(part, rows, column, location, limits, unit) {
 }
 
 error_indicators <- function(part, rows, column, residual, shape) {
-  place <- location_and_size(residual, design_points(part, rows))
-  indicators(shape, (part_outputs(part, rows, column) - place$location) / place$size)
-}
-
-location_and_size <- function(residual, values) {
-  both <- evaluate_expansion(bind_expansions(list(residual$location$expansion,
-                                                  residual$size$expansion)), values)
-  list(location = both[, 1L],
-       size = size_from_root(both[, 2L], residual$unit, residual$size_variance))
+  fitted <- evaluate_together(lapply(residual[c("location", "size")], `[[`, "expansion"),
+                              design_points(part, rows))
+  indicators(shape, (part_outputs(part, rows, column) - fitted$location) /
+               size_from_root(fitted$size, residual$unit, residual$size_variance))
 }
 
 # A regression of roots, whose mean is 1, can reach zero. This bends it away by about its own error.
@@ -111,11 +106,11 @@ size_from_root <- function(root, unit, variance) {
   (unit * (root + sqrt(root^2 + variance)) / 2)^2
 }
 
-residual_state <- function(residual, values) {
-  place <- location_and_size(residual, values)
-  location <- place$location
-  size <- place$size
-  inflation <- sqrt(1 + evaluate_doubt(residual$doubt, values))
+# `fitted` holds each stage's expansion at these `values`.
+residual_state <- function(residual, values, fitted) {
+  location <- fitted$location[, 1L]
+  size <- size_from_root(fitted$size[, 1L], residual$unit, residual$size_variance)
+  inflation <- sqrt(1 + doubt_at(residual$doubt, values, fitted$doubt))
   # Past the data a trend may go on or end, so its change since their edge is in doubt too.
   inside <- clamp_to_reach(values, residual$reach)
   outside <- which(rowSums(inside != values) > 0)
@@ -123,7 +118,7 @@ residual_state <- function(residual, values) {
   drift <- replace(numeric(length(location)), outside, abs(location[outside] - edge))
   list(
     location = location, scale = size * inflation + drift / 2,
-    shape = threshold_state(residual$shape, evaluate_expansion(residual$shape$expansion, values)),
+    shape = threshold_state(residual$shape, fitted$shape),
     # The direct part cannot follow the location out of the response's range.
     trust = size / (size + drift)
   )
@@ -148,10 +143,14 @@ new_doubt <- function(smoother, location) {
 evaluate_doubt <- function(doubt, values) {
   as.vector(by_batches(nrow(values), function(rows) {
     points <- values[rows, , drop = FALSE]
-    parts <- evaluate_expansion(doubt$expansion, points)
-    sums <- parts^2 %*% rbind(0, cbind(doubt$gain, rep(1, length(doubt$gain))))
-    squared_norm <- .Call(C_gram_diagonal, doubt$expansion$program, points) - 2 * parts[, 1L] +
-      doubt$mean_square
-    cbind(sums[, 1L] + doubt$rest_gain * pmax(squared_norm - sums[, 2L], 0))
+    cbind(doubt_at(doubt, points, evaluate_expansion(doubt$expansion, points)))
   }))
+}
+
+# `parts` is the doubt's expansion at the `points`.
+doubt_at <- function(doubt, points, parts) {
+  sums <- parts^2 %*% rbind(0, cbind(doubt$gain, rep(1, length(doubt$gain))))
+  squared_norm <- .Call(C_gram_diagonal, doubt$expansion$program, points) - 2 * parts[, 1L] +
+    doubt$mean_square
+  sums[, 1L] + doubt$rest_gain * pmax(squared_norm - sums[, 2L], 0)
 }

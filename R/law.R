@@ -15,8 +15,10 @@ law_levels <- local({
 })
 
 law_state <- function(law, values) {
-  residual <- if (!is.null(law$residual)) residual_state(law$residual, values)
-  new_state(law, evaluate_expansion(law$direct$expansion, values), residual)
+  residual <- law$residual
+  stages <- c(law["direct"], residual[c("location", "size", "shape", "doubt")])
+  fitted <- evaluate_together(lapply(stages, `[[`, "expansion"), values)
+  new_state(law, fitted$direct, if (!is.null(residual)) residual_state(residual, values, fitted))
 }
 
 new_state <- function(law, estimates, residual = NULL) {

@@ -5,8 +5,9 @@
 #   values  the only ones it takes, or NULL
 #   whole   are they all whole numbers?
 new_support <- function(y, only_observed = FALSE) {
-  distinct <- sort(unique(y))
-  counts <- tabulate(match(y, distinct))
+  runs <- rle(sort(as.vector(y), method = "radix"))
+  distinct <- runs$values
+  counts <- runs$lengths
   range <- range(distinct)
   # The share of values seen once estimates the chance that the next one is new.
   discrete <- if (only_observed) {

@@ -12,6 +12,15 @@ known_targets <- function(values, rule = NULL) {
   structure(function(rows) values[rows, , drop = FALSE], rule = rule)
 }
 
+# The same targets, evaluated once on all `n` rows if that takes little memory.
+cached_targets <- function(targets, n) {
+  if (as.double(n) * NCOL(targets(1L)) > 1e7) {
+    return(targets)
+  }
+  structure(known_targets(targets(seq_len(n)), attr(targets, "rule")),
+            groups = attr(targets, "groups"))
+}
+
 # Several targets side by side, so that one pass serves them all. `groups` labels the columns.
 bind_targets <- function(parts) {
   structure(function(rows) do.call(cbind, lapply(parts, function(part) part(rows))),
@@ -59,13 +68,9 @@ part_target_moments <- function(part, pivots, rule) {
 
 held_target_moments <- function(pivots, design, targets, control) {
   fold_chunks(length(design$from), function(rows) {
-    values <- targets(rows)
-    weighted <- design$weights[rows] * values
-    list(
-      sum = colSums(weighted),
-      squares = colSums(weighted * values),
-      cross = kernel_product(design$program, pivots, design_points(design, rows), weighted)
-    )
+    sums <- .Call(C_weigh_targets, targets(rows), design$weights[rows])
+    list(sum = sums$sum, squares = sums$squares,
+         cross = kernel_product(design$program, pivots, design_points(design, rows), sums$weighted))
   }, add_lists, "Summing outputs", control, 2L * batch_rows)
 }
 

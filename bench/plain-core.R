@@ -157,7 +157,20 @@ plain_loo_gradient <- function(program, steps, x, problems) {
 plain_core <- list(
   gram = plain_entries, gram_product = plain_product, moments = plain_moments,
   extend_pivots = plain_pivots, loo_gradient = plain_loo_gradient,
-  features = function(basis, x) t(plain_features(basis, x)),
+  features = function(basis, x) {
+    features <- plain_features(basis, x)
+    list(features = t(features), residuals = plain_diagonal(basis$program, x) - colSums(features^2))
+  },
+  weigh_targets = function(targets, weights) {
+    weighted <- weights * targets
+    list(sum = colSums(weighted), squares = colSums(weighted * targets), weighted = weighted)
+  },
+  nearest_drawn = function(pool, cuts, keys, draws) {
+    tried <- array(findInterval(draws, cuts) + 1L, dim(draws))
+    distances <- Reduce(function(sum, j) sum + (pool[j, tried] - keys[, j])^2, seq_len(ncol(keys)),
+                        0)
+    tried[cbind(seq_len(nrow(keys)), max.col(array(-distances, dim(draws)), "first"))]
+  },
   residuals = function(basis, x, rows) {
     as.double(unlist(lapply(plain_blocks(length(rows), nrow(basis$points)), function(block) {
       points <- x[rows[block], , drop = FALSE]

@@ -38,11 +38,14 @@ runner <- function(call, package = globalenv()) {
   }
 }
 
-# The best of a few runs, or of one if it is slow.
+# The best time of a few runs, or of one if it is slow; and how far the first raises R's heap, which
+# holds the C core's memory too.
 cost <- function(run) {
-  first <- time_and_memory(run, 1L)
-  again <- replicate(min(floor(0.6 / first[["seconds"]]), 7L), seconds(run))
-  replace(first, "seconds", min(first[["seconds"]], unlist(again)))
+  before <- sum(gc(reset = TRUE)[, 2L])
+  first <- seconds(run)
+  peak <- sum(gc()[, 6L])
+  again <- replicate(min(floor(0.8 / first), 7L), seconds(run))
+  c(seconds = min(first, unlist(again)), megabytes = peak - before)
 }
 
 if (!alone) {

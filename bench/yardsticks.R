@@ -77,7 +77,7 @@ metered_package <- function(meter, rates) {
     result <- .Call(entry, ...)
     flops <- if (is.null(entry_flops[[entry$name]])) 0 else entry_flops[[entry$name]](result, ...)
     meter$seconds <- meter$seconds +
-      max(flops / rates$flops, 8 * length(result) * is.double(result) / rates$bytes)
+      max(flops / rates$flops, as.double(utils::object.size(result)) / rates$bytes)
     result
   }))
 }

@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "host.h"
+#include "select.h"
 #include "threads.h"
 
 enum { ROWS_PER_TASK = 64, NODE_COST = 1000, ANSWERS_BETWEEN_POLLS = 1 << 20 };
@@ -14,18 +15,6 @@ typedef struct {
   broken_line direct, residual; /* from the row's level to the marginal level; or empty */
   double *nodes;
 } row_law;
-
-/* The number of sorted values below `limit`. */
-static ptrdiff_t count_below(const double *values, ptrdiff_t count, double limit) {
-  ptrdiff_t first = 0;
-  while (count > 0) {
-    const ptrdiff_t half = count / 2;
-    const bool below = values[first + half] < limit;
-    first += below ? half + 1 : 0;
-    count = below ? count - half - 1 : half;
-  }
-  return first;
-}
 
 /* NaN gives `lower`. */
 static double clamp(double value, double lower, double upper) {

@@ -201,3 +201,22 @@ status feature_moments(const basis *map, weighted_rows rows, moments *out) {
   sum_lanes(sums, lanes, out);
   return STATUS_OK;
 }
+
+void weigh_targets(const_matrix targets, const double *weights, matrix weighted, double *sums,
+                   double *squares) {
+  for (ptrdiff_t j = 0; j < targets.cols; j++) {
+    const double *values = targets.values + j * targets.stride;
+    double *out = column_of(weighted, j), sum = 0, square = 0;
+    SIMD_SUM(sum)
+    for (ptrdiff_t i = 0; i < targets.rows; i++) {
+      out[i] = weights[i] * values[i];
+      sum += out[i];
+    }
+    SIMD_SUM(square)
+    for (ptrdiff_t i = 0; i < targets.rows; i++) {
+      square += out[i] * values[i];
+    }
+    sums[j] = sum;
+    squares[j] = square;
+  }
+}

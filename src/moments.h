@@ -30,4 +30,9 @@ typedef struct {
  */
 status feature_moments(const basis *map, weighted_rows rows, moments *out);
 
+/* weighted: as `targets`, with row i times weights[i]. sums, squares: [targets.cols]; the weighted
+ * sums of each column and of its squares. */
+void weigh_targets(const_matrix targets, const double *weights, matrix weighted, double *sums,
+                   double *squares);
+
 #endif

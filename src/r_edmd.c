@@ -1,6 +1,7 @@
-/* Bindings to the eigenproblems of a transition operator. */
+/* Bindings to the eigenproblems and forecasts of a transition operator. */
 #include "edmd.h"
 #include "host.h"
+#include "neighbours.h"
 #include "r_entries.h"
 #include "r_values.h"
 
@@ -72,5 +73,18 @@ SEXP r_block_covariances(SEXP values, SEXP pairs, SEXP block_count) {
   matrix sums;
   SEXP out = new_matrix(blocks, width, &sums);
   block_covariances(&job, sums);
+  return out;
+}
+
+SEXP r_nearest_drawn(SEXP pool_keys, SEXP cuts, SEXP keys, SEXP draws) {
+  const const_matrix own = matrix_arg(keys, ANY_SIZE, ANY_SIZE, "keys");
+  const const_matrix pairs = matrix_arg(pool_keys, own.cols, ANY_SIZE, "keys");
+  const weighted_pool pool = {pairs, doubles_arg(cuts, max_size(pairs.cols - 1, 0), "cuts")};
+  const const_matrix uniform = matrix_arg(draws, own.rows, ANY_SIZE, "draws");
+  if (pairs.cols == 0) {
+    raise_malformed("keys");
+  }
+  SEXP out = Rf_allocVector(INTSXP, own.rows);
+  nearest_drawn(pool, own, uniform, INTEGER(out));
   return out;
 }

@@ -23,6 +23,7 @@ SEXP r_extend_pivots(SEXP start, SEXP candidates, SEXP tolerance, SEXP max_rank)
 SEXP r_complete_pivots(SEXP program, SEXP x, SEXP tolerance);
 SEXP r_features(SEXP map, SEXP x);
 SEXP r_residuals(SEXP map, SEXP x, SEXP rows);
+SEXP r_weigh_targets(SEXP targets, SEXP weights);
 SEXP r_moments(SEXP map, SEXP states, SEXP pairs);
 
 /* r_solvers.c */
@@ -36,6 +37,7 @@ SEXP r_loo_gradient(SEXP program, SEXP steps, SEXP x, SEXP problems);
 SEXP r_project_cross(SEXP left, SEXP cross, SEXP right);
 SEXP r_koopman_eigen(SEXP koopman, SEXP symmetric, SEXP both_sides);
 SEXP r_invariant_subspace(SEXP koopman, SEXP floor);
+SEXP r_nearest_drawn(SEXP pool_keys, SEXP cuts, SEXP keys, SEXP draws);
 SEXP r_block_covariances(SEXP values, SEXP pairs, SEXP block_count);
 
 /* r_resampling.c */

@@ -39,9 +39,9 @@ SEXP r_complete_pivots(SEXP program, SEXP x, SEXP tolerance) {
 SEXP r_features(SEXP map, SEXP x) {
   const sample rows = sample_arg(x, ANY_SIZE, "x");
   const basis features_of = basis_arg(map, rows.cols);
-  matrix features;
-  SEXP out = PROTECT(new_matrix(rows.rows, features_of.pivots.rows, &features));
-  raise_unless_ok(basis_features(&features_of, rows, &features, NULL));
+  SEXP out = PROTECT(Rf_mkNamed(VECSXP, (const char *[]){"features", "residuals", ""}));
+  const matrix features = set_matrix(out, 0, rows.rows, features_of.pivots.rows);
+  raise_unless_ok(basis_features(&features_of, rows, &features, set_doubles(out, 1, rows.rows)));
   UNPROTECT(1);
   return out;
 }
@@ -84,6 +84,16 @@ SEXP r_moments(SEXP map, SEXP states, SEXP pairs) {
   double *range = set_doubles(out, 5, 2);
   range[0] = sums.residual_min;
   range[1] = sums.residual_max;
+  UNPROTECT(1);
+  return out;
+}
+
+SEXP r_weigh_targets(SEXP targets, SEXP weights) {
+  const const_matrix values = matrix_arg(targets, ANY_SIZE, ANY_SIZE, "targets");
+  const double *shares = doubles_arg(weights, values.rows, "weights");
+  SEXP out = PROTECT(Rf_mkNamed(VECSXP, (const char *[]){"sum", "squares", "weighted", ""}));
+  double *sums = set_doubles(out, 0, values.cols), *squares = set_doubles(out, 1, values.cols);
+  weigh_targets(values, shares, set_matrix(out, 2, values.rows, values.cols), sums, squares);
   UNPROTECT(1);
   return out;
 }

@@ -20,7 +20,7 @@ every_entry <- quote({
   gram_factor(seq_len(10001L), kernel_linear())
   predict(cme(x[, 1L], x[, 2L]), 10, "density")
   dynamics <- kedmd(sim_langevin(60L, dt = 0.1), delays = 1, differences = 0, lambda = 1e-3)
-  list(modes(dynamics), suppressWarnings(metastable_sets(dynamics, 2)))
+  list(modes(dynamics), predict(dynamics), suppressWarnings(metastable_sets(dynamics, 2)))
   list(mmd_test(x, x + 1, n_resamples = 19), mmd_test(1:9, 3:12, kernel_laplace(), 19),
        hsic_test(x, x, n_resamples = 19), mmd_test(ts(x), ts(x), n_resamples = 19),
        mmd_test(split(sin(1:600), rep(1:60, 10L)), n_resamples = 3))
