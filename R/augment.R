@@ -26,13 +26,25 @@ augmented <- function(data, ...) {
   as_tidy(as.list(data)[!names(data) %in% names(added)], added)
 }
 
+training_columns <- function(fit) {
+  names <- make.unique(c(fit$labels$x, fit$labels$y))
+  inputs <- seq_along(fit$labels$x)
+  outputs <- labelled_frame(fit$y, names[-inputs])
+  if (is.factor(fit$response) || is.logical(fit$response) && is.null(dim(fit$response))) {
+    outputs[[1L]] <- if (is.logical(fit$response)) fit$response else as_classes(fit$y$values, fit)
+  }
+  c(outputs, labelled_frame(training_inputs(fit), names[inputs]))
+}
+
 # The response that goes with `newdata`, or NULL if it holds none.
 known_response <- function(fit, newdata) {
   if (is.null(newdata)) {
     return(fit$y)
   }
   wanted <- fit$recipe$response_variables %||% fit$y$columns$names
-  if (length(wanted) > 0L && all(wanted %in% colnames(newdata))) {
+  # Outputs that are named as the inputs are, such as next states, cannot be told from them.
+  is_distinct <- !is.null(fit$recipe) || !any(wanted %in% fit$columns$names)
+  if (length(wanted) > 0L && is_distinct && all(wanted %in% colnames(newdata))) {
     conform_sample(response_in(newdata, fit), fit$y$columns, "newdata", extend = TRUE,
                    allow_na = TRUE, allow_empty = TRUE)
   }
@@ -49,13 +61,20 @@ prediction_columns <- function(fit, inputs, response, level) {
   end <- function(probability) {
     predict_laws(fit, inputs, function(state) state_quantiles(state, probability))
   }
-  c(named_columns(means, ".fitted", suffixes),
+  # Dates and durations get their class back.
+  as_outputs <- function(values, stem) {
+    columns <- named_columns(values, stem, suffixes)
+    if (has_numeric_response(fit)) {
+      columns[] <- Map(decode_column, columns, list(fit$y$columns), seq_along(columns))
+    }
+    columns
+  }
+  c(as_outputs(means, ".fitted"),
     if (!is.null(response) && has_numeric_response(fit)) {
       named_columns(response$values - means, ".resid", suffixes)
     },
     if (!is.null(level)) {
-      c(named_columns(end((1 - level) / 2), ".lower", suffixes),
-        named_columns(end((1 + level) / 2), ".upper", suffixes))
+      c(as_outputs(end((1 - level) / 2), ".lower"), as_outputs(end((1 + level) / 2), ".upper"))
     })
 }
 
@@ -65,7 +84,8 @@ state_columns <- function(fit, newdata) {
     return(user_columns(newdata, fit$labels))
   }
   rows <- fit$rows[fit$design$from]
-  c(list(.time = observation_times(fit, rows)),
+  # Several trajectories have no one clock.
+  c(if (length(fit$series$lengths) == 1L) list(.time = observation_times(fit, rows)),
     labelled_frame(rows_of(fit$series, rows), fit$labels))
 }
 
@@ -81,7 +101,7 @@ augment.kembed_cme <- function(x, data = NULL, newdata = NULL, interval = c("non
   if (is.null(newdata)) {
     x <- whole_cme(x, "A result")
     x$padding <- NULL
-    data <- c(labelled_frame(x$y, x$labels$y), labelled_frame(training_inputs(x), x$labels$x))
+    data <- training_columns(x)
   } else {
     data <- user_columns(newdata, x$recipe$variables %||% x$labels$x)
   }

@@ -1,9 +1,10 @@
 # Draws a figure in base graphics. `...` are the user's graphical parameters.
 draw_figure <- function(figure, ...) {
   given <- list(...)
+  if ("add" %in% names(given)) abort("These plots cannot be added to another; drop {.arg add}.")
   panels <- figure_levels(figure, "panel")
   if (length(panels) > 1L) {
-    old <- graphics::par(c("mfrow", "cex"))
+    old <- graphics::par(c("mfrow", "cex", "mex"))
     on.exit(graphics::par(old))
     graphics::par(mfrow = rev(grDevices::n2mfrow(length(panels))))
   }
@@ -32,17 +33,20 @@ draw_frame <- function(figure, given, has_legend) {
     y[2L] + 0.15 * diff(y)
   }
   defaults <- list(
-    x = as_time(x, figure$x$unit), y = as_time(y, figure$y$unit), type = "n", asp = figure$asp,
+    x = on_axis(x, figure$x), y = on_axis(y, figure$y), asp = figure$asp,
     xlab = figure$x$label, ylab = figure$y$label,
     log = paste(c("x", "y")[c(figure$x$log, figure$y$log)], collapse = ""),
     xaxt = if (is.null(figure$x$levels)) "s" else "n",
     yaxt = if (is.null(figure$y$levels)) "s" else "n"
   )
+  given[["type"]] <- "n"
   do.call(graphics::plot.default, c(defaults[!names(defaults) %in% names(given)], given),
           quote = TRUE)
-  for (side in 1:2) {
-    levels <- figure[[c("x", "y")[side]]]$levels
-    if (!is.null(levels)) graphics::axis(side, seq_along(levels), levels)
+  for (side in c("x", "y")) {
+    levels <- figure[[side]]$levels
+    if (!is.null(levels) && !identical(given[[paste0(side, "axt")]], "n")) {
+      graphics::axis(1L + (side == "y"), seq_along(levels), levels)
+    }
   }
 }
 

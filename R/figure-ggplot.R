@@ -7,7 +7,7 @@ as_ggplot <- function(figure) {
   kinds <- vapply(Filter(function(layer) !is.null(layer$data[["series"]]), figure$layers), `[[`, "",
                   "kind")
   limits <- lapply(c(x = "x", y = "y"), function(side) {
-    as_time(axis_range(figure, side), figure[[side]]$unit)
+    on_axis(axis_range(figure, side), figure[[side]])
   })
   ggplot2::ggplot() + layers + list(
     ggplot_scale(figure$x, "x"), ggplot_scale(figure$y, "y"),
@@ -46,7 +46,7 @@ ggplot_layer <- function(layer, figure) {
   data <- layer$data
   kind <- layer$kind
   for (name in intersect(c("x", "xmax", "y", "ymin", "ymax"), names(data))) {
-    data[[name]] <- as_time(data[[name]], figure[[substr(name, 1L, 1L)]]$unit)
+    data[[name]] <- on_axis(data[[name]], figure[[substr(name, 1L, 1L)]])
   }
   mapping <- stats::setNames(nm = setdiff(names(data), c("series", "panel", "shade")))
   names(mapping)[mapping == "x"] <- switch(kind, bars = "xmin", vertical = "xintercept", "x")

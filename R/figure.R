@@ -10,7 +10,7 @@ new_figure <- function(x, y, ..., key = NULL, asp = NA) {
 
 # An axis spans its layers' data and `span`; or exactly `limits`.
 figure_axis <- function(label, log = FALSE, span = NULL, limits = NULL) {
-  list(label = label, log = log, span = span, limits = limits, unit = "", levels = NULL)
+  list(label = label, log = log, span = span, limits = limits, unit = "", zone = "", levels = NULL)
 }
 
 # The axis of one of the user's columns, with its levels or its unit of time.
@@ -18,7 +18,8 @@ column_axis <- function(label, columns, j, ...) {
   unit <- columns$units[j]
   levels <- columns$levels[[j]]
   if (is_duration(unit)) label <- paste0(label, " (", unit, ")")
-  axis <- replace(figure_axis(label, ...), c("unit", "levels"), list(unit, levels))
+  axis <- replace(figure_axis(label, ...), c("unit", "zone", "levels"),
+                  list(unit, columns$zones[j], levels))
   if (!is.null(levels)) axis$span <- c(0.5, length(levels) + 0.5)
   axis
 }
@@ -57,6 +58,10 @@ axis_range <- function(figure, side) {
   axis$limits %||% range(values[!axis$log | values > 0], axis$span, finite = TRUE)
 }
 
+on_axis <- function(values, axis) {
+  as_time(values, axis$unit, axis$zone)
+}
+
 # The levels of a factor, such as "series", that the layers use.
 figure_levels <- function(figure, name) {
   unique(unlist(lapply(figure$layers, function(layer) levels(layer$data[[name]]))))
@@ -68,9 +73,13 @@ as_series <- function(names, each = 1L) {
 }
 
 # Okabe and Ito's colours, which readers with any common colour blindness can tell apart.
+# Past their eight, viridis.
 plot_colours <- function(count) {
-  colours <- grDevices::palette.colors(NULL, "Okabe-Ito")[c(6L, 7L, 4L, 8L, 2L, 3L, 1L, 9L)]
-  rep_len(unname(colours), count)
+  if (count > 8L) {
+    return(grDevices::hcl.colors(count))
+  }
+  unname(grDevices::palette.colors(NULL,
+                                   "Okabe-Ito")[c(6L, 7L, 4L, 8L, 2L, 3L, 1L, 9L)[seq_len(count)]])
 }
 
 data_colour <- "grey55"

@@ -20,15 +20,15 @@ decode_column <- function(values, columns, j) {
   if (!is.null(levels)) {
     return(factor(values, seq_along(levels), levels))
   }
-  if (is_duration(unit)) .difftime(values, unit) else as_time(values, unit)
+  if (is_duration(unit)) .difftime(values, unit) else as_time(values, unit, columns$zones[j])
 }
 
 is_duration <- function(unit) {
   !unit %in% c("", "Date", "POSIXct")
 }
 
-as_time <- function(values, unit) {
-  switch(unit, Date = .Date(values), POSIXct = .POSIXct(values), values)
+as_time <- function(values, unit, zone) {
+  switch(unit, Date = .Date(values), POSIXct = .POSIXct(values, zone), values)
 }
 
 # A numeric matrix with one indicator column for each level of each factor.

@@ -3,6 +3,7 @@
 #   names   character, or NULL
 #   levels  list: a factor's labels, and NULL for other columns
 #   units   character: "Date", "POSIXct", a difftime's unit, or ""
+#   zones   character: a date-time's time zone, or ""
 as_sample <- function(x, arg, allow_na = FALSE, allow_empty = FALSE) {
   check_given(missing(x), arg)
   check_not_shards(x, arg)
@@ -21,7 +22,8 @@ numeric_sample <- function(x) {
   if (!is.double(x) || is.object(x)) x <- matrix(as.double(x), nrow(x), ncol(x))
   list(
     values = x,
-    columns = list(names = names, levels = vector("list", ncol(x)), units = character(ncol(x)))
+    columns = list(names = names, levels = vector("list", ncol(x)), units = character(ncol(x)),
+                   zones = character(ncol(x)))
   )
 }
 
@@ -37,7 +39,9 @@ encode_columns <- function(x, arg) {
     columns = list(
       names = names(columns),
       levels = lapply(encoded, `[[`, "levels"),
-      units = vapply(encoded, `[[`, "", "unit")
+      units = vapply(encoded, `[[`, "", "unit"),
+      zones = vapply(columns, function(column) c(attr(column, "tzone"), "")[1L], "",
+                     USE.NAMES = FALSE)
     )
   )
 }

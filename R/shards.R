@@ -11,8 +11,9 @@
 #'
 #' A formula's variables, `subset` and `weights` come from each shard. Terms that learn from the
 #' data, such as `poly()` and `scale()`, learn from up to 250,000 evenly spread rows. Other terms
-#' must work row by row: `I(x - mean(x))` is an error. A formula with such calls, or a `subset`,
-#' reads each shard once or twice more. `na.exclude` acts as `na.omit`.
+#' must work row by row; a check on some rows of each shard refuses such as `I(x - mean(x))`. A
+#' formula with such calls, or a `subset`, reads each shard once or twice more. `na.exclude` acts as
+#' `na.omit`.
 #'
 #' @section Passes:
 #' The first pass counts the rows. The second draws an evenly spread sample, together with the

@@ -36,6 +36,9 @@ shard_frame <- function(data, layout) {
   for (name in names(layout[["levels"]])) {
     data[[name]] <- factor(data[[name]], layout$levels[[name]], exclude = NULL)
   }
+  for (name in names(layout[["units"]])) {
+    if (inherits(data[[name]], "difftime")) units(data[[name]]) <- layout$units[[name]]
+  }
   frame <- model_frame(layout$call, layout$formula, data)
   if (!is.null(layout$columns)) {
     return(list(frame = frame))
@@ -52,7 +55,8 @@ check_same_variables <- function(notes, first) {
 }
 
 # Looks at a few raw rows of every shard together. Returns the layout with terms that mean the same
-# in each, the `levels` that their factors share, and what workers need to evaluate them.
+# in each, the `levels` and `units` that their columns share, and what workers need to evaluate
+# them.
 shared_terms <- function(stream, control) {
   layout <- stream$layout
   bare <- layout
@@ -86,17 +90,30 @@ shared_terms <- function(stream, control) {
   names <- setdiff(formula_names(terms, layout$call), names(pooled))
   mentions <- as.function(list(as.call(lapply(c("{", names), as.name))), environment(terms))
   c(replace(layout, "formula", list(terms)),
-    list(levels = Filter(length, lapply(pooled, levels)), mentions = mentions))
+    list(levels = Filter(length, lapply(pooled, levels)),
+         units = Filter(is_duration, lapply(pooled, time_unit)), mentions = mentions))
 }
 
 raw_rows <- function(piece, read, layout) {
   in_piece(piece, {
     data <- shard_table(read_shard(piece$source, read))
     variables <- used_variables(data, layout)
+    data <- as.data.frame(data)[variables]
     list(count = nrow(data), variables = variables,
-         rows = select_user_rows(as.data.frame(data)[variables],
-                                 piece[["wanted"]] %||% spread_rows(nrow(data), 200L)))
+         rows = select_user_rows(data, piece[["wanted"]] %||% probe_rows(data)))
   })
+}
+
+# Some from all over, and those that a term may treat apart: each column's extremes, first NA and
+# first repeat.
+probe_rows <- function(data) {
+  odd <- lapply(Filter(function(column) is.atomic(column) && is.null(dim(column)), data),
+                function(column) {
+    twin <- anyDuplicated(column)
+    c(match(TRUE, is.na(column)), twin, match(column[twin], column),
+      if (is.numeric(column)) extreme_rows(column, 1L))
+  })
+  sort(setdiff(c(spread_rows(nrow(data), 200L), unlist(odd)), 0L))
 }
 
 learn_terms <- function(formula, data) {

@@ -18,8 +18,8 @@
 #' the columns `real`, `imaginary` and `modulus`.
 #'
 #' @param x A result of one of those functions.
-#' @param newdata,data A [sample][kembed-package] to add columns to, or `NULL` for the training
-#'   rows.
+#' @param newdata,data A [sample][kembed-package] to add columns to, or `NULL` for the training rows
+#'   that were used, with their `.time` if they are one trajectory.
 #' @param interval String: `"prediction"` adds the ends of intervals.
 #' @param conf.int Logical: add the intervals and checks of [modes()]?
 #' @param conf.level Number between 0 and 1: the level of intervals.

@@ -41,6 +41,9 @@ plain_leaf <- function(step, x, y) {
 }
 
 plain_entries <- function(program, x, y = NULL) {
+  if (nrow(x) == 0L || identical(nrow(y), 0L)) {
+    return(matrix(0, nrow(x), NROW(y)))
+  }
   stack <- list()
   for (step in program) {
     stack <- switch(step$step,
@@ -154,7 +157,56 @@ plain_loo_gradient <- function(program, steps, x, problems) {
   }))
 }
 
+plain_spreads <- function(x, columns) {
+  x <- as.matrix(x)
+  result <- list(spreads = numeric(length(columns)), sizes = numeric(nrow(x)))
+  for (j in seq_along(columns)) {
+    deviations <- x[, columns[j]] - stats::median(x[, columns[j]])
+    if (all(deviations == 0)) next
+    reach <- 3 * stats::quantile(abs(deviations[deviations != 0]), 0.9, names = FALSE, type = 1L)
+    clipped <- pmin(pmax(deviations, -reach), reach)
+    result$spreads[j] <- sqrt(mean((clipped - mean(clipped))^2))
+    result$sizes <- result$sizes + (clipped / result$spreads[j] + 0.618)^2
+  }
+  result
+}
+
+# Interpolates each row of `at` in that row of the sorted `knots`, which lie in 0 to 1.
+plain_rowwise <- function(knots, heights, at) {
+  rows <- seq_len(nrow(knots))
+  flat <- as.vector(t(knots + 2 * rows))
+  shifted <- pmin(pmax(at, 1e-9), 1 - 1e-9) + 2 * rows
+  k <- findInterval(shifted, flat)
+  j <- (k - 1L) %% ncol(knots) + 1L
+  heights[j] + (heights[j + 1L] - heights[j]) * (shifted - flat[k]) / (flat[k + 1L] - flat[k])
+}
+
+plain_quantiles <- function(state, levels) {
+  raw <- stats::approx(state$levels, state$raw_levels, levels)$y
+  part <- function(law) {
+    estimates <- pmin(pmax(law$estimates, 0), 1)
+    sorted <- matrix(estimates[order(row(estimates), estimates)], nrow(estimates), byrow = TRUE)
+    shares <- plain_rowwise(cbind(0, sorted, 1), c(0, law$shares, 1), raw)
+    stats::approx(law$levels, law$values, shares, rule = 2L, ties = "ordered")$y
+  }
+  values <- part(state$direct)
+  if (!is.null(state$residual)) {
+    placed <- state$location + state$scale * part(state$residual)
+    values <- state$mix * values + (1 - state$mix) * placed
+  }
+  array(pmin(pmax(values, state$limits[1L]), state$limits[2L]), dim(levels))
+}
+
+plain_laws <- function(state, question, at, widths) {
+  if (question != "quantile") {
+    return(.Call(kembed:::C_evaluate_laws, state, question, at, widths))
+  }
+  plain_quantiles(state,
+                  at[rep_len(seq_len(nrow(at)), nrow(state$direct$estimates)), , drop = FALSE])
+}
+
 plain_core <- list(
+  column_spreads = plain_spreads, evaluate_laws = plain_laws,
   gram = plain_entries, gram_product = plain_product, moments = plain_moments,
   extend_pivots = plain_pivots, loo_gradient = plain_loo_gradient,
   features = function(basis, x) {

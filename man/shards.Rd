@@ -30,8 +30,9 @@ changes between passes stops the fit with an error of class \code{kembed_error_s
 
 A formula's variables, \code{subset} and \code{weights} come from each shard. Terms that learn from the
 data, such as \code{poly()} and \code{scale()}, learn from up to 250,000 evenly spread rows. Other terms
-must work row by row: \code{I(x - mean(x))} is an error. A formula with such calls, or a \code{subset},
-reads each shard once or twice more. \code{na.exclude} acts as \code{na.omit}.
+must work row by row; a check on some rows of each shard refuses such as \code{I(x - mean(x))}. A
+formula with such calls, or a \code{subset}, reads each shard once or twice more. \code{na.exclude} acts as
+\code{na.omit}.
 }
 \section{Passes}{
 

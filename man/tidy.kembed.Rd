@@ -74,8 +74,8 @@
 \arguments{
 \item{x}{A result of one of those functions.}
 
-\item{newdata, data}{A \link[=kembed-package]{sample} to add columns to, or \code{NULL} for the training
-rows.}
+\item{newdata, data}{A \link[=kembed-package]{sample} to add columns to, or \code{NULL} for the training rows
+that were used, with their \code{.time} if they are one trajectory.}
 
 \item{interval}{String: \code{"prediction"} adds the ends of intervals.}
 

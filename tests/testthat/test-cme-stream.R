@@ -162,6 +162,14 @@ test_that("terms mean the same in every shard, however the rows are cut", {
   for (formula in c(y ~ poly(day, 2) + scale(x), y ~ as.integer(name), y ~ I(lookup[id] / 40))) {
     expect_close(predict(given(formula, source), data), predict(given(formula, data), data), 1e-8)
   }
+  pieces[[1L]]$x[2L] <- NA
+  expect_refused(given(y ~ replace(x, is.na(x), mean(x, na.rm = TRUE)), shards(pieces, identity)),
+                 "depends on other rows")
+  waits <- Map(function(count, unit) {
+    data.frame(y = 1:9, wait = as.difftime(count * 1:9, units = unit))
+  },
+               c(1, 60), c("hours", "mins"))
+  expect_identical(given(y ~ as.numeric(wait), shards(waits, identity))$reach$max, 9)
   expect_refused(given(y ~ I(day - min(day)), source), "depends on other rows")
   expect_refused(cme(y ~ x, source, subset = day == max(day)), "depends on other rows")
   expect_refused(cme(y ~ x, source, subset = lookup), "must come from the shards")

@@ -81,3 +81,16 @@ test_that("every method for a suggested generic is registered with it", {
                 "closure")
   }
 })
+
+test_that("augment() keeps the response's class, and does not take inputs for outputs", {
+  states <- as.matrix(cars)
+  steps <- cme(states[-50L, ], states[-1L, ])
+  expect_false(".resid_dist" %in% names(generics::augment(steps, newdata = states)))
+  expect_identical(anyDuplicated(names(generics::augment(steps))), 0L)
+  times <- .POSIXct(600 * cars$dist, "Asia/Tokyo")
+  rows <- generics::augment(cme(cars$speed, times), interval = "prediction")
+  expect_identical(list(rows$times, attr(rows$.lower, "tzone")), list(times, "Asia/Tokyo"))
+  grades <- generics::augment(cme(ordered(dist > 40) ~ speed, cars))
+  expect_gt(mean(grades[[1L]] == grades$.fitted), 0.7)
+  expect_false(".time" %in% names(generics::augment(kedmd(states[-50L, ], states[-1L, ]))))
+})
