@@ -125,11 +125,20 @@ operator_regress <- function(operator, design, values, control, streamed = NULL)
   expansion
 }
 
-# The same for a fit and a rule.
-regress_rule <- function(fit, rule) {
+# The same for a fit and a rule. The spectral form takes its values a batch at a time.
+regress_rule <- function(fit, streamed) {
   design <- training_design(fit)
-  operator_regress(fit$operator, design, apply_rule(rule, design, held_rows(design)), fit$control,
-                   rule)
+  if (fit$operator$form == "dual") {
+    return(operator_regress(fit$operator, design, apply_rule(streamed, design, held_rows(design)),
+                            fit$control))
+  }
+  rows <- held_rows(design, 500L)
+  level <- design$center *
+    weighted_means(apply_rule(streamed, design, rows), as_weights(NULL, length(rows)))
+  expansion <- spectral_regress(fit$operator, design,
+                                new_targets(rule(shifted_rule, streamed, -level), design),
+                                fit$control)
+  replace(expansion, "intercept", list(expansion$intercept + level))
 }
 
 # Measured from the first row, so that the mean of a constant is exactly that constant.

@@ -119,6 +119,11 @@ calls <- alist(
   cme(y ~ ., d_1e6_1, kernel_x = gaussian, lambda = 1e-6),
   cme(y ~ ., pieces, kernel_x = gaussian, lambda = 1e-6),
   cme(y ~ ., f_1e5_5, kernel_x = gaussian, lambda = 1e-3, control = fit_control(max_pivots = 500)),
+  cme(x_1001_10, z_1001_1, matern, lambda = 1e-4), cme(y ~ ., d_1001_10),
+  cme(x_10000_3, z_10000_1, gaussian, lambda = 1e-4),
+  cme(x_10001_3, z_10001_1, gaussian, lambda = 1e-4),
+  cme(x_250000_3, z_250000_1, gaussian, lambda = 1e-4),
+  cme(x_250001_3, z_250001_1, gaussian, lambda = 1e-4),
   cme(x_1000_10, z_1000_1, matern, lambda = 1e-4, regularizer = "cutoff"),
   cme(x_1000_10, z_1000_1, matern, lambda = 1e-4, rank = 3, rank_method = "reduced"),
 

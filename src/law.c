@@ -121,16 +121,18 @@ static double triweight_mass(double u) {
 /* Between two nodes the law is uniform, so each piece is smoothed exactly. */
 static double density(const row_law *law, double value, double width) {
   const double *levels = law->all->levels;
-  double sum = 0;
-  for (ptrdiff_t k = max_size(nodes_before(law, value - width, false), 1);
-       k < law->all->nodes && node(law, k - 1) < value + width; k++) {
-    const double far = (value - node(law, k - 1)) / width, near = (value - node(law, k)) / width;
-    const double height = far - near > 1e-6
-                              ? (triweight_mass(far) - triweight_mass(near)) / (far - near)
-                              : triweight((far + near) / 2);
+  const double scale = 1 / width;
+  ptrdiff_t k = max_size(nodes_before(law, value - width, false), 1);
+  double sum = 0, far = (value - node(law, k - 1)) * scale, far_mass = triweight_mass(far);
+  for (; k < law->all->nodes && far > -1; k++) {
+    const double near = (value - node(law, k)) * scale, near_mass = triweight_mass(near);
+    const double height =
+        far - near > 1e-6 ? (far_mass - near_mass) / (far - near) : triweight((far + near) / 2);
     sum += (levels[k] - levels[k - 1]) * (height > 0 ? height : 0);
+    far = near;
+    far_mass = near_mass;
   }
-  return sum / width;
+  return sum * scale;
 }
 
 static ptrdiff_t repair_size(const threshold_law *law) { return 2 * (law->estimates.cols + 2); }

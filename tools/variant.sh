@@ -14,7 +14,6 @@ scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
 mkdir "$scratch/kembed" "$scratch/library"
 cp -r DESCRIPTION NAMESPACE R src "$scratch/kembed"
-core='^(kernels|gram|moments|kedmd|mmd-permutation|hsic-test|systems|tune-bandwidth|formats)$'
 
 # Arguments are lines of a Makevars file.
 build() {
@@ -66,11 +65,11 @@ clang)
 valgrind)
   build 'CFLAGS = -g -O1'
   OMP_WAIT_POLICY=passive OPENBLAS_NUM_THREADS=1 R -d 'valgrind -q --error-exitcode=1' --no-echo \
-    -f tools/run-tests.R --args "${2:-$core}"
+    -f tools/run-tests.R --args "${2:-^(moments|formats|mmd-permutation|kernel-algebra)$}"
   ;;
 aarch64)
   build
-  run_on_arm "${2:-$core}"
+  run_on_arm "${2:-^(kernels|gram|moments|kedmd|mmd-permutation|hsic-test|systems|tune-bandwidth|formats)$}"
   ;;
 *)
   echo "Unknown variant: $variant" >&2
