@@ -1,5 +1,5 @@
-# Run under `ulimit -v`, with less address space than any refused job would take. Each must stop with
-# the package's own error and not R's, and jobs within the limit must finish.
+# Run under `ulimit -v`, with less address space than any refused job would take. Each must stop
+# with the package's own error and not R's, and jobs within the limit must finish.
 library(kembed)
 options(warn = 2, kembed.max_memory = 5e8)
 set.seed(1L)

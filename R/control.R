@@ -10,7 +10,8 @@
 #' `"auto"` is dense up to 1,000 rows and low-rank above. If the factor of a Tikhonov [cme()] with
 #' at most 10,000 rows does not reach its tolerance, its raw estimator is dense after all, memory
 #' allowing; tuning, and the laws that it calibrates, stay on the factor. The choice depends on the
-#' data and these settings, never on the machine.
+#' data and these settings, never on the machine. Past 250,000 rows the data are streamed, as
+#' [shards()] describes.
 #'
 #' @param solver String: `"auto"`, `"dense"` or `"low_rank"`.
 #' @param tol Number below 1, or `NULL`: the low-rank tolerance, relative to the largest

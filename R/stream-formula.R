@@ -125,12 +125,11 @@ check_row_by_row <- function(terms, call, data, sizes) {
   shards <- split(seq_len(nrow(data)), rep(seq_along(sizes), sizes))
   for (expression in c(as.list(attr(terms, "predvars"))[-1L], call$subset, call$weights)) {
     evaluate <- function(rows) suppressWarnings(eval(expression, rows, environment(terms)))
-    text <- deparse(expression, nlines = 1L)
     if (!any(all.vars(expression) %in% names(data))) {
-      abort("{.code {text}} must come from the shards' columns.")
+      abort("{.code {deparse1(expression)}} must come from the shards' columns.")
     }
     if (!works_by_row(evaluate, data, shards[spread_rows(length(shards), 8L)])) {
-      abort("{.code {text}} depends on other rows, so it would differ from shard to shard.",
+      abort("{.code {deparse1(expression)}} depends on other rows, so it would differ from shard to shard.",
             "Compute it in {.arg read}.")
     }
   }

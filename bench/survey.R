@@ -58,7 +58,7 @@ if (!alone) {
 cat(extSoftVersion()[["BLAS"]], "on", kembed_threads(), "threads\n")
 cat("| Call | ms | MB |", if (!alone) "Plain R | Peer | Over the limit | |", "\n")
 
-yardsticks <- function(call, peer, ours) {
+yardsticks <- function(call, peer, ours, versions, meter) {
   plain <- cost(runner(call, versions$plain))[["seconds"]] / ours
   peer <- if (!is.null(peer)) cost(runner(peer))[["seconds"]] / ours
   meter$seconds <- 0
@@ -79,8 +79,8 @@ for (row in calls) {
   supply(if (alone) call else row)
   ours <- cost(runner(call))
   beside <- if (!alone) {
-    if (ours[["seconds"]] >= 0.01) yardsticks(call, if (has_peer) row[[3L]],
-                                              ours[["seconds"]]) else "| | | |"
+    if (ours[["seconds"]] >= 0.01) yardsticks(call, if (has_peer) row[[3L]], ours[["seconds"]],
+                                              versions, meter) else "| | | |"
   }
   cat(sprintf("| `%s` | %s | %.0f |", label, format(signif(1000 * ours[["seconds"]], 2L)),
               ours[["megabytes"]]), beside, "\n")

@@ -126,10 +126,10 @@ beyond. Past 2,000 rows narrower kernels are then tried on a low-rank factor of 
 rows.
 
 \code{lambda} runs over four values a decade from 1e-10 to 100 times the trace of the covariance
-operator, all from one decomposition, with the loss averaged over up to 10,000 rows.
-Past 250,000 rows, all this is done on a sample as for \code{\link[=shards]{shards()}}, and the loss is the training
-error on all rows plus the share by which that sample shows it to flatter. Leave-one-out is exact
-for Tikhonov regularisation and an approximation for other filters.
+operator, all from one decomposition, with the loss averaged over up to 10,000 rows. Past 250,000
+rows, all this is done on a sample as for \code{\link[=shards]{shards()}}, and the loss is the training error on all
+rows plus the share by which that sample shows it to flatter. Leave-one-out is exact for Tikhonov
+regularisation and an approximation for other filters.
 
 Copies of an observation, as in stacked or resampled data, leave together. Equal rows count as
 copies if the whole sample is stacked, or if they are at most a tenth of it and no other row has

@@ -44,7 +44,8 @@ the tolerance, or at \code{max_pivots}; \code{print()} gives the error that is l
 \code{"auto"} is dense up to 1,000 rows and low-rank above. If the factor of a Tikhonov \code{\link[=cme]{cme()}} with
 at most 10,000 rows does not reach its tolerance, its raw estimator is dense after all, memory
 allowing; tuning, and the laws that it calibrates, stay on the factor. The choice depends on the
-data and these settings, never on the machine.
+data and these settings, never on the machine. Past 250,000 rows the data are streamed, as
+\code{\link[=shards]{shards()}} describes.
 }
 \examples{
 cme(dist ~ speed, cars, control = fit_control(solver = "low_rank", max_pivots = 10))

@@ -74,16 +74,16 @@ status loo_sensitivity(const_matrix gram, const ridge_problem *problem, double *
   return isfinite(*risk) ? STATUS_OK : STATUS_NOT_FINITE;
 }
 
-/* The Gram matrix with one leaf's `metric` given, and multiplied by `factor`. */
-static void stretched_gram(const kernel *k, int step, const_matrix metric, double factor, sample x,
-                           matrix out) {
+/* The Gram matrix with one leaf's metric `measured` already, and multiplied by `factor`. */
+static void stretched_gram(const kernel *k, int step, const_matrix measured, double factor,
+                           sample x, matrix out) {
   kernel_step *steps = host_alloc(k->length, sizeof(kernel_step));
   for (int s = 0; s < k->length; s++) {
     steps[s] = k->steps[s];
   }
   leaf *part = &steps[step].leaf;
   part->width = 0;
-  part->measured = metric.values;
+  part->measured = measured.values;
   part->stretch = factor;
   gram_between_blas(&(kernel){steps, k->length, k->depth}, x, x, out);
 }
