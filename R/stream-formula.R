@@ -129,8 +129,8 @@ check_row_by_row <- function(terms, call, data, sizes) {
       abort("{.code {deparse1(expression)}} must come from the shards' columns.")
     }
     if (!works_by_row(evaluate, data, shards[spread_rows(length(shards), 8L)])) {
-      abort("{.code {deparse1(expression)}} depends on other rows, so it would differ from shard to shard.",
-            "Compute it in {.arg read}.")
+      abort("{.code {deparse1(expression)}} depends on other rows, so it would differ from",
+            "shard to shard. Compute it in {.arg read}.")
     }
   }
 }

@@ -30,7 +30,9 @@ tune_bandwidths <- function(requested, x, task, settings) {
     method = "L-BFGS-B", lower = -limits, upper = limits,
     control = list(maxit = 20L, factr = 1e3, pgtol = 0.5)
   )$par
-  parts <- split_parameters(search, best)
+  # The descent magnifies rounding a millionfold. On a grid, its end does not depend on the data's
+  # units or on the BLAS.
+  parts <- split_parameters(search, round(256 * best) / 256)
   tuned <- list(kernel = search_kernel(search, parts),
                 lambda = min(search_ridges(search, parts)) / task$rows)
   if (task$rows > 2L * all_tuning_rows) tuned <- narrow_for_size(tuned, free, x, task, settings)

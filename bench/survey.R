@@ -78,9 +78,9 @@ for (row in calls) {
   if (!grepl(pattern, label)) next
   supply(if (alone) call else row)
   ours <- cost(runner(call))
-  beside <- if (!alone) {
-    if (ours[["seconds"]] >= 0.01) yardsticks(call, if (has_peer) row[[3L]], ours[["seconds"]],
-                                              versions, meter) else "| | | |"
+  beside <- if (!alone) "| | | |"
+  if (!alone && ours[["seconds"]] >= 0.01) {
+    beside <- yardsticks(call, if (has_peer) row[[3L]], ours[["seconds"]], versions, meter)
   }
   cat(sprintf("| `%s` | %s | %.0f |", label, format(signif(1000 * ours[["seconds"]], 2L)),
               ours[["megabytes"]]), beside, "\n")

@@ -9,7 +9,12 @@ test_that("the four Prinz wells are found", {
   expect_gte(min(wells$membership), 0)
   expect_close(leading_eigenvalues(wells$transition, 4L), eigenvalues(fit, 4), 1e-9)
   expect_identical(nlevels(metastable_sets(fit)$set), 2L)
-  expect_warning(metastable_sets(fit, 8), "No state belongs", class = "kembed_warning_sets")
+  # Whether eight sets leave one empty is up to rounding; sixteen must.
+  for (k in c(8L, 16L)) {
+    told <- any(grepl("No state belongs", capture_warnings(sets <- metastable_sets(fit, k))))
+    expect_identical(told, any(colSums(sets$membership > 0.5) == 0L))
+  }
+  expect_true(told)
 })
 
 test_that("a lumpable chain gives its lumps and their rates", {
