@@ -10,6 +10,8 @@ set -euo pipefail
 cd "$(dirname "$0")/.."
 
 variant=${1:?name a variant}
+# On matrices this small, BLAS's threads only spin.
+export OPENBLAS_NUM_THREADS=1
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
 mkdir "$scratch/kembed" "$scratch/library"
@@ -64,7 +66,7 @@ clang)
   ;;
 valgrind)
   build 'CFLAGS = -g -O1'
-  OMP_WAIT_POLICY=passive OPENBLAS_NUM_THREADS=1 R -d 'valgrind -q --error-exitcode=1' --no-echo \
+  OMP_WAIT_POLICY=passive R -d 'valgrind -q --error-exitcode=1' --no-echo \
     -f tools/run-tests.R --args "${2:-^(moments|formats|mmd-permutation|kernel-algebra)$}"
   ;;
 aarch64)
