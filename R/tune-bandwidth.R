@@ -25,14 +25,14 @@ tune_bandwidths <- function(requested, x, task, settings) {
     bandwidth_objective(search, parameters)
   })
   limits <- c(rep(20, search$groups), rep(5, length(free)), rep(7, count))
+  # The first step is as long as the gradient. Unscaled, it lands in a corner where rounding rules.
+  steepness <- max(abs(objective(numeric(length(limits)))$gradient), 1)
   best <- stats::optim(
     numeric(length(limits)), function(p) objective(p)$value, function(p) objective(p)$gradient,
     method = "L-BFGS-B", lower = -limits, upper = limits,
-    control = list(maxit = 20L, factr = 1e3, pgtol = 0.5)
+    control = list(maxit = 20L, factr = 1e3, fnscale = steepness, pgtol = 0.5 / steepness)
   )$par
-  # The descent magnifies rounding a millionfold. On a grid, its end does not depend on the data's
-  # units or on the BLAS.
-  parts <- split_parameters(search, round(256 * best) / 256)
+  parts <- split_parameters(search, best)
   tuned <- list(kernel = search_kernel(search, parts),
                 lambda = min(search_ridges(search, parts)) / task$rows)
   if (task$rows > 2L * all_tuning_rows) tuned <- narrow_for_size(tuned, free, x, task, settings)
