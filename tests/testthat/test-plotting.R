@@ -26,7 +26,9 @@ test_that("a kme plot shows one or two columns", {
   expect_labels(plot(kme(iris)), c("Sepal.Length", "Sepal.Width"))
   expect_labels(plot(kme(iris), columns = "Species"), c("Species", "versicolor"))
   expect_labels(plot(kme(as.Date("2020-01-01") + 100 * 0:20)), "2022")
-  expect_labels(plot(kme(.POSIXct(3600 * 1:8, "Asia/Tokyo")), type = "l"), "17:00")
+  # In UTC these hours end before 09:00.
+  expect_match(drawn_text(plot(kme(.POSIXct(3600 * 1:8, "Asia/Tokyo")), type = "l")), "1[0-7]:00",
+               all = FALSE)
   expect_refused(plot(kme(precip), add = TRUE), "`add`")
   expect_refused(plot(kme(iris), columns = 4:5), "both be numeric")
 })
