@@ -77,7 +77,7 @@ crowding <- function(koopman, modes, draws) {
 }
 
 resampled_errors <- function(draws, values) {
-  sqrt(colMeans(squared_modulus(shift_columns(draws, -values))))
+  sqrt(colMeans(Mod(shift_columns(draws, -values))^2))
 }
 
 # Few blocks understate the spread, as a normal quantile does Student's.

@@ -40,5 +40,9 @@ by_batches <- function(n, compute) {
 
 # Adds up, element by element, the lists that `compute(rows)` gives for those batches.
 sum_batches <- function(n, compute) {
-  Reduce(function(total, rows) Map(`+`, compute(rows), total), row_batches(n), 0)
+  Reduce(function(total, rows) add_lists(compute(rows), total), row_batches(n), 0)
+}
+
+add_lists <- function(a, b) {
+  Map(`+`, a, b)
 }

@@ -42,7 +42,7 @@ ck_test <- function(object, steps = 5, k = 3, level = 0.95) {
   gaps <- do.call(cbind, lapply(later, function(s) correlations[[s]] - correlations[[1L]]^s))
   noise <- shift_columns(gaps[-1L, , drop = FALSE], -gaps[1L, ]) *
     block_widening(attr(correlations, "blocks"), 0.95)
-  errors <- sqrt(colMeans(squared_modulus(noise))) + 1e-16
+  errors <- sqrt(colMeans(Mod(noise)^2)) + 1e-16
   statistic <- max(pmax(Mod(gaps[1L, ]) - tolerated_gaps(object, correlations[[1L]][1L, ], later),
                         0) / errors)
   resampled <- apply(scale_columns(Mod(noise), 1 / errors), 1L, max)

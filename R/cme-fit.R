@@ -102,7 +102,7 @@ add_tuning <- function(fit, smoother, optimism, leaving) {
     fit$laws <- lapply(seq_len(ncol(fit$y$values)), function(j) {
       y <- fit$y$values[, j]
       # In a table, a value that has one row has still been seen many times.
-      seen <- c(y[!duplicated(leaving$group)], rep(y[leaving$weight < fit$weights], 2L))
+      seen <- c(y[is_first(leaving$group)], rep(y[leaving$weight < fit$weights], 2L))
       tuned_law(smoother, j, new_support(seen), optimism, fit$reach)
     })
     fit$law_scores <- smoother$spectrum$scores

@@ -24,11 +24,11 @@ conditional_covariance <- function(object, f = identity, type = c("conditioning"
   streamed <- if (missing(f)) rule(one_hot_outputs) else rule(response_function, f)
   values <- apply_rule(streamed, design, held_rows(design))
   if (!missing(f)) check_by_row(f, object$response, design)
-  level <- design$center * weighted_means(values, design$weights)
-  values <- shift_columns(values, -level)
-  streamed <- rule(shifted_rule, streamed, -level)
-  expansion <- operator_regress(object$operator, design, values, object$control, streamed)
-  job <- rule(residual_products, expansion, type, streamed, if (!is_streamed(design)) values)
+  targets <- levelled_targets(values, design, streamed)
+  expansion <- operator_regress(object$operator, design, structure(targets, level = NULL),
+                                object$control)
+  job <- rule(residual_products, expansion, type, attr(targets, "rule"),
+              if (!is_streamed(design)) targets(held_rows(design)))
   covariance <- over_parts(design, job, `+`, "Summing residuals", object$control)
   dimnames(covariance) <- if (!is.null(colnames(values))) rep(list(colnames(values)), 2L)
   drop(covariance + t(covariance)) / 2

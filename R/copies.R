@@ -10,7 +10,7 @@
 leave_out <- function(x, y, weights, counts = NULL) {
   n <- length(weights)
   x_labels <- row_labels(x$values)
-  if (!anyDuplicated(x_labels)) {
+  if (all(is_first(x_labels))) {
     return(list(group = seq_len(n), weight = weights, is_table = FALSE))
   }
   y_labels <- row_labels(y$values)
@@ -19,10 +19,12 @@ leave_out <- function(x, y, weights, counts = NULL) {
   is_alone <- function(labels) tabulate(labels, n)[labels] == sizes
   own_x <- is_alone(x_labels) & !all(is_factor_column(x$columns))
   own_y <- is_alone(y_labels) & !all(is_factor_column(y$columns))
-  stacked <- sum(!duplicated(pairs)) >= if (all(own_x & own_y)) 6L else 20L
-  group <- ifelse(sizes <= n / 10 & (own_x | own_y), pairs,
-                  stack_labels(pairs, if (stacked) common_divisor(sizes) else 1L))
-  weight <- rowsum(weights, group, reorder = FALSE)[match(group, unique(group))]
+  stacked <- sum(is_first(pairs)) >= if (all(own_x & own_y)) 6L else 20L
+  copied <- which(sizes <= n / 10 & (own_x | own_y))
+  group <- replace(stack_labels(pairs, if (stacked) common_divisor(sizes) else 1L), copied,
+                   pairs[copied])
+  weight <- weights
+  if (!all(is_first(group))) weight <- rowsum(weights, group)[cumsum(is_first(group))[group]]
 
   cells <- !own_x & !own_y
   is_table <- mean(cells & !is_alone(x_labels)) > 0.5 && is_counts(counts)
@@ -41,6 +43,9 @@ common_divisor <- function(counts) {
 
 # In data that are k stacked copies, each k equal rows are one observation.
 stack_labels <- function(pairs, k) {
+  if (k == 1L) {
+    return(seq_along(pairs))
+  }
   sorted <- order(pairs)
   replace(pairs, sorted, rep(sorted[seq(1L, length(sorted), by = k)], each = k))
 }
@@ -49,10 +54,14 @@ stack_labels <- function(pairs, k) {
 row_labels <- function(values) {
   labels <- match(values[, 1L], values[, 1L])
   for (j in seq_len(ncol(values))[-1L]) {
-    if (!anyDuplicated(labels)) break
+    if (all(is_first(labels))) break
     labels <- refine_labels(labels, values[, j])
   }
   labels
+}
+
+is_first <- function(labels) {
+  labels == seq_along(labels)
 }
 
 refine_labels <- function(labels, by) {

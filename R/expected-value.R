@@ -31,8 +31,8 @@ expected_value.kembed_cme <- function(object, f, newdata = NULL, ...) {
   object <- uncut(object)
   values <- function_values(f, object$response)
   check_by_row(f, object$response, object$design)
-  expansion <- operator_regress(object$operator, object$design, values, object$control,
-                                rule(response_function, f))
+  targets <- levelled_targets(values, object$design, rule(response_function, f))
+  expansion <- operator_regress(object$operator, object$design, targets, object$control)
   shape_columns(at_inputs(read_inputs(object, newdata), evaluate_expansion, expansion),
                 colnames(values))
 }

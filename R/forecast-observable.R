@@ -56,10 +56,8 @@ forecast_chain <- function(fit, newdata, request, type) {
 # are `streamed`.
 observable_covariance <- function(fit, values, streamed) {
   design <- regression_design(fit)
-  level <- design$center * weighted_means(values, design$weights)
-  targets <- known_targets(shift_columns(values, -level), rule(shifted_rule, streamed, -level))
-  covariance <- score_covariance(fit$operator$scores, design, targets, fit$request$control)
-  list(cross = covariance$cross, mean = covariance$mean + level)
+  score_covariance(fit$operator$scores, design, levelled_targets(values, design, streamed),
+                   fit$request$control)[c("cross", "mean")]
 }
 
 # E[f(Y) | origin] at each step, by powers of the operator. `covariance` is that of the features

@@ -38,7 +38,7 @@ sign_forms <- function(form, resamples, seed) {
 # The `codes` and `names` of the groups that a sample's distinct rows make.
 read_groups <- function(sample, arg) {
   labels <- row_labels(sample$values)
-  first <- which(labels == seq_along(labels))
+  first <- which(is_first(labels))
   distinct <- sample$values[first, , drop = FALSE]
   sorted <- do.call(order, unname(asplit(distinct, 2L)))
   codes <- match(labels, first[sorted])

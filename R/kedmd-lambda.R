@@ -63,8 +63,8 @@ follows_outliers <- function(model, design, hop, control) {
 # For each mode, the sum of the pairs' shares of its square, and of those shares' squares.
 mode_concentration <- function(part, functions) {
   sum_batches(length(part$from), function(rows) {
-    shares <- part$weights[rows] * squared_parts(evaluate_expansion(functions,
-                                                                    design_points(part, rows)))
+    parts <- evaluate_expansion(functions, design_points(part, rows))
+    shares <- part$weights[rows] * squared_parts(parts)
     list(colSums(shares), colSums(shares^2))
   })
 }

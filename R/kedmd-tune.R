@@ -5,9 +5,8 @@ transition_task <- function(pairs, series, window, hop, request) {
   problem <- function(rows) {
     weights <- as_weights(pairs$weights[rows], length(rows))
     part <- list(points = pairs$states$values, to = pairs$to[rows])
-    successors <- list(values = part_outputs(part, seq_along(rows),
-                                             seq_along(series$columns$units)),
-                       columns = series$columns)
+    newest <- part_outputs(part, seq_along(rows), seq_along(series$columns$units))
+    successors <- list(values = newest, columns = series$columns)
     rules <- observation_targets(successors, weights, request$center)
     list(folds = pair_folds(pairs, pairs$states, rows, reach),
          targets = cached_targets(bind_targets(lapply(rules, new_targets, part)), length(rows)))

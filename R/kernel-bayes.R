@@ -45,8 +45,9 @@ kernel_bayes <- function(object, prior, method = c("weighted", "original"), epsi
   } else {
     original_posterior(object, gamma, optional(check_positive, delta, "delta"))
   }
-  for (field in c("recipe", "na.action", "dropped",
-                  "padding")) posterior[[field]] <- object[[field]]
+  for (field in c("recipe", "na.action", "dropped", "padding")) {
+    posterior[[field]] <- object[[field]]
+  }
   posterior[c("call", "bayes")] <- list(match.call(), method)
   posterior
 }

@@ -92,11 +92,7 @@ modes_expansion <- function(modes) {
 }
 
 evaluate_modes <- function(modes, values) {
-  evaluate_complex(modes_expansion(modes), values)
-}
-
-evaluate_complex <- function(expansion, values) {
-  as_complex(evaluate_expansion(expansion, values))
+  as_complex(evaluate_expansion(modes_expansion(modes), values))
 }
 
 # The squared moduli of as_complex(parts).

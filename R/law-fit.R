@@ -2,12 +2,17 @@
 plain_law <- function(fit, column) {
   y <- fit$y$values[, column]
   direct <- new_marginal(y, fit$weights, threshold_levels(64L), steps = TRUE)
-  direct$expansion <- regress_rule(fit, rule(threshold_indicators, column, direct$thresholds,
-                                             direct$shares))
+  design <- training_design(fit)
+  targets <- threshold_targets(direct, column, design)
+  direct$expansion <- operator_regress(fit$operator, design, targets, fit$control)
   distinct <- length(unique(y))
-  if (distinct > length(y) / 2) distinct <- distinct / length(y) * row_count(fit$design)
+  if (distinct > length(y) / 2) distinct <- distinct / length(y) * row_count(design)
   list(support = new_support(y, only_observed = TRUE), direct = direct, mix = 1,
        raw_levels = law_levels, rows = local_rows(distinct, fit$operator$df %||% 10))
+}
+
+threshold_targets <- function(marginal, column, design) {
+  new_targets(rule(threshold_indicators, column, marginal$thresholds, marginal$shares), design)
 }
 
 # About how many rows inform the law at one input.
@@ -23,9 +28,7 @@ tuned_law <- function(smoother, column, support, optimism, reach) {
   weights <- design$weights
   levels <- threshold_levels(threshold_count(row_count(design)))
   direct <- new_marginal(y, weights, levels, steps = !is.null(support$values))
-  targets <- new_targets(rule(threshold_indicators, column, direct$thresholds, direct$shares),
-                         design)
-  direct <- c(direct, fit_stages(smoother, list(targets))[[1L]])
+  direct <- c(direct, fit_stages(smoother, list(threshold_targets(direct, column, design)))[[1L]])
   law <- list(support = support, direct = direct, mix = 1, raw_levels = law_levels,
               rows = local_rows(1 / smoother$row_share, direct$df))
   fitted <- if (length(unique(y)) > 2L && length(y) >= 10L) {

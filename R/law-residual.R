@@ -89,9 +89,8 @@ held_out_places <- function(residual, rows, placed = NULL) {
 # The targets of the later stages as rules. Among so many rows as a stream has, leaving one out
 # changes nothing.
 error_sizes <- function(part, rows, column, location, limits, unit) {
-  errors <- part_outputs(part, rows, column) - evaluate_expansion(location,
-                                                                  design_points(part, rows))
-  clamp(sqrt(abs(errors)), limits) / unit
+  fitted <- evaluate_expansion(location, design_points(part, rows))
+  clamp(sqrt(abs(part_outputs(part, rows, column) - fitted)), limits) / unit
 }
 
 error_indicators <- function(part, rows, column, residual, shape) {

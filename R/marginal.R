@@ -6,10 +6,12 @@
 # With `steps` the quantile function jumps between observed values. Otherwise it joins them, stays
 # flat only at ties, and has tails past them.
 new_marginal <- function(values, weights, levels, steps = FALSE) {
-  sorted <- order(values)
-  last <- c(diff(values[sorted]) > 0, TRUE)
-  distinct <- values[sorted][last]
-  ends <- cumsum(weights[sorted])[last]
+  ranking <- order(values)
+  sorted <- values[ranking]
+  last <- c(diff(sorted) > 0, TRUE)
+  distinct <- sorted[last]
+  inner <- function(positions) unique(positions[positions >= 1L & positions < length(distinct)])
+  ends <- cumsum(weights[ranking])[last]
   ends <- ends / ends[length(ends)]
   starts <- c(0, ends[-length(ends)])
   chosen <- seq_along(distinct)
@@ -21,14 +23,13 @@ new_marginal <- function(values, weights, levels, steps = FALSE) {
   line <- list(levels = as.vector(rbind(starts, ends)), values = rep(distinct, each = 2L))
   if (!steps) {
     # Outliers get thresholds of their own, or every law with some tail would reach out to them.
-    bulk <- range(which(distinct %in% values[values == clip_outliers(values)]))
-    cuts <- intersect(bulk - 1:0, seq_along(distinct[-1L]))
+    cuts <- inner(range(which(distinct == clamp(distinct, outlier_limits(values)))) - 1:0)
     chosen <- c(chosen, cuts)
     inset <- outer(c(1, -1), pmin(ends - starts, 1 / length(values)) / 2)
     inset[c(2L * cuts, 2L * cuts + 1L)] <- 0
-    line <- add_tails(cummax(line$levels + as.vector(inset)), line$values, values[sorted])
+    line <- add_tails(cummax(line$levels + as.vector(inset)), line$values, sorted)
   }
-  chosen <- sort(intersect(chosen, seq_along(distinct[-1L])))
+  chosen <- sort(inner(chosen))
   c(thin_line(line, distinct[chosen]), list(thresholds = distinct[chosen], shares = ends[chosen]))
 }
 
@@ -102,7 +103,8 @@ column_limits <- function(sample, deviations = 6) {
 
 clip_numeric_columns <- function(sample, deviations = 6,
                                  limits = column_limits(sample, deviations)) {
-  for (j in which(lengths(limits) > 0L)) sample$values[, j] <- clamp(sample$values[, j],
-                                                                     limits[[j]])
+  for (j in which(lengths(limits) > 0L)) {
+    sample$values[, j] <- clamp(sample$values[, j], limits[[j]])
+  }
   sample
 }

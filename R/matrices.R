@@ -30,3 +30,8 @@ column_quantiles <- function(values, probs, type = 7L) {
   }, probs)
   matrix(quantiles, length(probs))
 }
+
+# Measured from the first row, so that the mean of a constant is exactly that constant.
+weighted_means <- function(values, weights) {
+  values[1L, ] + colSums(weights * shift_columns(values, -values[1L, ]))
+}

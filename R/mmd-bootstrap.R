@@ -22,8 +22,7 @@ bootstrap_groups <- function(pooled, ladder, settings) {
   missed <- stats::weighted.mean(pmin(memory * counts / sizes, 1) / 2, 1 / sizes)
   seed <- draw_seed()
   grams <- block_grams(pooled, blocks, ladder)
-  statistics <- vapply(grams, function(gram) {
-    centred <- centre_far_pairs(gram, weights != 0)
+  statistics <- vapply(centre_far_pairs(grams, weights != 0), function(centred) {
     form <- weights * centred
     c(sum(form),
       sign_forms(form, settings$resamples, seed) * attr(centred, "widening") / (1 - missed))
@@ -72,8 +71,11 @@ block_grams <- function(pooled, blocks, ladder) {
 
 # Takes out the least-squares fit a[i] + a[j] on the `far` pairs, which is the pooled mean embedding
 # as the null has it. `widening` makes up for the degrees of freedom that this uses.
-centre_far_pairs <- function(gram, far) {
-  effects <- solve(far + diag(rowSums(far)), rowSums(gram * far))
+centre_far_pairs <- function(grams, far) {
+  effects <- solve(far + diag(rowSums(far)),
+                   vapply(grams, function(gram) rowSums(gram * far), numeric(nrow(far))))
   pairs <- sum(far) / 2
-  structure(gram - outer(effects, effects, `+`), widening = sqrt(pairs / (pairs - length(effects))))
+  Map(function(gram, own) {
+    structure(gram - own - down_columns(own, gram), widening = sqrt(pairs / (pairs - nrow(far))))
+  }, grams, split(effects, col(effects)))
 }

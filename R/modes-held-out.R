@@ -22,8 +22,8 @@ held_out_modes <- function(fit, modes) {
   steps <- renewal_steps(fit)
   job <- rule(part_held_out_sums, twins, folds, steps,
               bootstrap_blocks(row_count(design), pair_reach(fit, steps)))
-  sums <- over_parts(design, job, rbind, "Checking modes on held-out pairs", control)
-  sums <- rowsum(sums, rownames(sums))
+  sums <- over_parts(design, job, add_lists, "Checking modes on held-out pairs", control)
+  sums <- sums[[2L]][sums[[1L]] > 0L, , drop = FALSE]
   field <- function(position) column_group(sums, position, length(modes))
   products <- field(3L)
   between_blocks <- colSums(shift_columns(products, -colMeans(products))^2)
@@ -58,35 +58,26 @@ twin_modes <- function(model, own, covariance) {
     list(values = model$koopman$values[candidates[best]]))
 }
 
+# By block, the number of pairs, and the sums of held_out_sums() in src/edmd.h.
 part_held_out_sums <- function(part, twins, folds, steps, count) {
   far <- later_states(part, steps)
+  reached <- !is.na(far)
+  far[!reached] <- part$to[!reached]
   blocks <- part_blocks(part, count)
-  sums <- do.call(rbind, Map(function(modes, rows) {
-    if (length(rows) > 0L) held_out_sums(modes, part, rows, far, blocks, steps)
-  }, twins, part_folds(part, folds)))
-  rowsum(sums, rownames(sums))
-}
-
-# By block, four sums for each mode: squared residuals, squared values, the products across `steps`
-# with the states `far`, and those products' squares.
-held_out_sums <- function(modes, design, rows, far, blocks, steps) {
-  turn_back <- exp(-1i * steps * Arg(modes$values))
-  by_batches(length(rows), function(batch) {
-    pairs <- rows[batch]
-    reached <- !is.na(far[pairs])
-    states <- distinct_rows(cbind(design$from[pairs], design$to[pairs],
-                                  ifelse(reached, far[pairs], design$to[pairs])))
-    values <- evaluate_complex(modes$expansion, design$points[states$rows, , drop = FALSE])
-    at <- lapply(1:3, function(side) values[states$at[, side], , drop = FALSE])
-    centred <- function(values) shift_columns(values, -modes$constants)
-    weights <- design$weights[pairs]
-    turned <- scale_columns(centred(at[[3L]]), turn_back)
-    products <- weights * reached * Re(Conj(centred(at[[1L]])) * turned)
-    rowsum(cbind(weights * squared_modulus(at[[2L]] - scale_columns(at[[1L]], modes$values)),
-                 weights * squared_modulus(at[[1L]]), products, products^2), blocks[pairs])
-  })
-}
-
-squared_modulus <- function(values) {
-  Re(values)^2 + Im(values)^2
+  fold_sums <- function(modes, rows) {
+    numbers <- cbind(modes$values, modes$constants, exp(-1i * steps * Arg(modes$values)))
+    sum_batches(length(rows), function(batch) {
+      own <- rows[batch]
+      states <- distinct_rows(cbind(part$from[own], part$to[own], far[own]))
+      pairs <- list(from = states$at[, 1L], to = states$at[, 2L], far = states$at[, 3L],
+                    blocks = blocks[own], weights = part$weights[own],
+                    far_weights = part$weights[own] * reached[own])
+      values <- evaluate_expansion(modes$expansion, part$points[states$rows, , drop = FALSE])
+      list(as.double(tabulate(blocks[own], count)),
+           .Call(C_held_out_sums, values, cbind(Re(numbers), Im(numbers)), pairs, count))
+    })
+  }
+  folds <- part_folds(part, folds)
+  used <- lengths(folds) > 0L
+  Reduce(add_lists, Map(fold_sums, twins[used], folds[used]))
 }

@@ -79,25 +79,28 @@ mode_table <- function(fit) {
 explained_variance <- function(fit, modes) {
   rows <- held_rows(fit$design, max_loo_rows)
   weights <- as_weights(fit$design$weights[rows], length(rows))
-  # Each column has length 1, or is 0 if only rounding makes it vary.
-  unit <- function(values, scale = sqrt(colSums(values^2))) {
-    lengths <- sqrt(colSums(values^2))
-    scale_columns(values, ifelse(lengths > 1e-10 * scale, 1 / lengths, 0))
-  }
   centred <- function(values) {
     sqrt(weights) * shift_columns(values, -weighted_means(values, weights))
   }
   states <- training_states(fit, rows)
   targets <- centred(one_hot(clip_numeric_columns(states)))
-  targets <- unit(targets / max(abs(targets), .Machine$double.xmin))
-
+  targets <- targets / max(abs(targets), .Machine$double.xmin)
+  sizes <- colSums(targets^2)
   parts <- centred(evaluate_expansion(modes_expansion(koopman_modes(fit, modes)), states$values))
-  real <- column_group(parts, 1L, length(modes))
-  imaginary <- column_group(parts, 2L, length(modes))
-  scale <- sqrt(colSums(real^2 + imaginary^2))
-  real <- unit(real, scale)
-  imaginary <- unit(imaginary - scale_columns(real, colSums(real * imaginary)), scale)
-  colSums(crossprod(targets, real)^2 + crossprod(targets, imaginary)^2) / max(sum(targets^2), 1)
+  covariances <- crossprod(parts, targets[, sizes > 0, drop = FALSE])
+  covariances <- scale_columns(covariances, 1 / sqrt(sizes[sizes > 0]))
+  real <- seq_along(modes)
+  imaginary <- length(modes) + real
+  squares <- colSums(parts^2)
+  # A part that only rounding makes vary explains nothing.
+  inverse <- function(square) {
+    ifelse(square > 1e-12 * (squares[real] + squares[imaginary]), 1 / square, 0)
+  }
+  overlap <- colSums(parts[, real, drop = FALSE] * parts[, imaginary, drop = FALSE])
+  slope <- overlap * inverse(squares[real])
+  rest <- covariances[imaginary, , drop = FALSE] - slope * covariances[real, , drop = FALSE]
+  (rowSums(covariances^2)[real] * inverse(squares[real]) +
+     rowSums(rest^2) * inverse(squares[imaginary] - slope * overlap)) / max(ncol(covariances), 1)
 }
 
 # Over how many consecutive pairs observations are shared.

@@ -48,8 +48,8 @@ operator_distance <- function(a, b, at = NULL, norm = c("hilbert_schmidt", "oper
   space <- new_space(kernel, pooled, fits[[1L]]$center && fits[[2L]]$center)
   basis <- low_rank_basis(space, tolerance_floor * space$size, default_max_pivots, control)
   means <- Map(function(fit, y) {
-    operator_regress(fit$operator, fit$design, basis_features(basis, y$values, control$max_memory),
-                     control)
+    features <- basis_features(basis, y$values, control$max_memory)
+    operator_regress(fit$operator, fit$design, levelled_targets(features, fit$design), control)
   }, fits, outputs)
   inputs <- if (is.null(at)) {
     pooled_inputs(fits)

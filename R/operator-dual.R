@@ -8,14 +8,14 @@ dual_operator <- function(design, lambda, control) {
   list(form = "dual", upper = upper, solved_ones = solved_ones, solver = describe_solver(TRUE))
 }
 
-dual_regress <- function(operator, design, values) {
-  coefficients <- .Call(C_dense_solve, operator$upper, values)
-  intercept <- numeric(ncol(values))
+dual_regress <- function(operator, design, targets) {
+  coefficients <- .Call(C_dense_solve, operator$upper, targets(held_rows(design)))
+  intercept <- numeric(ncol(coefficients))
   if (design$center) {
     intercept <- colSums(coefficients) / sum(operator$solved_ones)
     coefficients <- coefficients - outer(operator$solved_ones, intercept)
   }
-  new_expansion(design$program, design$points, coefficients, intercept)
+  new_expansion(design$program, design$points, coefficients, intercept + target_level(targets))
 }
 
 # Training rows by new rows.

@@ -73,7 +73,8 @@ score_covariance <- function(scores, design, targets, control) {
   sums <- target_moments(scores$points, design, targets, control)
   list(
     cross = crossprod(scores$coefficients, sums$cross) + outer(scores$intercept, sums$sum),
-    mean = design$center * sums$sum, spread = sums$squares - design$center * sums$sum^2
+    mean = design$center * sums$sum + target_level(targets),
+    spread = sums$squares - design$center * sums$sum^2
   )
 }
 

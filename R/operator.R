@@ -109,41 +109,18 @@ allows_dual <- function(design, lambda, control) {
   )
 }
 
-# The expansion of x -> E[f(Y) | x], from the values of f at the design's outputs, and for a
-# streamed design the rule that gives them.
-operator_regress <- function(operator, design, values, control, streamed = NULL) {
-  # Taking the mean out first keeps a large offset from drowning the variation.
-  level <- if (design$center) weighted_means(values, design$weights) else numeric(ncol(values))
-  values <- shift_columns(values, -level)
-  expansion <- switch(operator$form,
-    dual = dual_regress(operator, design, values),
-    spectral = spectral_regress(operator, design,
-                                known_targets(values, rule(shifted_rule, streamed, -level)),
-                                control)
+# The expansion of x -> E[targets | x].
+operator_regress <- function(operator, design, targets, control) {
+  switch(operator$form,
+    dual = dual_regress(operator, design, targets),
+    spectral = spectral_regress(operator, design, targets, control)
   )
-  expansion$intercept <- expansion$intercept + level
-  expansion
 }
 
-# The same for a fit and a rule. The spectral form takes its values a batch at a time.
+# The same for a fit, and a rule that gives the targets.
 regress_rule <- function(fit, streamed) {
   design <- training_design(fit)
-  if (fit$operator$form == "dual") {
-    return(operator_regress(fit$operator, design, apply_rule(streamed, design, held_rows(design)),
-                            fit$control))
-  }
-  rows <- held_rows(design, 500L)
-  level <- design$center *
-    weighted_means(apply_rule(streamed, design, rows), as_weights(NULL, length(rows)))
-  expansion <- spectral_regress(fit$operator, design,
-                                new_targets(rule(shifted_rule, streamed, -level), design),
-                                fit$control)
-  replace(expansion, "intercept", list(expansion$intercept + level))
-}
-
-# Measured from the first row, so that the mean of a constant is exactly that constant.
-weighted_means <- function(values, weights) {
-  values[1L, ] + colSums(weights * shift_columns(values, -values[1L, ]))
+  operator_regress(fit$operator, design, levelled_rule(streamed, design), fit$control)
 }
 
 # The weights w(x) of the training rows, one row for each row of `values`; or with `mass`, one for

@@ -38,11 +38,12 @@ repaired_norms <- function(terms, order, resamples) {
   count <- min(paired_bundles, length(order))
   products <- 0
   for (batch in row_batches(length(order))) {
-    # One row for each round of the deal, with the bundles of each feature side by side.
-    dealt <- lapply(terms(order[batch]), function(values) {
-      rounds <- ceiling(nrow(values) / count)
-      padded <- rbind(values, matrix(0, rounds * count - nrow(values), ncol(values)))
-      matrix(aperm(array(padded, c(count, rounds, ncol(values))), c(2L, 1L, 3L)), rounds)
+    # Bundle after bundle, so that each feature's fill a column apiece. Empty places hold zeros.
+    places <- t(matrix(batch[seq_len(ceiling(length(batch) / count) * count)], count))
+    empty <- which(is.na(places))
+    dealt <- lapply(terms(order[replace(places, empty, 1L)]), function(values) {
+      if (length(empty) > 0L) values[empty, ] <- 0
+      `dim<-`(values, c(nrow(places), count * ncol(values)))
     })
     products <- products + crossprod(dealt[[1L]], dealt[[2L]])
   }

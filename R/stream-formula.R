@@ -50,8 +50,7 @@ shard_frame <- function(data, layout) {
 
 check_same_variables <- function(notes, first) {
   check_has_columns(notes$variables, first$variables, "data")
-  extra <- setdiff(notes$variables, first$variables)
-  if (length(extra) > 0L) abort("It has a column that others lack: {first_few(extra)}.")
+  check_no_extra_columns(setdiff(notes$variables, first$variables))
 }
 
 # Looks at a few raw rows of every shard together. Returns the layout with terms that mean the same
@@ -107,12 +106,12 @@ raw_rows <- function(piece, read, layout) {
 # Some from all over, and those that a term may treat apart: each column's extremes, first NA and
 # first repeat.
 probe_rows <- function(data) {
-  odd <- lapply(Filter(function(column) is.atomic(column) && is.null(dim(column)), data),
-                function(column) {
+  odd_rows <- function(column) {
     twin <- anyDuplicated(column)
     c(match(TRUE, is.na(column)), twin, match(column[twin], column),
       if (is.numeric(column)) extreme_rows(column, 1L))
-  })
+  }
+  odd <- lapply(Filter(function(column) is.atomic(column) && is.null(dim(column)), data), odd_rows)
   sort(setdiff(c(spread_rows(nrow(data), 200L), unlist(odd)), 0L))
 }
 
@@ -128,7 +127,9 @@ check_row_by_row <- function(terms, call, data, sizes) {
     if (!any(all.vars(expression) %in% names(data))) {
       abort("{.code {deparse1(expression)}} must come from the shards' columns.")
     }
-    if (!works_by_row(evaluate, data, shards[spread_rows(length(shards), 8L)])) {
+    by_row <- with_context(works_by_row(evaluate, data, shards[spread_rows(length(shards), 8L)]),
+                           "Cannot evaluate `formula`")
+    if (!by_row) {
       abort("{.code {deparse1(expression)}} depends on other rows, so it would differ from",
             "shard to shard. Compute it in {.arg read}.")
     }
@@ -139,7 +140,7 @@ check_row_by_row <- function(terms, call, data, sizes) {
 works_by_row <- function(f, data, groups = NULL) {
   n <- NROW(data)
   plain <- function(values) as.vector(as.matrix(values))
-  whole <- with_context(f(data), "Cannot evaluate `formula`")
+  whole <- f(data)
   all(vapply(c(groups, if (n > 1L) list(seq_len(n %/% 2L), seq(2L, n, by = 3L))), function(rows) {
     alone <- tryCatch(f(select_user_rows(data, rows)), error = function(too_few) NULL)
     is.null(alone) ||

@@ -92,8 +92,7 @@ pool_marks <- function(marks, pieces) {
     in_piece(pieces[[i]], {
       own <- marks[[i]]
       positions <- column_positions(own$columns, columns, "data")
-      extra <- own$columns$names[-positions]
-      if (length(extra) > 0L) abort("It has a column that others lack: {first_few(extra)}.")
+      check_no_extra_columns(own$columns$names[-positions])
       marks[[i]] <- c(conform_encoded(own, columns, "data", extend = TRUE),
                       list(rows = pieces[[i]]$before + own$rows[, positions, drop = FALSE],
                            declared = own$declared[positions]))
@@ -102,4 +101,8 @@ pool_marks <- function(marks, pieces) {
   }
   pooled <- order_levels(pool_samples(marks), lapply(marks, `[[`, "declared"))
   c(pooled, list(rows = do.call(rbind, lapply(marks, `[[`, "rows")), depth = depth))
+}
+
+check_no_extra_columns <- function(extra) {
+  if (length(extra) > 0L) abort("It has a column that others lack: {first_few(extra)}.")
 }

@@ -79,38 +79,6 @@ with_part <- function(piece, stream, job) {
   })
 }
 
-# Sums that notice a change of values or of their order, but not of the order of columns or levels.
-part_digest <- function(part, methods) {
-  n <- length(part$weights)
-  tilt <- 1 + seq_len(n) / n
-  sums <- lapply(if (n > 0L) methods$samples(part), function(sample) {
-    sort(vapply(seq_len(ncol(sample$values)), function(j) {
-      sum(tilt * digest_values(sample$values[, j], sample$columns, j))
-    }, 0))
-  })
-  unname(c(n, sum(tilt * part$weights), unlist(sums)))
-}
-
-digest_values <- function(values, columns, j) {
-  if (is_duration(columns$units[j])) {
-    return(convert_time(values, columns$units[j], "secs"))
-  }
-  labels <- lapply(enc2utf8(as.character(columns$levels[[j]])), function(label) {
-    as.integer(charToRaw(label))
-  })
-  if (length(labels) == 0L) values else vapply(labels, function(b) sum(b * sqrt(seq_along(b))),
-                                               0)[values]
-}
-
-check_unchanged <- function(part, piece, methods) {
-  digest <- part_digest(part, methods)
-  # Machines may differ in the last digit of a reader's or a formula's arithmetic.
-  if (length(digest) != length(piece$digest) ||
-        any(abs(digest - piece$digest) > 1e-10 * (abs(digest) + 1e-300), na.rm = TRUE)) {
-    abort("It has changed since it was first read.")
-  }
-}
-
 # Folds `job(part)`, a rule, over all of a design's rows. Each part is a design of its own, with its
 # share of the weights, and the number of rows `before` it out of the `total`.
 over_parts <- function(design, job, combine, task, control) {
@@ -129,10 +97,6 @@ with_design <- function(part, piece, stream, space, job) {
     offset = piece$offset, control = list(progress = FALSE)
   ))
   apply_rule(job, if (isTRUE(stream$swapped)) with_swaps(design) else design)
-}
-
-add_lists <- function(a, b) {
-  Map(`+`, a, b)
 }
 
 # One part of all the rows.
@@ -158,5 +122,5 @@ uncut <- function(fit) {
   if (!is_streamed(fit$design) || is_sharded(fit$design$stream)) {
     return(fit)
   }
-  if (inherits(fit, "kembed_cme")) whole_cme(fit) else whole_kedmd(fit)
+  if (inherits(fit, "kembed_cme")) whole_cme(fit, "This") else whole_kedmd(fit, "This")
 }

@@ -32,6 +32,26 @@ bound_rules <- function(part, rows, rules) {
   do.call(cbind, lapply(rules, apply_rule, part, rows))
 }
 
+# Taking a `level` out first keeps a large offset from drowning the variation.
+levelled_targets <- function(values, design, streamed = NULL) {
+  level <- design$center * weighted_means(values, design$weights)
+  structure(known_targets(shift_columns(values, -level), rule(shifted_rule, streamed, -level)),
+            level = level)
+}
+
+target_level <- function(targets) {
+  attr(targets, "level") %||% 0
+}
+
+# As levelled_targets(), for a rule, whose values are then never all held at once.
+levelled_rule <- function(streamed, design) {
+  rows <- held_rows(design, 500L)
+  values <- apply_rule(streamed, design, rows)
+  weights <- if (design$center) design$weights[rows] / sum(design$weights[rows]) else 0
+  level <- design$center * weighted_means(values, weights)
+  structure(new_targets(rule(shifted_rule, streamed, -level), design), level = level)
+}
+
 shifted_rule <- function(part, rows, rule, by) {
   shift_columns(apply_rule(rule, part, rows), by)
 }

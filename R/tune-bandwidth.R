@@ -56,7 +56,7 @@ remember_last <- function(compute) {
 # of some `groups`. Copies of a row count once, with their joint weight.
 tuning_blocks <- function(x, task, center) {
   weights <- task$leaving()$weight
-  distinct <- which(!duplicated(task$leaving()$group))
+  distinct <- which(is_first(task$leaving()$group))
   n <- length(distinct)
   # The descent can only leave out whole rows, which says nothing about a table.
   if (n < 8L || task$leaving()$is_table) {

@@ -11,7 +11,7 @@ equal_blocks <- function(n, count, rows = seq_len(n)) {
 # data, but are long beside the `reach` over which pairs share observations. Copies of a pair (see
 # leave_out()) go with the first of them.
 time_folds <- function(copies, reach) {
-  position <- cumsum(copies == seq_along(copies))[copies]
+  position <- cumsum(is_first(copies))[copies]
   Filter(length, folds_at(position, max(position), reach))
 }
 

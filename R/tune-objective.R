@@ -13,8 +13,14 @@ bandwidth_search <- function(start, free, x, blocks, settings) {
     varying = sum(is.finite(unlist(bandwidths))),
     size = largest_diagonal(program, blocks[[1L]]$x),
     groups = max(unlist(lapply(blocks, `[[`, "groups"))),
-    own_sd = 0.7 * (rows / 300)^0.2
+    own_sd = 0.7 * (rows / 300)^0.2,
+    scratch = gradient_scratch(max(lengths(lapply(blocks, `[[`, "weights"))), length(free))
   )
+}
+
+# Work space that the C code overwrites at every step; see src/square_sums.h.
+gradient_scratch <- function(rows, leaves) {
+  matrix(0, (rows + 32)^2, 4L + leaves)
 }
 
 split_parameters <- function(search, parameters) {
@@ -89,7 +95,7 @@ log_risks <- function(search, ridges, program) {
            weights = block$weights, center = block$center)
     }, block$targets, ridges[block$groups])
     total[, block$groups] <- total[, block$groups] +
-      .Call(C_loo_gradient, program, search$steps, block$x, problems)
+      .Call(C_loo_gradient, program, search$steps, block$x, problems, search$scratch)
   }
   slopes <- rbind(is_free * total[2L, ] * ridges / (floor + ridges),
                   rowsum(total[-(1:2), , drop = FALSE], columns, reorder = FALSE))

@@ -43,6 +43,10 @@ fitted_inputs <- alist(
   series = ts(drop(p_2000_1)), factored = gram_factor(x_1e4_1), gaussian = kernel_gaussian(3),
   matern = kernel_matern(3), mean_embedding = kme(x_1e4_10), test = mmd_test(x_50_1, z_50_1),
   origins = unname(split.data.frame(p_1000_2, seq_len(1000L))),
+  contrast = witness(x_1e4_10, z_1e4_10), scales = timescales(dynamics), check = ck_test(dynamics),
+  errors = backtest(cycle, 10, refits = 1),
+  results = list(tuned, factored, cycle, mean_embedding, test, sets),
+  checks = list(scales, check, errors),
   pieces = shards(split(d_1e6_1, rep(1:4, each = 250000L)), identity)
 )
 
@@ -120,6 +124,8 @@ calls <- alist(
   cme(y ~ ., pieces, kernel_x = gaussian, lambda = 1e-6),
   cme(y ~ ., f_1e5_5, kernel_x = gaussian, lambda = 1e-3, control = fit_control(max_pivots = 500)),
   cme(x_1001_10, z_1001_1, matern, lambda = 1e-4), cme(y ~ ., d_1001_10),
+  cme(x_10000_10, z_10000_1, matern, lambda = 1e-4),
+  cme(x_10001_10, z_10001_1, matern, lambda = 1e-4), cme(y ~ ., d_10001_10),
   cme(x_10000_3, z_10000_1, gaussian, lambda = 1e-4),
   cme(x_10001_3, z_10001_1, gaussian, lambda = 1e-4),
   cme(x_250000_3, z_250000_1, gaussian, lambda = 1e-4),
@@ -164,6 +170,19 @@ calls <- alist(
   hsic_test(x_1000_1, z_1000_1, x_1000_10), cme_test(y ~ x1, f_300_2, f1),
   cme_test(y ~ . - f2, f_1e4_2, f1),
   transition_test(p_2000_1, p_1000_1), transition_test(p_1e4_2, simulator = jitter), plot(test),
+
+  lapply(c(results, checks, list(contrast, pieces, gaussian)), print),
+  print(summary(tuned)), print(summary(dynamics)), plot(dynamics), plot(mean_embedding),
+  plot(contrast), predict(contrast, x_1_10), plot(factored), plot(sets), lapply(checks, plot),
+  ggplot2::autoplot(tuned), ggplot2::autoplot(dynamics), ggplot2::autoplot(mean_embedding),
+  ggplot2::autoplot(contrast), ggplot2::autoplot(factored), ggplot2::autoplot(test),
+  ggplot2::autoplot(sets), ggplot2::autoplot(scales), ggplot2::autoplot(check),
+  ggplot2::autoplot(errors), lapply(c(results, checks), generics::tidy),
+  lapply(results, generics::glance), generics::augment(dynamics), generics::augment(sets),
+  generics::augment(mean_embedding), generics::augment(contrast), generics::augment(factored),
+  list(nobs(tuned), nobs(cycle), nobs(mean_embedding), formula(tuned), kernels(tuned)),
+  update(large, data = d_50_1, kernel_x = kernel_gaussian(3)), as.matrix(factored),
+  as_kernel(kernlab::rbfdot()),
 
   sim_ou(1e6) %or% stats::arima.sim(list(ar = 0.9), 1e6),
   sim_langevin(1e5) %or% plain_steps(1e5, 1, plain_well),

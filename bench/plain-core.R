@@ -1,6 +1,7 @@
 # The C core's work over rows, in vectorised R and BLAS. Put under the package's own R code, it
 # makes a plain R version of every function. Entries that are not here stay in C, which flatters
 # that version.
+source("bench/plain-laws.R")
 
 plain_coordinates <- function(step, x) {
   values <- x[, step$column, drop = FALSE]
@@ -131,7 +132,7 @@ plain_pivots <- function(basis, x, tolerance, max_rank) {
   list(rows = chosen, upper = upper, residual = max(residuals, 0))
 }
 
-plain_loo_gradient <- function(program, steps, x, problems) {
+plain_loo_gradient <- function(program, steps, x, problems, scratch) {
   entries <- plain_entries(program, x)
   motions <- lapply(steps, function(s) {
     widened <- function(shift) {
@@ -171,41 +172,38 @@ plain_spreads <- function(x, columns) {
   result
 }
 
-# Interpolates each row of `at` in that row of the sorted `knots`, which lie in 0 to 1.
-plain_rowwise <- function(knots, heights, at) {
-  rows <- seq_len(nrow(knots))
-  flat <- as.vector(t(knots + 2 * rows))
-  shifted <- pmin(pmax(at, 1e-9), 1 - 1e-9) + 2 * rows
-  k <- findInterval(shifted, flat)
-  j <- (k - 1L) %% ncol(knots) + 1L
-  heights[j] + (heights[j + 1L] - heights[j]) * (shifted - flat[k]) / (flat[k + 1L] - flat[k])
+plain_loo_risks <- function(rows, gains) {
+  vapply(seq_len(ncol(gains)), function(f) {
+    errors <- rows$targets - rows$scores %*% (gains[, f] * rows$cross)
+    sum(rows$weights * rowSums(errors^2) / pmax(1 - rows$leverages[, f], 1e-9)^2)
+  }, 0)
 }
 
-plain_quantiles <- function(state, levels) {
-  raw <- stats::approx(state$levels, state$raw_levels, levels)$y
-  part <- function(law) {
-    estimates <- pmin(pmax(law$estimates, 0), 1)
-    sorted <- matrix(estimates[order(row(estimates), estimates)], nrow(estimates), byrow = TRUE)
-    shares <- plain_rowwise(cbind(0, sorted, 1), c(0, law$shares, 1), raw)
-    stats::approx(law$levels, law$values, shares, rule = 2L, ties = "ordered")$y
-  }
-  values <- part(state$direct)
-  if (!is.null(state$residual)) {
-    placed <- state$location + state$scale * part(state$residual)
-    values <- state$mix * values + (1 - state$mix) * placed
-  }
-  array(pmin(pmax(values, state$limits[1L]), state$limits[2L]), dim(levels))
+plain_by_block <- function(values, blocks, count) {
+  out <- matrix(0, count, ncol(values))
+  out[sort(unique(blocks)), ] <- rowsum(values, blocks)
+  out
 }
 
-plain_laws <- function(state, question, at, widths) {
-  if (question != "quantile") {
-    return(.Call(kembed:::C_evaluate_laws, state, question, at, widths))
-  }
-  plain_quantiles(state,
-                  at[rep_len(seq_len(nrow(at)), nrow(state$direct$estimates)), , drop = FALSE])
+plain_held_out_sums <- function(values, modes, pairs, count) {
+  values <- kembed:::as_complex(values)
+  each <- function(j) rep(kembed:::as_complex(modes)[, j], each = length(pairs$from))
+  start <- values[pairs$from, , drop = FALSE]
+  squares <- function(z) pairs$weights * (Re(z)^2 + Im(z)^2)
+  products <- pairs$far_weights *
+    Re(Conj(start - each(2L)) * each(3L) * (values[pairs$far, ] - each(2L)))
+  plain_by_block(cbind(squares(values[pairs$to, ] - each(1L) * start), squares(start), products,
+                       products^2), pairs$blocks, count)
+}
+
+plain_bundle_sums <- function(program, x, y, bundles, count) {
+  t(Reduce(function(total, rows) {
+    total + plain_by_block(plain_entries(program, y[rows, , drop = FALSE], x), bundles[rows], count)
+  }, plain_blocks(nrow(y), nrow(x)), 0))
 }
 
 plain_core <- list(
+  loo_risks = plain_loo_risks, held_out_sums = plain_held_out_sums, bundle_sums = plain_bundle_sums,
   column_spreads = plain_spreads, evaluate_laws = plain_laws,
   gram = plain_entries, gram_product = plain_product, moments = plain_moments,
   extend_pivots = plain_pivots, loo_gradient = plain_loo_gradient,

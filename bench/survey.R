@@ -5,8 +5,8 @@
 # PATTERN selects among the calls of bench/calls.R, and --ours leaves out the yardsticks. Threads
 # and BLAS are those of the process; docs/performance.md shows how to set them.
 source("tools/setup.R")
-install_lacking(c(ranger = "0.0", generics = "0.0"))
-install_kembed()
+install_lacking(c(ranger = "0.0"))
+install_kembed(c("Imports", "Suggests"))
 library(kembed)
 for (file in c("probes.R", "calls.R", "yardsticks.R")) source(file.path("bench", file))
 
@@ -56,19 +56,21 @@ if (!alone) {
   cat(sprintf("dgemm %.0f GFLOP/s, fresh memory %.1f GB/s\n", rates$flops / 1e9, rates$bytes / 1e9))
 }
 cat(extSoftVersion()[["BLAS"]], "on", kembed_threads(), "threads\n")
-cat("| Call | ms | MB |", if (!alone) "Plain R | Peer | Over the limit | |", "\n")
+cat("| Call | ms | MB |", if (!alone) "Plain R | Peer | Over the limit | If missed, where the time goes |", "\n")
 
 yardsticks <- function(call, peer, ours, versions, meter) {
   plain <- cost(runner(call, versions$plain))[["seconds"]] / ours
   peer <- if (!is.null(peer)) cost(runner(peer))[["seconds"]] / ours
-  meter$seconds <- 0
-  runner(call, versions$metered)()
+  metered <- metered_cost(runner(call, versions$metered), meter, if (ours < 1) 3L else 1L)
   # The simulators' plain versions stand as their peers.
   if (startsWith(deparse(call[[1L]])[1L], "sim_")) plain <- NULL
-  excess <- ours / meter$seconds
+  excess <- ours / metered$limit
+  shares <- utils::head(metered$shares[metered$shares > 0.1], 3L)
   show <- function(ratio) if (isTRUE(is.finite(ratio))) format(signif(ratio, 2L)) else ""
   paste(show(plain), "|", show(peer), "|", show(excess), "|",
-        if (min(plain, peer) < 2 && excess > 1.25) "missed", "|")
+        if (min(plain, peer) < 2 && excess > 1.25) {
+          toString(sprintf("%s %.0f%%", names(shares), 100 * shares))
+        }, "|")
 }
 
 for (row in calls) {

@@ -26,8 +26,8 @@ kernel_flops <- function(program, count) {
 
 # For `rows` and a basis, with so many further r x r products.
 feature_flops <- function(basis, rows, products = 0, rank = nrow(basis$points)) {
-  kernel_flops(basis$program,
-               as.double(rows) * rank) + as.double(rows) * rank^2 * (1 + 2 * products)
+  entries <- as.double(rows) * rank
+  kernel_flops(basis$program, entries) + entries * rank * (1 + 2 * products)
 }
 
 # The least arithmetic that an entry's job takes, given its result and its arguments.
@@ -46,38 +46,53 @@ entry_flops <- list(
                   0.5 + ncol(out$next_sum) * (1 + pairs$both_squares / 2))
   },
   extend_pivots = function(out, basis, x, ...) feature_flops(basis, nrow(x), 0, nrow(out$upper)),
-  loo_gradient = function(out, program, steps, x, problems) {
+  loo_gradient = function(out, program, steps, x, problems, scratch) {
     kernel_flops(program, nrow(x)^2) + 2 * nrow(x)^2 * (length(out) + ncol(out) * nrow(x))
   },
+  loo_risks = function(out, rows, gains) 2 * length(out) * length(rows$scores) * ncol(rows$cross),
+  bundle_sums = function(out, program, x, y, ...) kernel_flops(program, as.double(nrow(x)) * nrow(y)),
   kernel_subset_sums = function(out, program, x, ...) kernel_flops(program, nrow(x)^2 / 2)
 )
 
 # These are one or two BLAS or LAPACK calls, and count for the time that they take.
 library_entries <- c("dense_factor", "dense_solve", "complete_pivots", "covariance_axes",
-                     "loo_risks",
                      "project_cross", "koopman_eigen", "invariant_subspace")
 library_functions <- c("%*%", "crossprod", "tcrossprod", "backsolve", "chol2inv", "svd", "eigen")
 
-# The package, adding to `meter$seconds` the time that its arithmetic would take at the `rates`.
+# The package, adding to `meter$limit` the time that its arithmetic would take at the `rates`, and
+# to `meter$spent` the time that each entry and library function does take.
 metered_package <- function(meter, rates) {
-  timed <- function(fun) {
-    force(fun)
-    function(...) {
-      list(...)
-      start <- Sys.time()
-      result <- fun(...)
-      meter$seconds <- meter$seconds + as.double(Sys.time()) - as.double(start)
-      result
-    }
-  }
-  package_with(c(lapply(mget(library_functions, baseenv()), timed), .Call = function(entry, ...) {
-    if (entry$name %in% library_entries) {
-      return(timed(.Call)(entry, ...))
-    }
-    result <- .Call(entry, ...)
-    flops <- if (is.null(entry_flops[[entry$name]])) 0 else entry_flops[[entry$name]](result, ...)
-    meter$seconds <- meter$seconds +
-      max(flops / rates$flops, as.double(utils::object.size(result)) / rates$bytes)
+  timed <- function(name, fun, is_limit, ...) {
+    list(...)
+    start <- Sys.time()
+    result <- fun(...)
+    time <- as.double(Sys.time()) - as.double(start)
+    meter$spent[name] <- sum(meter$spent[name], time, na.rm = TRUE)
+    meter$limit <- meter$limit + is_limit * time
     result
+  }
+  wrappers <- Map(function(name) function(...) timed("BLAS, from R", get(name), TRUE, ...),
+                  library_functions)
+  package_with(c(wrappers, .Call = function(entry, ...) {
+    is_library <- entry$name %in% library_entries
+    out <- timed(paste0("`", entry$name, "`"), .Call, is_library, entry, ...)
+    flops <- if (is.null(entry_flops[[entry$name]])) 0 else entry_flops[[entry$name]](out, ...)
+    bytes <- if (is_library) 0 else as.double(utils::object.size(out))
+    meter$limit <- meter$limit + max(flops / rates$flops, bytes / rates$bytes)
+    out
   }))
+}
+
+# Of a few runs on the metered package, the least `limit`; and the `shares` of the quickest run's
+# time, the largest first.
+metered_cost <- function(run, meter, runs) {
+  readings <- replicate(runs, simplify = FALSE, {
+    meter$limit <- 0
+    meter$spent <- numeric()
+    time <- seconds(run)
+    list(time = time, limit = meter$limit, spent = c(meter$spent, R = time - sum(meter$spent)))
+  })
+  quickest <- readings[[which.min(vapply(readings, `[[`, 0, "time"))]]
+  list(limit = min(vapply(readings, `[[`, 0, "limit")),
+       shares = sort(quickest$spent / quickest$time, decreasing = TRUE))
 }

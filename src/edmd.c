@@ -39,3 +39,44 @@ void block_covariances(const mode_pairs *pairs, matrix out) {
     }
   }
 }
+
+typedef struct {
+  double real, imaginary;
+} number;
+
+static number number_at(const_matrix parts, ptrdiff_t row, ptrdiff_t col) {
+  const double *real = parts.values + row + col * parts.stride;
+  return (number){*real, real[parts.cols / 2 * parts.stride]};
+}
+
+static number minus(number a, number b) {
+  return (number){a.real - b.real, a.imaginary - b.imaginary};
+}
+
+static number times(number a, number b) {
+  return (number){a.real * b.real - a.imaginary * b.imaginary,
+                  a.real * b.imaginary + a.imaginary * b.real};
+}
+
+static double inner(number a, number b) { return a.real * b.real + a.imaginary * b.imaginary; }
+
+void held_out_sums(const held_out_pairs *pairs, matrix out) {
+  const ptrdiff_t modes = pairs->modes.rows;
+  fill_zero(out);
+  for (ptrdiff_t j = 0; j < modes; j++) {
+    const number value = number_at(pairs->modes, j, 0), constant = number_at(pairs->modes, j, 1),
+                 turn = number_at(pairs->modes, j, 2);
+    for (ptrdiff_t i = 0; i < pairs->count; i++) {
+      const number start = number_at(pairs->values, pairs->from[i], j);
+      const number residual = minus(number_at(pairs->values, pairs->to[i], j), times(value, start));
+      const number far = minus(number_at(pairs->values, pairs->far[i], j), constant);
+      const double product =
+          pairs->far_weights[i] * inner(minus(start, constant), times(turn, far));
+      double *sums = column_of(out, j) + pairs->blocks[i];
+      sums[0] += pairs->weights[i] * inner(residual, residual);
+      sums[modes * out.stride] += pairs->weights[i] * inner(start, start);
+      sums[2 * modes * out.stride] += product;
+      sums[3 * modes * out.stride] += product * product;
+    }
+  }
+}

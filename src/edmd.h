@@ -22,4 +22,19 @@ typedef struct {
 /* Overwrites `out` (blocks by 2 k) with each block's sum of weight times left times right. */
 void block_covariances(const mode_pairs *pairs, matrix out);
 
+/* Koopman modes at some states, and pairs of those. */
+typedef struct {
+  const_matrix values;        /* states by 2 k: real parts, then imaginary parts */
+  const_matrix modes;         /* k by 6: the eigenvalue, constant and turn; real parts first */
+  const int *from, *to, *far; /* [count]: rows of `values`, from 0 */
+  const int *blocks;          /* [count], from 0 */
+  const double *weights, *far_weights; /* [count] */
+  ptrdiff_t count;
+} held_out_pairs;
+
+/* Overwrites `out` (blocks by 4 k) with each block's weighted sums, for each mode f, of
+ * |f(to) - eigenvalue f(from)|^2 and of |f(from)|^2; then the sums of the products
+ * far_weight Re(conj(f(from) - constant) turn (f(far) - constant)), and of their squares. */
+void held_out_sums(const held_out_pairs *pairs, matrix out);
+
 #endif

@@ -6,7 +6,7 @@
 #include "select.h"
 #include "threads.h"
 
-enum { ROWS_PER_TASK = 64, NODE_COST = 1000, ANSWERS_BETWEEN_POLLS = 1 << 20 };
+enum { ROWS_PER_TASK = 64, NODES_AT_ONCE = 16, NODE_COST = 500, ANSWERS_BETWEEN_POLLS = 1 << 20 };
 
 /* One row's law. Nodes are computed when first asked for, and are NaN until then. */
 typedef struct {
@@ -26,13 +26,22 @@ static double between(double from, double to, double share) {
   return value < to ? value : to;
 }
 
-/* Where the line is vertical, its lower end; at x = 0, its upper end. */
-static double line_at(broken_line line, double x) {
-  const ptrdiff_t k = count_below(line.x, line.count, x > 1e-12 ? x : 1e-12);
-  if (k == 0 || k == line.count) {
-    return line.y[k == 0 ? 0 : k - 1];
+/* Maps each of x[count] through the line. Where that is vertical, to its lower end; at 0, to its
+ * upper end. */
+static void follow_line(broken_line line, double *x, ptrdiff_t count) {
+  double limits[NODES_AT_ONCE] = {0};
+  ptrdiff_t below[NODES_AT_ONCE];
+  for (ptrdiff_t j = 0; j < count; j++) {
+    limits[j] = x[j] > 1e-12 ? x[j] : 1e-12;
   }
-  return between(line.y[k - 1], line.y[k], (x - line.x[k - 1]) / (line.x[k] - line.x[k - 1]));
+  count_each_below(line.x, line.count, limits, count, below);
+  for (ptrdiff_t j = 0; j < count; j++) {
+    const ptrdiff_t k = below[j];
+    x[j] = k == 0 || k == line.count
+               ? line.y[k == 0 ? 0 : k - 1]
+               : between(line.y[k - 1], line.y[k],
+                         (x[j] - line.x[k - 1]) / (line.x[k] - line.x[k - 1]));
+  }
 }
 
 /* Sorting is the monotone rearrangement, which never increases the error of the estimates.
@@ -55,29 +64,48 @@ static broken_line repair(const threshold_law *law, ptrdiff_t row, double *work)
   return (broken_line){levels, shares, count};
 }
 
-static double node(const row_law *law, ptrdiff_t k) {
-  if (!isnan(law->nodes[k])) {
-    return law->nodes[k];
-  }
+/* Computes the nodes at[count], which are at most NODES_AT_ONCE. */
+static void compute_nodes(const row_law *law, const ptrdiff_t *at, ptrdiff_t count) {
   const laws *all = law->all;
   const ptrdiff_t i = law->row;
-  const double level = all->raw_levels[k];
-  double value = line_at(all->direct.marginal, line_at(law->direct, level));
-  if (law->residual.y) {
-    const broken_line errors = all->residual.marginal;
-    const double location = all->location[i], scale = all->scale[i];
-    /* Noise at a distant threshold would give the direct part a long thin tail. */
-    value =
-        clamp(value, location + scale * errors.y[0], location + scale * errors.y[errors.count - 1]);
-    const double other = location + scale * line_at(errors, line_at(law->residual, level));
-    value = all->mix[i] * value + (1 - all->mix[i]) * other;
+  double values[NODES_AT_ONCE], errors[NODES_AT_ONCE];
+  for (ptrdiff_t j = 0; j < count; j++) {
+    values[j] = errors[j] = all->raw_levels[at[j]];
   }
-  return law->nodes[k] = clamp(value, all->lower, all->upper);
+  follow_line(law->direct, values, count);
+  follow_line(all->direct.marginal, values, count);
+  if (law->residual.y) {
+    const broken_line marginal = all->residual.marginal;
+    const double location = all->location[i], scale = all->scale[i];
+    follow_line(law->residual, errors, count);
+    follow_line(marginal, errors, count);
+    for (ptrdiff_t j = 0; j < count; j++) {
+      /* Noise at a distant threshold would give the direct part a long thin tail. */
+      const double direct = clamp(values[j], location + scale * marginal.y[0],
+                                  location + scale * marginal.y[marginal.count - 1]);
+      values[j] = all->mix[i] * direct + (1 - all->mix[i]) * (location + scale * errors[j]);
+    }
+  }
+  for (ptrdiff_t j = 0; j < count; j++) {
+    law->nodes[at[j]] = clamp(values[j], all->lower, all->upper);
+  }
 }
 
-static double quantile(const row_law *law, double level) {
+static double node(const row_law *law, ptrdiff_t k) {
+  if (isnan(law->nodes[k])) {
+    compute_nodes(law, &k, 1);
+  }
+  return law->nodes[k];
+}
+
+/* The first node at `level` or above, but not the very first. */
+static ptrdiff_t node_after(const laws *all, double level) {
+  return 1 + count_below(all->levels + 1, all->nodes - 2, level);
+}
+
+/* The level lies between node k and the one before. */
+static double quantile(const row_law *law, double level, ptrdiff_t k) {
   const double *levels = law->all->levels;
-  const ptrdiff_t k = 1 + count_below(levels + 1, law->all->nodes - 2, level);
   return between(node(law, k - 1), node(law, k),
                  (level - levels[k - 1]) / (levels[k] - levels[k - 1]));
 }
@@ -137,7 +165,41 @@ static double density(const row_law *law, double value, double width) {
 
 static ptrdiff_t repair_size(const threshold_law *law) { return 2 * (law->estimates.cols + 2); }
 
-static row_law prepare_row(const laws *all, ptrdiff_t row, double *work) {
+/* What the answers of all rows have in common. */
+typedef struct {
+  law_question question;
+  const_matrix at;
+  const double *widths;
+  ptrdiff_t *wanted, count; /* the nodes that are worth computing together */
+  ptrdiff_t *after;         /* [at.cols]: node_after() of levels that all rows share; or NULL */
+} inquiry;
+
+static inquiry plan_inquiry(const laws *all, law_question question, const_matrix at,
+                            const double *widths) {
+  inquiry ask = {question, at, widths, host_alloc(all->nodes, sizeof(ptrdiff_t)), 0, NULL};
+  const bool shares_levels = question == LAW_QUANTILE && at.rows == 1;
+  /* A quantile needs two nodes and a probability some eight, at thrice the cost if taken alone. */
+  const bool needs_all =
+      !shares_levels && at.cols * (question == LAW_QUANTILE ? 6 : 24) > all->nodes;
+  for (ptrdiff_t k = 0; k < all->nodes; k++) {
+    ask.wanted[k] = needs_all;
+  }
+  if (shares_levels) {
+    ask.after = host_alloc(at.cols, sizeof(ptrdiff_t));
+    for (ptrdiff_t j = 0; j < at.cols; j++) {
+      ask.after[j] = node_after(all, at.values[j * at.stride]);
+      ask.wanted[ask.after[j] - 1] = ask.wanted[ask.after[j]] = true;
+    }
+  }
+  for (ptrdiff_t k = 0; k < all->nodes; k++) {
+    if (ask.wanted[k]) {
+      ask.wanted[ask.count++] = k;
+    }
+  }
+  return ask;
+}
+
+static row_law prepare_row(const laws *all, const inquiry *ask, ptrdiff_t row, double *work) {
   row_law law = {.all = all, .row = row, .nodes = work};
   for (ptrdiff_t k = 0; k < all->nodes; k++) {
     work[k] = NAN;
@@ -146,26 +208,30 @@ static row_law prepare_row(const laws *all, ptrdiff_t row, double *work) {
   if (all->location) {
     law.residual = repair(&all->residual, row, work + all->nodes + repair_size(&all->direct));
   }
+  for (ptrdiff_t first = 0; first < ask->count; first += NODES_AT_ONCE) {
+    compute_nodes(&law, ask->wanted + first, min_size(NODES_AT_ONCE, ask->count - first));
+  }
   return law;
 }
 
-static void answer_row(const row_law *law, law_question question, const_matrix at,
-                       const double *widths, matrix out) {
+static void answer_row(const row_law *law, const inquiry *ask, matrix out) {
+  const const_matrix at = ask->at;
   for (ptrdiff_t j = 0; j < at.cols; j++) {
     const double value = at.values[(at.rows == 1 ? 0 : law->row) + j * at.stride];
     double *answer = column_of(out, j) + law->row;
-    if (question == LAW_QUANTILE) {
-      *answer = quantile(law, value);
-    } else if (question == LAW_DENSITY) {
-      *answer = density(law, value, widths[law->row]);
+    if (ask->question == LAW_QUANTILE) {
+      *answer = quantile(law, value, ask->after ? ask->after[j] : node_after(law->all, value));
+    } else if (ask->question == LAW_DENSITY) {
+      *answer = density(law, value, ask->widths[law->row]);
     } else {
-      *answer = probability(law, value, question == LAW_AT_MOST);
+      *answer = probability(law, value, ask->question == LAW_AT_MOST);
     }
   }
 }
 
 void evaluate_laws(const laws *all, law_question question, const_matrix at, const double *widths,
                    matrix out) {
+  const inquiry ask = plan_inquiry(all, question, at, widths);
   const int threads = threads_for((double)out.rows * (double)(at.cols + 8) * NODE_COST);
   const ptrdiff_t size = all->nodes + repair_size(&all->direct) + repair_size(&all->residual);
   const matrix work = alloc_matrix(round_up(size, 8), threads);
@@ -175,8 +241,8 @@ void evaluate_laws(const laws *all, law_question question, const_matrix at, cons
     PARALLEL_FOR(threads)
     for (ptrdiff_t first = start; first < end; first += ROWS_PER_TASK) {
       for (ptrdiff_t row = first; row < min_size(first + ROWS_PER_TASK, end); row++) {
-        const row_law law = prepare_row(all, row, column_of(work, thread_index()));
-        answer_row(&law, question, at, widths, out);
+        const row_law law = prepare_row(all, &ask, row, column_of(work, thread_index()));
+        answer_row(&law, &ask, out);
       }
     }
     host_poll_interrupt();

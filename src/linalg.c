@@ -7,7 +7,6 @@
 #include <string.h>
 
 #include "host.h"
-#include "threads.h"
 
 /* Fortran takes every size by address. The bindings keep each dimension within an int. */
 #define SIZE(value) (&(const int){(int)(value)})
@@ -58,18 +57,17 @@ void scale_rows(matrix a, const double *scales) {
   }
 }
 
-void scale_columns(matrix a, const double *scales) {
-  for (ptrdiff_t j = 0; j < a.cols; j++) {
-    SIMD_LOOP
-    for (ptrdiff_t i = 0; i < a.rows; i++) {
-      column_of(a, j)[i] *= scales[j];
-    }
-  }
-}
-
 void copy_matrix(const_matrix from, matrix to) {
   for (ptrdiff_t j = 0; j < from.cols && from.rows > 0; j++) {
     memcpy(column_of(to, j), from.values + j * from.stride, sizeof(double) * (size_t)from.rows);
+  }
+}
+
+void transpose_matrix(const_matrix from, matrix to) {
+  for (ptrdiff_t j = 0; j < to.cols; j++) {
+    for (ptrdiff_t i = 0; i < to.rows; i++) {
+      column_of(to, j)[i] = from.values[j + i * from.stride];
+    }
   }
 }
 
@@ -107,17 +105,6 @@ status cholesky(matrix a) {
   int info = 0;
   F77_CALL(dpotrf)("U", SIZE(a.rows), a.values, STRIDE(a), &info FCONE);
   return info > 0 ? STATUS_NOT_POSITIVE_DEFINITE : lapack_status(info);
-}
-
-status invert_positive_definite(matrix a) {
-  const status result = cholesky(a);
-  if (result != STATUS_OK) {
-    return result;
-  }
-  int info = 0;
-  F77_CALL(dpotri)("U", SIZE(a.rows), a.values, STRIDE(a), &info FCONE);
-  mirror_upper(a);
-  return lapack_status(info);
 }
 
 status pivoted_cholesky(matrix a, double floor, int *order, int *rank) {

@@ -10,8 +10,8 @@ void fill_zero(matrix a);
 void zero_below_diagonal(matrix a);
 void mirror_upper(matrix a);
 void scale_rows(matrix a, const double *scales);
-void scale_columns(matrix a, const double *scales);
 void copy_matrix(const_matrix from, matrix to);
+void transpose_matrix(const_matrix from, matrix to);
 
 /* How many rows or columns to give BLAS at once if each costs `work` multiplications: enough to
  * run at full speed, and few enough that reference BLAS returns to an interrupt soon. */
@@ -32,9 +32,6 @@ void solve_left(const_matrix upper, orientation upper_is, matrix b);
 
 /* a = U'U, in place. */
 status cholesky(matrix a);
-
-/* In place; it fills both triangles. */
-status invert_positive_definite(matrix a);
 
 /* a[order, order] = U'U in the leading `rank` rows, stopping at pivots of `floor` or less.
  * order: [a.rows], from 0. */

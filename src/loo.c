@@ -4,57 +4,83 @@
 
 #include "host.h"
 #include "linalg.h"
+#include "row_products.h"
 #include "threads.h"
 
 /* Closer to 1 than this, a leverage is mostly rounding. */
 static const double MIN_SLACK = 1e-9;
 
-/* BLAS packs the scores anew for each product, so each takes about this many columns of filters. */
-enum { COLUMNS_AT_ONCE = 256 };
+/* A task's scores stay in the cache while about COLUMNS_AT_ONCE columns of slopes pass. */
+enum { TASK_ROWS = 2 * STRIP, COLUMNS_AT_ONCE = 512 };
 
-/* work: [fitted.rows] */
-static double inflated_risk(const loo_rows *rows, matrix fitted, const double *leverages,
-                            double *work) {
-  fill_zero((matrix){work, fitted.rows, 1, fitted.rows});
+/* `fitted` is for the rows from `first` on. */
+static double inflated_risk(const loo_rows *rows, ptrdiff_t first, matrix fitted,
+                            const double *leverages) {
+  double squares[TASK_ROWS] = {0};
   for (ptrdiff_t j = 0; j < fitted.cols; j++) {
-    const double *target = rows->targets.values + j * rows->targets.stride;
+    const double *target = rows->targets.values + first + j * rows->targets.stride;
     SIMD_LOOP
     for (ptrdiff_t i = 0; i < fitted.rows; i++) {
       const double residual = target[i] - column_of(fitted, j)[i];
-      work[i] += residual * residual;
+      squares[i] += residual * residual;
     }
   }
   double risk = 0;
   for (ptrdiff_t i = 0; i < fitted.rows; i++) {
-    const double slack = 1 - leverages[i];
+    const double slack = 1 - leverages[first + i];
     if (slack < MIN_SLACK) {
       return INFINITY;
     }
-    risk += rows->weights[i] * work[i] / (slack * slack);
+    risk += rows->weights[first + i] * squares[i] / (slack * slack);
   }
   return risk;
+}
+
+/* The risks of one task's rows, under the filters from `filter` on, whose `slopes` stand side by
+ * side. space: [TASK_ROWS (axes + slopes.cols)] */
+static void task_risks(const loo_rows *rows, ptrdiff_t first, ptrdiff_t filter, const_matrix slopes,
+                       double *space, matrix risks) {
+  const_matrix scores = rows->scores;
+  scores.values += first;
+  scores.rows = min_size(TASK_ROWS, scores.rows - first);
+  const weighted_strips left = cut_into_strips(scores, space);
+  const matrix fitted = {space + TASK_ROWS * scores.cols, scores.rows, slopes.cols, TASK_ROWS};
+  fill_zero(fitted);
+  add_row_products(&left, slopes, false, fitted);
+  const ptrdiff_t outputs = rows->cross.cols;
+  for (ptrdiff_t f = 0; f < risks.rows; f++) {
+    risks.values[f] =
+        inflated_risk(rows, first, submatrix(fitted, 0, f * outputs, fitted.rows, outputs),
+                      rows->leverages.values + (filter + f) * rows->leverages.stride);
+  }
 }
 
 void loo_risks(const loo_rows *rows, const_matrix gains, double *risks) {
   const ptrdiff_t count = rows->scores.rows, axes = rows->cross.rows, outputs = rows->cross.cols;
   const ptrdiff_t group = min_size(COLUMNS_AT_ONCE / (outputs + 1) + 1, gains.cols);
-  matrix slopes = alloc_matrix(axes, group * outputs),
-         fitted = alloc_matrix(count, group * outputs);
-  double *work = alloc_doubles(count);
+  const int threads = threads_for((double)count * (double)axes * (double)(group * outputs));
+  const matrix spaces = alloc_matrix(TASK_ROWS * (axes + group * outputs), threads);
+  const matrix by_task = alloc_matrix(gains.cols, round_up(count, TASK_ROWS) / TASK_ROWS);
+  matrix slopes = alloc_matrix(axes, group * outputs);
   for (ptrdiff_t first = 0; first < gains.cols; first += group) {
     const ptrdiff_t filters = min_size(group, gains.cols - first);
-    slopes.cols = fitted.cols = filters * outputs;
+    slopes.cols = filters * outputs;
     for (ptrdiff_t f = 0; f < filters; f++) {
       const matrix own = submatrix(slopes, 0, f * outputs, axes, outputs);
       copy_matrix(rows->cross, own);
       scale_rows(own, gains.values + (first + f) * gains.stride);
     }
-    multiply_add(1, rows->scores, AS_IS, read_only(slopes), AS_IS, 0, fitted);
-    for (ptrdiff_t f = 0; f < filters; f++) {
-      const double *leverages = rows->leverages.values + (first + f) * rows->leverages.stride;
-      risks[first + f] =
-          inflated_risk(rows, submatrix(fitted, 0, f * outputs, count, outputs), leverages, work);
+    PARALLEL_FOR(threads)
+    for (ptrdiff_t task = 0; task < by_task.cols; task++) {
+      task_risks(rows, task * TASK_ROWS, first, read_only(slopes),
+                 column_of(spaces, thread_index()), submatrix(by_task, first, task, filters, 1));
     }
     host_poll_interrupt();
+  }
+  for (ptrdiff_t f = 0; f < gains.cols; f++) {
+    risks[f] = 0;
+    for (ptrdiff_t task = 0; task < by_task.cols; task++) {
+      risks[f] += column_of(by_task, task)[f];
+    }
   }
 }

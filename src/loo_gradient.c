@@ -2,76 +2,104 @@
 
 #include <math.h>
 
-#include "gram.h"
 #include "host.h"
 #include "linalg.h"
 #include "pack.h"
+#include "square_sums.h"
+#include "sweep.h"
 #include "threads.h"
 
 /* Rough profiles are so steep at a tie that its slope would drown the others' in rounding. */
 static const double NEAR_TIE = 1e-14;
 
-/* P = A^-1, less the part that an unpenalised intercept takes. Then the leave-one-out residual of
- * row i is (P Z)_i / P_ii. Both triangles are filled. */
-static status residual_precision(const_matrix gram, const ridge_problem *problem,
-                                 matrix precision) {
+/* Takes from the inverse the part that an unpenalised intercept has. */
+static void remove_intercept(matrix precision) {
   const ptrdiff_t n = precision.rows;
-  copy_matrix(gram, precision);
-  for (ptrdiff_t i = 0; i < n; i++) {
-    column_of(precision, i)[i] += problem->ridge[i];
-  }
-  const status result = invert_positive_definite(precision);
-  if (result != STATUS_OK || !problem->centred) {
-    return result;
-  }
-  const matrix sums = alloc_matrix(n, 1);
-  double total = 0;
+  double *sums = alloc_doubles(n), total = 0;
   for (ptrdiff_t j = 0; j < n; j++) {
     double sum = 0;
+    SIMD_SUM(sum)
     for (ptrdiff_t i = 0; i < n; i++) {
       sum += column_of(precision, j)[i];
     }
-    total += sums.values[j] = sum;
+    total += sums[j] = sum;
   }
-  multiply_add(-1 / total, read_only(sums), AS_IS, read_only(sums), TRANSPOSED, 1, precision);
+  for (ptrdiff_t j = 0; j < n; j++) {
+    const double share = sums[j] / total;
+    SIMD_LOOP
+    for (ptrdiff_t i = 0; i < n; i++) {
+      column_of(precision, j)[i] -= share * sums[i];
+    }
+  }
+}
+
+/* P = A^-1, less any intercept's part, in work[0]. Then the leave-one-out residual of row i is
+ * (P Z)_i / P_ii. */
+static status residual_precision(const_matrix gram, const ridge_problem *problem,
+                                 double *const work[3]) {
+  const matrix precision = padded_square(work[0], gram.rows);
+  for (ptrdiff_t j = 0; j < gram.cols; j++) {
+    copy_matrix((const_matrix){gram.values + j * gram.stride, j + 1, 1, gram.stride},
+                submatrix(precision, 0, j, j + 1, 1));
+    column_of(precision, j)[j] += problem->ridge[j];
+  }
+  const status result = cholesky(precision);
+  if (result != STATUS_OK) {
+    return result;
+  }
+  invert_factor(precision, work[1], work[2]);
+  if (problem->centred) {
+    remove_intercept(precision);
+  }
   return STATUS_OK;
 }
 
+/* `out` becomes the transpose of precision times values. */
+static void solve_transposed(matrix precision, const_matrix values, matrix product, matrix out) {
+  fill_zero(product);
+  active_tile_ops()->multiply(read_only(precision), values, product);
+  transpose_matrix(read_only(product), out);
+}
+
 status loo_sensitivity(const_matrix gram, const ridge_problem *problem, double *risk,
-                       matrix sensitivity, matrix work) {
+                       double *const work[3]) {
   const ptrdiff_t n = gram.rows, outputs = problem->targets.cols;
-  const void *mark = host_mark();
-  const matrix precision = work;
-  const status result = residual_precision(gram, problem, precision);
+  const status result = residual_precision(gram, problem, work);
   if (result != STATUS_OK) {
     return result;
   }
   host_poll_interrupt();
-  const matrix solved = alloc_matrix(n, outputs), pulls = alloc_matrix(n, outputs);
-  const matrix solved_pulls = alloc_matrix(n, outputs);
-  double *roots = alloc_doubles(n);
-  multiply_add(1, read_only(precision), AS_IS, problem->targets, AS_IS, 0, solved);
+  const matrix precision = padded_square(work[0], n), sensitivity = padded_square(work[1], n);
+  const matrix product = alloc_matrix(n, outputs), pulls = alloc_matrix(n, outputs);
+  const matrix solved = alloc_matrix(2 * outputs, n);
+  double *weights = alloc_doubles(max_size(n, 2 * outputs));
+  solve_transposed(precision, problem->targets, product, submatrix(solved, 0, 0, outputs, n));
   *risk = 0;
   for (ptrdiff_t i = 0; i < n; i++) {
     const double diagonal = column_of(precision, i)[i];
     double loss = 0;
     for (ptrdiff_t j = 0; j < outputs; j++) {
-      const double residual = column_of(solved, j)[i] / diagonal;
+      const double residual = column_of(solved, i)[j] / diagonal;
       loss += problem->weights[i] * residual * residual;
       column_of(pulls, j)[i] = problem->weights[i] * residual / diagonal;
     }
     *risk += loss;
-    roots[i] = sqrt(loss / fabs(diagonal));
+    weights[i] = 2 * loss / fabs(diagonal);
   }
-
-  /* With dP = -P dK P: one term from the numerators P Z, and one from the diagonal of P. */
-  multiply_add(1, read_only(precision), AS_IS, read_only(pulls), AS_IS, 0, solved_pulls);
-  multiply_add(-1, read_only(solved), AS_IS, read_only(solved_pulls), TRANSPOSED, 0, sensitivity);
-  multiply_add(-1, read_only(solved_pulls), AS_IS, read_only(solved), TRANSPOSED, 1, sensitivity);
-  scale_columns(precision, roots);
-  add_outer_square(2, read_only(precision), AS_IS, sensitivity);
-  host_release(mark);
+  /* With dP = -P dK P: one term from the diagonal of P, and one from the numerators P Z. */
+  fill_zero(sensitivity);
+  add_weighted_squares(read_only(precision), weights, 0, sensitivity, work[2]);
+  solve_transposed(precision, read_only(pulls), product, submatrix(solved, outputs, 0, outputs, n));
+  for (ptrdiff_t j = 0; j < 2 * outputs; j++) {
+    weights[j] = -1;
+  }
+  add_weighted_squares(read_only(solved), weights, outputs, sensitivity, work[2]);
   return isfinite(*risk) ? STATUS_OK : STATUS_NOT_FINITE;
+}
+
+static void store_upper(const kernel *k, sample x, matrix out) {
+  const int threads = threads_between_blas(entry_cost(k) * (double)(x.rows * x.rows) / 2);
+  sweep_tiles(k, x, x, (sweep){.store = &out, .to_diagonal = true, .threads = threads});
 }
 
 /* The Gram matrix with one leaf's metric `measured` already, and multiplied by `factor`. */
@@ -85,7 +113,7 @@ static void stretched_gram(const kernel *k, int step, const_matrix measured, dou
   part->width = 0;
   part->measured = measured.values;
   part->stretch = factor;
-  gram_between_blas(&(kernel){steps, k->length, k->depth}, x, x, out);
+  store_upper(&(kernel){steps, k->length, k->depth}, x, out);
 }
 
 static matrix centred_coordinates(const leaf *part, sample x) {
@@ -104,13 +132,14 @@ static matrix centred_coordinates(const leaf *part, sample x) {
 }
 
 /* Differencing the engine's own values serves every profile and combination. */
-leaf_motion measure_motion(const kernel *k, int step, sample x, matrix gram, matrix work) {
+leaf_motion measure_motion(const kernel *k, int step, sample x, matrix gram, matrix pairs,
+                           double *space) {
   const leaf *part = &k->steps[step].leaf;
   const double shift = 1e-4, factor = exp(part->metric == METRIC_SQUARED ? 2 * shift : shift);
-  const matrix pairs = alloc_matrix(x.rows, x.rows);
+  const matrix work = {space, x.rows, x.rows, x.rows};
   kernel_step distance = k->steps[step];
   distance.leaf.profile = PROFILE_IDENTITY;
-  gram_between_blas(&(kernel){&distance, 1, 1}, x, x, work);
+  store_upper(&(kernel){&distance, 1, 1}, x, work);
   stretched_gram(k, step, read_only(work), 1 / factor, x, pairs);
   stretched_gram(k, step, read_only(work), factor, x, gram);
   for (ptrdiff_t j = 0; j < x.rows; j++) {
@@ -139,13 +168,19 @@ static double absolute_slope(matrix pairs, const double *values) {
 /* The sum over pairs of p_ij (z_i - z_j)^2 is z' L z, with L the Laplacian of p: one product for
  * all coordinates. It overwrites `pairs`. */
 static void squared_slopes(matrix pairs, matrix coordinates, double *slopes) {
+  double *degrees = alloc_doubles(pairs.cols);
   for (ptrdiff_t j = 0; j < pairs.cols; j++) {
-    double *pair = column_of(pairs, j);
-    pair[j] = 0;
+    const double *pair = column_of(pairs, j);
+    double sum = 0;
+    SIMD_SUM(sum)
     for (ptrdiff_t i = 0; i < j; i++) {
-      pair[j] -= pair[i];
-      column_of(pairs, i)[i] -= pair[i];
+      sum += pair[i];
+      degrees[i] += pair[i];
     }
+    degrees[j] = sum;
+  }
+  for (ptrdiff_t j = 0; j < pairs.cols; j++) {
+    column_of(pairs, j)[j] = -degrees[j];
   }
   const matrix product = alloc_matrix(coordinates.rows, coordinates.cols);
   multiply_symmetric(read_only(pairs), read_only(coordinates), product);

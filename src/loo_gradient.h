@@ -14,10 +14,10 @@ typedef struct {
   bool centred;          /* is there an unpenalised intercept? */
 } ridge_problem;
 
-/* sensitivity: n by n; its upper triangle becomes the derivative of the risk in each entry of A.
- * work: n by n. */
+/* gram: its upper triangle. work: work matrices, as in square_sums.h. The upper triangle of the
+ * padded square on work[1] becomes the derivative of the risk in each entry of A. */
 status loo_sensitivity(const_matrix gram, const ridge_problem *problem, double *risk,
-                       matrix sensitivity, matrix work);
+                       double *const work[3]);
 
 /* How the Gram matrix moves with the bandwidths of one leaf. */
 typedef struct {
@@ -27,8 +27,9 @@ typedef struct {
   matrix coordinates; /* n by the leaf's width: weighted, about their means */
 } leaf_motion;
 
-/* Also fills `gram`, n by n, with the Gram matrix itself. work: n by n. */
-leaf_motion measure_motion(const kernel *k, int step, sample x, matrix gram, matrix work);
+/* Also fills the upper triangle of `gram`. It and `pairs` are n by n. space: [n n]. */
+leaf_motion measure_motion(const kernel *k, int step, sample x, matrix gram, matrix pairs,
+                           double *space);
 
 /* slopes: [the leaf's width]; the risk's derivative in the log bandwidth of each coordinate.
  * work: n by n. */

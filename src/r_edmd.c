@@ -76,6 +76,27 @@ SEXP r_block_covariances(SEXP values, SEXP pairs, SEXP block_count) {
   return out;
 }
 
+SEXP r_held_out_sums(SEXP values, SEXP modes, SEXP pairs, SEXP block_count) {
+  const const_matrix numbers = matrix_arg(modes, ANY_SIZE, 6, "modes");
+  const const_matrix parts = matrix_arg(values, ANY_SIZE, 2 * numbers.rows, "values");
+  const const_matrix weights = matrix_arg(list_field(pairs, "weights"), ANY_SIZE, 1, "weights");
+  const ptrdiff_t count = weights.rows, blocks = count_arg(block_count, "block_count");
+  const held_out_pairs job = {
+      .values = parts,
+      .modes = numbers,
+      .from = indices_field(pairs, "from", count, parts.rows),
+      .to = indices_field(pairs, "to", count, parts.rows),
+      .far = indices_field(pairs, "far", count, parts.rows),
+      .blocks = indices_field(pairs, "blocks", count, blocks),
+      .weights = weights.values,
+      .far_weights = doubles_arg(list_field(pairs, "far_weights"), count, "far_weights"),
+      .count = count};
+  matrix sums;
+  SEXP out = new_matrix(blocks, 4 * numbers.rows, &sums);
+  held_out_sums(&job, sums);
+  return out;
+}
+
 SEXP r_nearest_drawn(SEXP pool_keys, SEXP cuts, SEXP keys, SEXP draws) {
   const const_matrix own = matrix_arg(keys, ANY_SIZE, ANY_SIZE, "keys");
   const const_matrix pairs = matrix_arg(pool_keys, own.cols, ANY_SIZE, "keys");

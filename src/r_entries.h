@@ -31,7 +31,7 @@ SEXP r_dense_factor(SEXP program, SEXP x, SEXP ridge);
 SEXP r_dense_solve(SEXP upper, SEXP b);
 SEXP r_covariance_axes(SEXP square, SEXP mean);
 SEXP r_loo_risks(SEXP rows, SEXP gains);
-SEXP r_loo_gradient(SEXP program, SEXP steps, SEXP x, SEXP problems);
+SEXP r_loo_gradient(SEXP program, SEXP steps, SEXP x, SEXP problems, SEXP scratch);
 
 /* r_edmd.c */
 SEXP r_project_cross(SEXP left, SEXP cross, SEXP right);
@@ -39,6 +39,7 @@ SEXP r_koopman_eigen(SEXP koopman, SEXP symmetric, SEXP both_sides);
 SEXP r_invariant_subspace(SEXP koopman, SEXP floor);
 SEXP r_nearest_drawn(SEXP pool_keys, SEXP cuts, SEXP keys, SEXP draws);
 SEXP r_block_covariances(SEXP values, SEXP pairs, SEXP block_count);
+SEXP r_held_out_sums(SEXP values, SEXP modes, SEXP pairs, SEXP block_count);
 
 /* r_resampling.c */
 SEXP r_relabellings(SEXP labels, SEXP groups, SEXP count, SEXP seed);

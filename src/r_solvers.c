@@ -7,6 +7,7 @@
 #include "r_entries.h"
 #include "r_kernel.h"
 #include "spectral.h"
+#include "square_sums.h"
 
 SEXP r_dense_factor(SEXP program, SEXP x, SEXP ridge) {
   const sample rows = sample_arg(x, ANY_SIZE, "x");
@@ -66,41 +67,49 @@ SEXP r_loo_risks(SEXP rows, SEXP gains) {
 /* The risk, its derivative in the log of a factor on the whole ridge, and then the slopes of each
  * leaf in `motions`, one after another. */
 static void solve_problem(SEXP value, const_matrix gram, const leaf_motion *motions, int leaves,
-                          const matrix work[2], double *out) {
+                          double *const work[3], double *out) {
   const ridge_problem problem = {
       .targets = matrix_arg(list_field(value, "targets"), gram.rows, ANY_SIZE, "targets"),
       .ridge = doubles_arg(list_field(value, "ridge"), gram.rows, "ridge"),
       .weights = doubles_arg(list_field(value, "weights"), gram.rows, "weights"),
       .centred = flag_arg(list_field(value, "center"), "center")};
-  raise_unless_ok(loo_sensitivity(gram, &problem, out, work[0], work[1]));
+  raise_unless_ok(loo_sensitivity(gram, &problem, out, work));
+  const matrix sensitivity = padded_square(work[1], gram.rows);
   out[1] = 0;
   for (ptrdiff_t i = 0; i < gram.rows; i++) {
-    out[1] += column_of(work[0], i)[i] * problem.ridge[i];
+    out[1] += column_of(sensitivity, i)[i] * problem.ridge[i];
   }
   out += 2;
   for (int s = 0; s < leaves; s++) {
-    bandwidth_slopes(&motions[s], read_only(work[0]), out, work[1]);
+    bandwidth_slopes(&motions[s], read_only(sensitivity), out, padded_square(work[0], gram.rows));
     out += motions[s].part->width;
   }
 }
 
-/* A column for each of the `problems` on the rows `x`, with the slopes of the program's `steps`. */
-SEXP r_loo_gradient(SEXP program, SEXP steps, SEXP x, SEXP problems) {
+/* A column for each of the `problems` on the rows `x`, with the slopes of the program's `steps`. It
+ * overwrites `scratch`, whose columns are work matrices: four, and one for each step. Fresh ones
+ * would cost as much as the arithmetic. */
+SEXP r_loo_gradient(SEXP program, SEXP steps, SEXP x, SEXP problems, SEXP scratch) {
   const sample rows = sample_arg(x, ANY_SIZE, "x");
   const kernel *k = kernel_arg(program, rows.cols);
   const int *tuned = index_arg(steps, k->length, "steps"), leaves = Rf_length(steps);
   if (leaves == 0 || TYPEOF(problems) != VECSXP) {
     raise_malformed("problems");
   }
-  const matrix gram = alloc_matrix(rows.rows, rows.rows);
-  const matrix work[2] = {alloc_matrix(rows.rows, rows.rows), alloc_matrix(rows.rows, rows.rows)};
+  const ptrdiff_t size = matrix_arg(scratch, ANY_SIZE, 4 + leaves, "scratch").rows;
+  if (size < (rows.rows + SQUARE_MARGIN) * (rows.rows + SQUARE_MARGIN)) {
+    raise_malformed("scratch");
+  }
+  double *const space = REAL(scratch), *const work[3] = {space, space + size, space + 2 * size};
+  const matrix gram = padded_square(space + 3 * size, rows.rows);
   leaf_motion *motions = host_alloc(leaves, sizeof(leaf_motion));
   ptrdiff_t height = 2;
   for (int s = 0; s < leaves; s++) {
     if (k->steps[tuned[s]].leaf.width == 0) {
       raise_malformed("steps");
     }
-    motions[s] = measure_motion(k, tuned[s], rows, gram, work[0]);
+    motions[s] = measure_motion(k, tuned[s], rows, gram,
+                                padded_square(space + (4 + s) * size, rows.rows), work[0]);
     height += motions[s].part->width;
   }
   matrix results;

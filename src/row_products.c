@@ -1,11 +1,11 @@
 #include "row_products.h"
 
 #include "host.h"
+#include "linalg.h"
 #include "threads.h"
-#include "tile_ops.h"
 
 /* A run of a strip fills most of the first-level cache, and stays while SPAN columns pass. */
-enum { STRIP = 2 * ROW_UNIT, RUN = 128, SPAN = 256 };
+enum { RUN = 128, SPAN = 256 };
 
 weighted_strips alloc_strips(ptrdiff_t features, ptrdiff_t rows) {
   return (weighted_strips){alloc_doubles(round_up(features, STRIP) * rows), features, rows};
@@ -31,6 +31,18 @@ void pack_strips(feature_rows rows, weighted_strips *out) {
   for (ptrdiff_t first = 0; first < out->features; first += STRIP) {
     pack_strip(rows, first, out->values + first * rows.count);
   }
+}
+
+weighted_strips cut_into_strips(const_matrix a, double *space) {
+  for (ptrdiff_t first = 0; first < a.rows; first += STRIP) {
+    const matrix strip = {space + first * a.cols, STRIP, a.cols, STRIP};
+    const ptrdiff_t rows = min_size(STRIP, a.rows - first);
+    if (rows < STRIP) {
+      fill_zero(strip);
+    }
+    copy_matrix((const_matrix){a.values + first, rows, a.cols, a.stride}, strip);
+  }
+  return (weighted_strips){space, a.rows, a.cols};
 }
 
 static bool are_consecutive(feature_rows rows) {

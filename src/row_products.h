@@ -2,7 +2,9 @@
 #ifndef KEMBED_ROW_PRODUCTS_H
 #define KEMBED_ROW_PRODUCTS_H
 
-#include "views.h"
+#include "tile_ops.h"
+
+enum { STRIP = 2 * ROW_UNIT };
 
 /* Rows at[0], at[1], ... of `features`, each with a weight. */
 typedef struct {
@@ -20,6 +22,9 @@ typedef struct {
 
 weighted_strips alloc_strips(ptrdiff_t features, ptrdiff_t rows);
 void pack_strips(feature_rows rows, weighted_strips *out);
+
+/* A matrix that is transposed already, with weights of 1. space: as alloc_strips() would give. */
+weighted_strips cut_into_strips(const_matrix a, double *space);
 
 /* The rows as a matrix: a view if they are consecutive, else a copy in `space`. It also adds their
  * weighted sum to `sum`. */

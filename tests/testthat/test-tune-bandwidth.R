@@ -30,9 +30,8 @@ test_that("the gradient is that of the objective, and the risk that of refitting
   problem <- list(targets = y$values, ridge = rep(0.3, 40L), weights = weights,
                   center = TRUE)
   program <- compile_kernel(kernel_gaussian(1, "a"), x$columns)
-  expect_close(.Call(C_loo_gradient, program, 1L, x$values, list(problem))[1L],
-               sum(weights * (y$values - refits)^2),
-               1e-12)
+  risk <- .Call(C_loo_gradient, program, 1L, x$values, list(problem), gradient_scratch(40L, 1L))[1L]
+  expect_close(risk, sum(weights * (y$values - refits)^2), 1e-12)
 })
 
 test_that("useless columns get wide bandwidths, and the fit gains", {
