@@ -115,7 +115,7 @@ augment.kembed_cme <- function(x, data = NULL, newdata = NULL, interval = c("non
 augment.kembed_kedmd <- function(x, data = NULL, newdata = NULL, k = 3, ...) {
   newdata <- newdata %||% data
   if (is.null(newdata)) x <- whole_kedmd(x, "A result")
-  table <- utils::head(mode_table(x), optional(check_count, k, "k") %||% Inf)
+  table <- mode_table(x, k)
   values <- at_states(x, newdata, evaluate_modes, scaled_modes(x, table$index))
   turns <- Im(table$eigenvalue) != 0
   augmented(state_columns(x, newdata), named_columns(Re(values), ".mode", table$index),
@@ -131,7 +131,7 @@ augment.kembed_sets <- function(x, data = NULL, newdata = NULL, ...) {
   membership <- predict(x, newdata, "membership")
   names <- levels(x$set)
   augmented(state_columns(x$fit, newdata),
-            list(.set = factor(max.col(membership, "first"), seq_along(names), names)),
+            list(.set = most_likely(membership, names)),
             named_columns(membership, ".membership", names))
 }
 

@@ -35,8 +35,7 @@ backtest <- function(object, n.ahead = 1, # nolint: object_name_linter. predict.
   series <- object$series
   if (any(is_factor_column(series$columns))) abort("This needs a numeric series, not a factor.")
   request <- forecast_request(n.ahead, "prediction", level, 400L)
-  check_that(is_number(initial) && initial > 0 && initial < 1, initial, "initial",
-             "between 0 and 1")
+  check_level(initial, "initial")
   ahead <- object$lag * seq_len(request$steps)
   rows <- rows_within(complete_runs(series), 1L, max(ahead))
   rows <- rows[rows >= initial * nrow(series$values)]

@@ -15,7 +15,7 @@
 #'
 #' @param kernel A [kernel][kembed_kernel].
 #' @param x A [sample][kembed-package]: a vector, matrix, data frame or `ts`.
-#' @param object A fit from [cme()], [kedmd()], [kme()] or [gram_factor()].
+#' @param object A fit from [cme()], [kedmd()], [kme()] or [gram_factor()], or a test.
 #' @param ... Unused; must be empty.
 #' @return `resolve_kernel()`: a `kembed_kernel`, with bandwidths in the data's units.
 #'   `kernels()`: a list of such kernels, with `x` for the inputs and, for [cme()] and [kedmd()],
@@ -45,8 +45,13 @@ lacks_bandwidth <- function(leaf) {
   "bandwidth" %in% names(leaf) && is.null(leaf$bandwidth)
 }
 
+# The positions of the leaves whose bandwidths are still to be chosen.
+free_leaves <- function(kernel) {
+  which(vapply(kernel_leaves(kernel), lacks_bandwidth, NA))
+}
+
 is_resolved <- function(kernel) {
-  !any(vapply(kernel_leaves(kernel), lacks_bandwidth, NA))
+  length(free_leaves(kernel)) == 0L
 }
 
 # `sample` is not touched unless it is needed, so a caller may pass one that is dear to build.
@@ -84,7 +89,7 @@ rows_by_size <- function(sizes, count) {
   order(sizes)[ceiling((seq_len(count) - 0.5) * (n / count))]
 }
 
-column_spreads <- function(sample, positions) {
+column_spreads <- function(sample, positions = seq_len(ncol(sample$values))) {
   is_factor <- is_factor_column(sample$columns)[positions]
   summary <- .Call(C_column_spreads, sample$values, positions[!is_factor])
   spreads <- replace(numeric(length(positions)), !is_factor, summary$spreads)
@@ -101,7 +106,7 @@ column_spreads <- function(sample, positions) {
 
 # Without the columns that are constant, or so but for rounding. If all are, one of zeros is left.
 varying_columns <- function(sample) {
-  varies <- column_spreads(sample, seq_len(ncol(sample$values)))$spreads > 0
+  varies <- column_spreads(sample)$spreads > 0
   if (!any(varies)) {
     return(numeric_sample(matrix(0, nrow(sample$values))))
   }
@@ -119,4 +124,14 @@ circular_spreads <- function(leaf, sample) {
   # Values that are whole periods apart differ on the circle by rounding alone.
   rounding <- 16 * .Machine$double.eps * (colMeans(abs(values)) + period)
   list(spreads = unname(spreads * (spreads > rounding)), sizes = rowSums(turns))
+}
+
+# Multiplies the bandwidths of the leaves at these positions, each by its element of `factors`.
+scale_bandwidths <- function(kernel, positions, factors) {
+  seen <- 0L
+  map_leaves(kernel, function(leaf) {
+    seen <<- seen + 1L
+    if (seen %in% positions) leaf$bandwidth <- leaf$bandwidth * factors[[match(seen, positions)]]
+    leaf
+  })
 }

@@ -25,9 +25,8 @@ scan_strides <- function(n) {
 }
 
 scan_candidates <- function(basis, space, stride, pool, control) {
-  found <- over_parts(space, rule(scan_part, basis, stride, pool), function(a, b) {
-    most_wanted(bind_candidates(a, b), pool)
-  }, "Looking for rare regions", control)
+  found <- over_parts(space, rule(scan_part, basis, stride, pool), candidate_merger(pool),
+                      "Looking for rare regions", control)
   c(found, list(seen_all = stride == 1, is_complete = stride == 1 && !found$is_cut))
 }
 
@@ -40,15 +39,16 @@ scan_part <- function(part, basis, stride, pool) {
     list(points = part$points[rows[open], , drop = FALSE], rows = ids[rows[open]],
          residuals = residuals[open], is_cut = FALSE)
   }
-  combine <- function(a, b) most_wanted(bind_candidates(a, b), pool)
-  found <- fold_chunks(length(scanned), function(chunk) open_rows(scanned[chunk]), combine,
-                       "Looking for rare regions", part$control)
+  found <- fold_chunks(length(scanned), function(chunk) open_rows(scanned[chunk]),
+                       candidate_merger(pool), "Looking for rare regions", part$control)
   most_wanted(found %||% open_rows(integer()), pool)
 }
 
-bind_candidates <- function(a, b) {
-  list(points = rbind(a$points, b$points), rows = c(a$rows, b$rows),
-       residuals = c(a$residuals, b$residuals), is_cut = a$is_cut || b$is_cut)
+candidate_merger <- function(pool) {
+  function(a, b) {
+    most_wanted(list(points = rbind(a$points, b$points), rows = c(a$rows, b$rows),
+                     residuals = c(a$residuals, b$residuals), is_cut = a$is_cut || b$is_cut), pool)
+  }
 }
 
 # A draw with odds proportional to the residuals, and the largest ones too: a draw would lose a rare

@@ -87,3 +87,15 @@ given_weights <- function(weights, rows) {
   }
   weights
 }
+
+check_level <- function(value, arg = "level") {
+  check_that(is_number(value) && value > 0 && value < 1, value, arg, "between 0 and 1")
+}
+
+pick_columns <- function(wanted, labels, arg, most) {
+  positions <- match(wanted, if (is.character(wanted)) labels else seq_along(labels))
+  check_that(length(positions) %in% seq_len(most) && !anyNA(positions) && !anyDuplicated(positions),
+             wanted, arg, paste("the name or position of", if (most > 1L) "one or two" else "one",
+                                "of", first_few(labels)))
+  positions
+}

@@ -46,3 +46,8 @@ sum_batches <- function(n, compute) {
 add_lists <- function(a, b) {
   Map(`+`, a, b)
 }
+
+# Cuts `n` rows into this many consecutive blocks, and gives each of `rows` its block's number.
+equal_blocks <- function(n, count, rows = seq_len(n)) {
+  as.integer(pmax(ceiling(rows * (min(count, n) / n) - 1e-9), 1))
+}

@@ -27,7 +27,7 @@ fit_cme_frame <- function(model, settings) {
 # functions expect it, and `weights`. If it is the sample of a `stream`, see sample_stream().
 fit_cme <- function(part, settings, labels, arg) {
   force(settings)
-  if (is.null(part[["stream"]])) part <- usable_rows(part, settings$min_rows, arg)
+  if (!is_streamed(part)) part <- usable_rows(part, settings$min_rows, arg)
   x <- part$x
   y <- part$y
   part$weights <- as_weights(part$weights, nrow(x$values))
@@ -53,7 +53,7 @@ fit_cme <- function(part, settings, labels, arg) {
 
 # A stream's sample has more than its share of the tails.
 typical_outputs <- function(part) {
-  if (is.null(part[["stream"]])) {
+  if (!is_streamed(part)) {
     return(part$y)
   }
   rows_of(part$y, which(!part$positions %in% part$stream$landmarks))
@@ -111,6 +111,11 @@ add_tuning <- function(fit, smoother, optimism, leaving) {
     fit$scores <- held_out_scores(fit)
   }
   fit
+}
+
+# What leaves the fit with each row. Only tuning looks for copies.
+left_out_weights <- function(fit) {
+  fit$left_out %||% fit$weights
 }
 
 training_inputs <- function(fit) {

@@ -87,10 +87,6 @@ check_prediction_settings <- function(type, has_probs, has_at, interval, is_fact
   }
 }
 
-check_level <- function(level) {
-  check_that(is_number(level) && level > 0 && level < 1, level, "level", "between 0 and 1")
-}
-
 predict_means <- function(fit, values) {
   evaluate_expansion(fit$mean, values)
 }

@@ -9,7 +9,7 @@ thin_cme <- function(fit, stream) {
   if (length(kept$rows) == stream$count) {
     return(fit)
   }
-  fit$left_out <- (fit$left_out %||% fit$weights)[kept$rows]
+  fit$left_out <- left_out_weights(fit)[kept$rows]
   fit <- with_table(fit, rows_of(training_inputs(fit), kept$rows), rows_of(fit$y, kept$rows),
                     select_user_rows(fit$response, kept$rows), kept$weights)
   fit$design$stream <- stream

@@ -85,12 +85,3 @@ bandwidth_table <- function(fit) {
     )
   }))
 }
-
-print_table <- function(title, table) {
-  if (!is.null(table)) {
-    writeLines(c("", title))
-    numeric <- vapply(table, is.numeric, NA)
-    table[numeric] <- lapply(table[numeric], format_number)
-    print(table, row.names = FALSE)
-  }
-}

@@ -15,9 +15,10 @@
 #'
 #' @param solver String: `"auto"`, `"dense"` or `"low_rank"`.
 #' @param tol Number below 1, or `NULL`: the low-rank tolerance, relative to the largest
-#'   \eqn{k(x, x)}. `NULL` means a hundredth of `lambda` but at
-#'   most 1e-6, and 1e-8 in [gram_factor()] and while there is no estimate of `lambda` yet. Rounding
-#'   sets a floor of 1e-13.
+#'   \eqn{k(x, x)}. `NULL` means a hundredth of `lambda`, or up to 8 times that in a [kedmd()] of
+#'   over 25,000 pairs, but at most 1e-6. In [gram_factor()], and while there is no estimate of
+#'   `lambda`, it means 1e-8, or for a linear or polynomial kernel 0. Rounding sets a floor of
+#'   1e-13.
 #' @param max_pivots Count, or `NULL`: the largest rank of a low-rank factor. `NULL` means 2,000,
 #'   or in [kedmd()] 1,000, and \eqn{8 \sqrt{n}} from 500 to that if it chooses `lambda`; and
 #'   \eqn{5 \sqrt{n}} between those two in a [cme()] that chooses `lambda`.

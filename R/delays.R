@@ -129,8 +129,8 @@ repeats_after <- function(values, period, longest) {
   isTRUE(correlations[period] > 0.15 && correlations[period] - min(correlations) > 0.25)
 }
 
-# Held-out log risks, horizons by windows. The folds are five stretches of time,
-# so that a window which cannot follow a trend pays for it.
+# Held-out log risks, horizons by windows. The folds are five stretches of time, so that a window
+# which cannot follow a trend pays for it.
 window_scores <- function(plan, series, request) {
   windows <- plan$windows
   longest <- list(delays = max(windows$delays), differences = max(windows$differences))
@@ -143,15 +143,15 @@ window_scores <- function(plan, series, request) {
   weights <- as_weights(series$weights[rows], length(rows))
   trial <- list(rows = rows, folds = folds, weights = weights, horizons = plan$horizons)
   scores <- matrix(Inf, length(plan$horizons), nrow(windows))
-  if (shows_progress(request$control)) cli::cli_progress_bar("Choosing delays",
-                                                             total = nrow(windows))
+  show <- shows_progress(request$control)
+  if (show) cli::cli_progress_bar("Choosing delays", total = nrow(windows))
   for (i in order(windows$delays)) {
     # Where lengthening the window has stopped paying, only a cycle is worth a try.
     best <- windows$delays[which.min(colMeans(scores) + windows$handicap)]
     if (windows$delays[i] <= 8L * best || windows$holds_cycle[i]) {
       scores[, i] <- window_score(as.list(windows[i, ]), trial, series, request)
     }
-    if (shows_progress(request$control)) cli::cli_progress_update()
+    if (show) cli::cli_progress_update()
   }
   scores
 }

@@ -27,10 +27,8 @@ draw_figure <- function(figure, ...) {
 draw_frame <- function(figure, given, has_legend) {
   x <- axis_range(figure, "x")
   y <- axis_range(figure, "y")
-  if (has_legend) y[2L] <- if (figure$y$log) {
-    y[2L] * (y[2L] / y[1L])^0.15
-  } else {
-    y[2L] + 0.15 * diff(y)
+  if (has_legend) {
+    y[2L] <- if (figure$y$log) y[2L] * (y[2L] / y[1L])^0.15 else y[2L] + 0.15 * diff(y)
   }
   defaults <- list(
     x = on_axis(x, figure$x), y = on_axis(y, figure$y), asp = figure$asp,

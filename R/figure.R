@@ -14,11 +14,11 @@ figure_axis <- function(label, log = FALSE, span = NULL, limits = NULL) {
 }
 
 # The axis of one of the user's columns, with its levels or its unit of time.
-column_axis <- function(label, columns, j, ...) {
+column_axis <- function(label, columns, j) {
   unit <- columns$units[j]
   levels <- columns$levels[[j]]
   if (is_duration(unit)) label <- paste0(label, " (", unit, ")")
-  axis <- replace(figure_axis(label, ...), c("unit", "zone", "levels"),
+  axis <- replace(figure_axis(label), c("unit", "zone", "levels"),
                   list(unit, columns$zones[j], levels))
   if (!is.null(levels)) axis$span <- c(0.5, length(levels) + 0.5)
   axis
@@ -51,9 +51,9 @@ is_layer <- function(x) {
 
 axis_range <- function(figure, side) {
   axis <- figure[[side]]
+  fields <- paste0(side, c("", "min", "max"))
   values <- unlist(lapply(figure$layers, function(layer) {
-    if (layer$sizes_axes) layer$data[intersect(paste0(side, c("", "min", "max")),
-                                               names(layer$data))]
+    if (layer$sizes_axes) layer$data[intersect(fields, names(layer$data))]
   }), use.names = FALSE)
   axis$limits %||% range(values[!axis$log | values > 0], axis$span, finite = TRUE)
 }
@@ -78,8 +78,8 @@ plot_colours <- function(count) {
   if (count > 8L) {
     return(grDevices::hcl.colors(count))
   }
-  unname(grDevices::palette.colors(NULL,
-                                   "Okabe-Ito")[c(6L, 7L, 4L, 8L, 2L, 3L, 1L, 9L)[seq_len(count)]])
+  order <- c(6L, 7L, 4L, 8L, 2L, 3L, 1L, 9L)
+  unname(grDevices::palette.colors(NULL, "Okabe-Ito")[order[seq_len(count)]])
 }
 
 data_colour <- "grey55"

@@ -48,7 +48,7 @@ forecast_chain <- function(fit, newdata, request, type) {
     if (type != "class") {
       return(structure(values, dimnames = list(NULL, levels)))
     }
-    factor(max.col(values, "first"), seq_along(levels), levels)
+    most_likely(values, levels)
   })
 }
 

@@ -164,7 +164,7 @@ draw_step <- function(fit, stepper, history, uniform, purpose) {
 confine <- function(observations, stepper, snap) {
   for (j in which(stepper$numeric[seq_along(stepper$supports)])) {
     support <- stepper$supports[[j]]
-    values <- pmin(pmax(observations[, j], support$natural[1L]), support$natural[2L])
+    values <- clamp(observations[, j], support$natural)
     observations[, j] <- if (snap) snap_to_support(support, values) else values
   }
   observations

@@ -69,7 +69,6 @@ permute_pairs <- function(spaces, plan, dependent) {
 }
 
 max_permuted_rows <- 3000L
-min_conditional_rows <- 10L
 
 # A product of two independent series forgets as soon as either does.
 bundle_plan <- function(plan, sides, dependent) {

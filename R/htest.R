@@ -49,3 +49,7 @@ read_groups <- function(sample, arg) {
   if (length(lone) > 0L) abort("{.arg {arg}} gives groups with only one row: {first_few(lone)}.")
   list(codes = codes, names = names)
 }
+
+test_control <- function() {
+  fit_control(progress = FALSE)
+}

@@ -78,39 +78,3 @@ add_mode_sizes <- function(a, b) {
   list(squares = a$squares + b$squares,
        largest = ifelse(Mod(b$largest) > Mod(a$largest), b$largest, a$largest))
 }
-
-# `compute(..., values)` at the states of `newdata`, or of the training pairs' starts.
-at_states <- function(fit, newdata, compute, ...) {
-  if (is.null(newdata)) {
-    values <- training_states(whole_kedmd(fit, "A result"))$values
-  } else {
-    values <- new_states(fit, newdata)
-    warn_outside(values, state_reach(fit))
-  }
-  on_complete_rows(values, function(complete) compute(..., values = complete))
-}
-
-state_reach <- function(fit) {
-  fit[["known"]]$reach %||%
-    training_reach(list(values = fit$design$points, columns = fit$state_columns), fit$kernels$x)
-}
-
-new_states <- function(fit, newdata) {
-  if (fit$delays > 1L && holds_states(fit, newdata)) {
-    return(as_newdata(newdata, fit$state_columns))
-  }
-  series <- new_trajectories(newdata, fit$series$columns)
-  rows <- rows_within(whole_trajectories(series), window_span(fit), 0L)
-  states <- matrix(NA_real_, nrow(series$values), length(fit$state_columns$units))
-  if (length(rows) > 0L) states[rows, ] <- states_at(series, rows, fit)$values
-  states
-}
-
-# A series with extra columns may happen to be as wide as a state, so names decide if there are any.
-holds_states <- function(fit, newdata) {
-  names <- fit$state_columns$names
-  if (is.null(names) || is.null(colnames(newdata))) {
-    return(NCOL(newdata) == length(fit$state_columns$units))
-  }
-  all(names %in% colnames(newdata))
-}

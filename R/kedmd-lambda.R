@@ -1,7 +1,7 @@
-# Chooses lambda for a transition operator: by held-out risk, and then within this share of the
-# least risk for the sake of its spectrum.
+# For the sake of its spectrum, a fit may exceed the least held-out risk by this share.
 risk_slack <- 0.05
 
+# Chooses lambda for a transition operator.
 tune_transition <- function(basis, design, request, task, dense) {
   problem <- task$problem(seq_along(design$from))
   folds <- if (is_streamed(design)) task$reach else problem$folds

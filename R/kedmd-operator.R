@@ -50,7 +50,7 @@ operator_matrix <- function(object, basis = NULL, newdata = NULL) {
     }, newdata)),
     successors = {
       design <- regression_design(whole_kedmd(object, "The matrix of successors"))
-      operator_weights(object$operator, design, design$points[design$to, , drop = FALSE])
+      operator_weights(object$operator, design, successor_points(design))
     },
     levels = {
       levels <- object$state_columns$levels[[1L]]
@@ -89,16 +89,6 @@ stationary_law <- function(object) {
   atoms <- successor_states(object, design)
   new_kme(atoms$sample, atoms$data, weights / sum(weights), object$kernels$x, object$kernels$x,
           state_labels(object))
-}
-
-successor_states <- function(fit, design) {
-  sample <- list(values = design$points[design$to, , drop = FALSE], columns = fit$state_columns)
-  list(sample = sample, data = decode_sample(sample, fit$series$form$is_frame))
-}
-
-state_labels <- function(fit) {
-  labels <- paste0(strrep("diff(", fit$differences), fit$labels, strrep(")", fit$differences))
-  delay_columns(list(names = labels), fit$delays)$names
 }
 
 #' @rdname operator_matrix

@@ -28,8 +28,7 @@
 #' plot(fit, "forecast")
 #' @export
 plot.kembed_kedmd <- function(x, type = c("spectrum", "modes", "eigenfunctions", "forecast"),
-                              k = NULL,
-                              operator = c("koopman", "perron_frobenius"),
+                              k = NULL, operator = c("koopman", "perron_frobenius"),
                               n.ahead = NULL, # nolint: object_name_linter. As in predict().
                               ..., columns = NULL) {
   draw_figure(kedmd_figure(x, type, k, operator, n.ahead, columns = columns), ...)

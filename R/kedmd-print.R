@@ -1,7 +1,7 @@
 #' @export
 print.kembed_kedmd <- function(x, ...) {
   print_model(x)
-  print_modes(utils::head(mode_table(x), 6L), x)
+  print_modes(mode_table(x, 6L), x)
   invisible(x)
 }
 
@@ -73,12 +73,4 @@ mode_columns <- function(table) {
 format_eigenvalues <- function(values, digits = 4L) {
   paste0(format_fixed(Re(values), digits),
          ifelse(Im(values) > 0, paste0(" +- ", format_fixed(Im(values), digits), "i"), ""))
-}
-
-format_fixed <- function(values, digits = 4L) {
-  formatC(values, format = "f", digits = digits)
-}
-
-format_share <- function(shares) {
-  paste0(format_fixed(100 * shares, 1L), "%")
 }

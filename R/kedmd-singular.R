@@ -34,7 +34,7 @@ singular_functions <- function(object, newdata = NULL, k = 10) {
   system <- singular_system(object, k)
   if (is.null(newdata)) {
     object <- whole_kedmd(object, "A result")
-    successors <- object$design$points[object$design$to, , drop = FALSE]
+    successors <- successor_points(object$design)
     return(list(values = system$values,
                 left = at_states(object, NULL, evaluate_expansion, system$left),
                 right = evaluate_expansion(system$right, successors)))

@@ -28,8 +28,8 @@ series_in_memory <- function(x, y, weights, request) {
       c("x", "y"), lengths[1L], optional(given_weights, weights, lengths[1L]), paired_form(x)
     )))
   }
-  data[c("count", "ends", "trajectory_ends")] <- list(sum(lengths), cumsum(lengths),
-                                                      cumsum(lengths))
+  data$count <- sum(lengths)
+  data[c("ends", "trajectory_ends")] <- list(cumsum(lengths))
   data$weights <- observation_weights(weights, list(lengths = as.integer(lengths), paired = FALSE),
                                       plain_window(request), request$lag)
   # Encoding many short trajectories in every pass would cost more than the pass.

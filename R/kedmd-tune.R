@@ -22,19 +22,6 @@ pair_folds <- function(pairs, states, rows, reach) {
   time_folds(copies, reach * length(rows) / row_count(pairs))
 }
 
-# Those of cme(), for the columns that vary.
-observation_targets <- function(sample, weights, center) {
-  varying <- which(colSums(sample$values != rep(sample$values[1L, ], each = length(weights))) > 0)
-  if (length(varying) == 0L) {
-    return(list(rule(constant_target, 1 - center)))
-  }
-  default_targets(sample, weights, center, unname(varying))
-}
-
-constant_target <- function(part, rows, value) {
-  matrix(value, length(rows))
-}
-
 # Returns the `kernel`, a guess at `lambda`, and whether a bandwidth was `chosen`.
 tune_kernel <- function(requested, pairs, task, request) {
   start <- resolve_on(requested, pairs$states)
@@ -52,31 +39,4 @@ tune_kernel <- function(requested, pairs, task, request) {
   list(kernel = best$kernel,
        lambda = best$lambda[which.min(rowMeans(best$risks))] * length(rows) / n,
        chosen = if (is_free) "bandwidth")
-}
-
-widest_factor <- 8
-
-# Tries multiples of the free bandwidths of `start`, `step` apart, for the least `score(risks)`.
-# It narrows from the widest until `patience` steps in a row gain no more than chance would.
-search_width <- function(requested, start, problem, settings, score, step = 2, patience = 2L) {
-  free <- which(vapply(kernel_leaves(requested), lacks_bandwidth, NA))
-  trial <- function(factor) {
-    result <- try_kernel(scale_bandwidths(start, free, rep(list(factor), length(free))), problem,
-                         settings)
-    c(result, list(score = score(result$risks)))
-  }
-  narrowing_search(widest_factor / step^(0:if (length(free) > 0L) log(2^10, step) else 0), trial,
-                   1 / length(problem$weights), function(last, misses) misses == patience)
-}
-
-try_kernel <- function(kernel, problem, settings) {
-  control <- settings$control
-  design <- new_design(kernel, problem$states, problem$weights, settings$center)
-  # Pivots among some of the rows are enough to compare kernels.
-  candidates <- replace(design, "points",
-                        list(design_points(design, spread_rows(length(design$from), 2000L))))
-  basis <- low_rank_basis(candidates, tolerance_floor * design$size,
-                          min(control$max_pivots, problem$max_pivots), control)
-  path <- fold_risks(basis, design, problem$folds, problem$targets, settings, by = 0.5)
-  list(kernel = kernel, lambda = path$lambda, risks = path$risks)
 }

@@ -116,11 +116,6 @@ check_window <- function(series, request) {
   }
 }
 
-# The rows of the series from a state to its successor.
-pair_hop <- function(series, lag) {
-  if (series$paired) 1L else lag
-}
-
 fit_dynamics <- function(series, request) {
   window <- choose_window(series, request)
   hop <- pair_hop(series, request$lag)
@@ -170,10 +165,6 @@ check_trajectory_fit <- function(object) {
 # The time that one application of the operator takes.
 step_time <- function(fit) {
   fit$lag * fit$dt
-}
-
-training_states <- function(fit, rows = held_rows(fit$design)) {
-  list(values = design_points(fit$design, rows), columns = fit$state_columns)
 }
 
 # The pairs that the operator is a regression on.

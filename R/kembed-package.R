@@ -46,3 +46,8 @@ new_object <- function(class, ...) {
 `%||%` <- function(value, default) {
   if (is.null(value)) default else value
 }
+
+# R evaluates an argument when it is first used, and keeps the result.
+lazily <- function(value) {
+  function() value
+}

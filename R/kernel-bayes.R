@@ -105,12 +105,10 @@ original_posterior <- function(fit, gamma, delta) {
   moments <- lapply(c(1, -1), function(sign) {
     feature_moments(basis, replace(design, "weights", list(pmax(sign * gamma, 0))), control)
   })
-  # Moments fill the upper triangle, and eigen() reads the lower.
-  axes <- eigen(t(moments[[1L]]$square - moments[[2L]]$square), symmetric = TRUE)
+  axes <- eigen(moments[[1L]]$square - moments[[2L]]$square, symmetric = TRUE)
   operator <- list(
     form = "spectral", gain = axes$values / (axes$values^2 + delta), lambda = sqrt(delta),
-    scores = new_expansion(basis$program, basis$points, backsolve(basis$upper, axes$vectors),
-                           numeric(length(axes$values))),
+    scores = feature_expansion(basis, axes$vectors, numeric(length(axes$values))),
     solver = describe_solver(dense, basis_accuracy(basis, moments[[1L]], design))
   )
   fit[c("laws", "plain_laws", "law_scores", "scores", "df", "left_out", "row_share")] <- NULL

@@ -38,8 +38,9 @@ embedding_figure <- function(x, ..., columns = NULL, height_label = "Mean embedd
       axes[[1L]], axes[[2L]],
       figure_layer("points", x = atoms[, 1L], y = atoms[, 2L], colour = data_colour, size = 0.7,
                    is_main = TRUE),
-      if (diff(range(heights)) > 0) figure_layer("contour", x = at, y = points[, shown[2L]],
-                                                 z = heights)
+      if (diff(range(heights)) > 0) {
+        figure_layer("contour", x = at, y = points[, shown[2L]], z = heights)
+      }
     ))
   }
   new_figure(axes[[1L]], figure_axis(height_label, span = 0), guide_layer(0, 0, dashes = 3L),

@@ -31,8 +31,7 @@ kme <- function(x, kernel = NULL, weights = NULL) {
   sample <- select_rows(sample, used)
   requested <- kernel_argument(kernel %||% kernel_for_type(sample$columns))
   new_kme(sample, select_user_rows(x, used), weights[used], resolve_on(requested, sample),
-          requested,
-          column_labels(sample$columns, label))
+          requested, column_labels(sample$columns, label))
 }
 
 new_kme <- function(sample, data, weights, kernel, requested_kernel, labels) {

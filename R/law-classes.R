@@ -36,6 +36,10 @@ predict_classes <- function(fit, inputs) {
   as_classes(max.col(at_inputs(inputs, class_probabilities, fit), ties.method = "first"), fit)
 }
 
+most_likely <- function(probabilities, levels) {
+  factor(max.col(probabilities, "first"), seq_along(levels), levels)
+}
+
 as_classes <- function(codes, fit) {
   levels <- response_levels(fit)
   factor(levels[codes], levels, ordered = is.ordered(fit$response))

@@ -79,32 +79,3 @@ indicators <- function(marginal, values, size = 1) {
   table <- shift_columns(outer(0:count, seq_len(count), `<`), -marginal$shares) / size
   table[findInterval(values, marginal$thresholds, left.open = TRUE) + 1L, , drop = FALSE]
 }
-
-# Values within so many robust standard deviations of their median, so that no outlier rules a loss.
-clip_outliers <- function(values, deviations = 6) {
-  clamp(values, outlier_limits(values, deviations))
-}
-
-outlier_limits <- function(values, deviations = 6) {
-  stats::median(values) + c(-1, 1) * deviations * .Call(C_column_spreads, values, 1L)$spreads
-}
-
-clamp <- function(values, limits) {
-  pmin(pmax(values, limits[1L]), limits[2L])
-}
-
-# For each column its outlier_limits(), and none for a factor.
-column_limits <- function(sample, deviations = 6) {
-  is_factor <- is_factor_column(sample$columns)
-  lapply(seq_along(is_factor), function(j) {
-    if (!is_factor[j]) outlier_limits(sample$values[, j], deviations)
-  })
-}
-
-clip_numeric_columns <- function(sample, deviations = 6,
-                                 limits = column_limits(sample, deviations)) {
-  for (j in which(lengths(limits) > 0L)) {
-    sample$values[, j] <- clamp(sample$values[, j], limits[[j]])
-  }
-  sample
-}

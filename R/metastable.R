@@ -55,8 +55,8 @@ metastable_sets <- function(object, k = NULL) {
   weights <- object$design$weights
   membership <- project_to_simplex(points %*% transform)
   share <- colSums(weights * membership)
-  inputs <- one_hot(replace(states, "columns",
-                            list(replace(states$columns, "names", list(state_labels(object))))))
+  states$columns["names"] <- list(state_labels(object))
+  inputs <- one_hot(states)
   set <- max.col(membership, "first")
   # A set that is nowhere the largest still has a fuzzy centre.
   mass <- weights * (outer(set, seq_len(k), `==`) + 1e-9 * membership)
@@ -145,8 +145,8 @@ trusted_points <- function(fit, points) {
   leverage <- weights[rows] * operator_influence(fit$operator, fit$design, rows)
   for (limit in c(max(0.02, stats::quantile(leverage, 0.6)), 0.1, 0.5, Inf)) {
     left_out <- rows[leverage > limit]
-    if (length(left_out) == 0L || norm(sqrt(weights[left_out]) * points[left_out, , drop = FALSE],
-                                       "2")^2 < 0.6) break
+    omitted <- sqrt(weights[left_out]) * points[left_out, , drop = FALSE]
+    if (length(left_out) == 0L || norm(omitted, "2")^2 < 0.6) break
   }
   points[rows[leverage <= limit], , drop = FALSE]
 }
@@ -161,7 +161,7 @@ predict.kembed_sets <- function(object, newdata = NULL, type = c("set", "members
   if (type == "membership") {
     return(structure(membership, dimnames = list(NULL, names)))
   }
-  factor(max.col(membership, "first"), seq_along(names), names)
+  most_likely(membership, names)
 }
 
 #' @export

@@ -33,7 +33,7 @@ bundle_features <- function(sample, bundles, kernels) {
   max_pivots <- 128L * as.integer(min(max(1.5e9 / (128 * n * length(kernels)), 1), 4))
   lapply(kernels, function(kernel) {
     space <- new_space(kernel, candidates, center = TRUE)
-    basis <- low_rank_basis(space, 1e-6 * space$size, max_pivots, fit_control(progress = FALSE))
+    basis <- low_rank_basis(space, 1e-6 * space$size, max_pivots, test_control())
     if (length(basis$rows) == 0L) {
       return(matrix(0, count, 1L))
     }

@@ -23,7 +23,7 @@ kernel_ladder <- function(kernel, pooled) {
   }
   start <- resolve_on(kernel_gaussian(), pooled)
   kernels <- lapply(gaussian_widths, function(width) scale_bandwidths(start, 1L, list(width)))
-  sizes <- column_spreads(pooled, seq_len(ncol(pooled$values)))$sizes
+  sizes <- column_spreads(pooled)$sizes
   rows <- pooled$values[rows_by_size(sizes, 256L), , drop = FALSE]
   # The mean kernel value between rows that differ. Where it vanishes, a kernel sees only ties.
   closeness <- vapply(kernels, function(kernel) {
@@ -55,8 +55,9 @@ ladder_spaces <- function(ladder, pooled) {
 combine_kernels <- function(resampled, ladder) {
   statistics <- resampled$statistics
   count <- ncol(statistics)
-  p_values <- vapply(seq_len(count), function(j) p_value(statistics[, j], resampled$tolerances[j]),
-                     0)
+  p_values <- vapply(seq_len(count), function(j) {
+    p_value(statistics[, j], resampled$tolerances[j])
+  }, 0)
   components <- list2DF(list(kernel = ladder$names, statistic = statistics[1L, ],
                              p.value = p_values))
   if (count == 1L) {

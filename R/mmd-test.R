@@ -79,7 +79,7 @@ mmd_test.default <- function(x, y = NULL, kernel = NULL, n_resamples = 999, depe
   if (!is_trajectory_list(parts) || length(parts) < 2L) {
     abort("Give two samples, {.arg x} and {.arg y}, or a list of two or more as {.arg x}.")
   }
-  args <- if (is.null(y)) paste0("x[[", seq_along(parts), "]]") else c("x", "y")
+  args <- if (is.null(y)) trajectory_args(x) else c("x", "y")
   samples <- conform_in_turn(parts, args)
   for (i in seq_along(samples)) check_enough_rows(nrow(samples[[i]]$values), 2L, args[i])
   pooled <- pool_trajectories(samples)

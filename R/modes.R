@@ -53,9 +53,8 @@
 #' @export
 modes <- function(object, k = NULL, level = 0.95) {
   check_kedmd(object)
-  k <- optional(check_count, k, "k")
   level <- check_level(level)
-  table <- utils::head(mode_table(object), k %||% Inf)
+  table <- mode_table(object, k)
   object <- uncut(object)
   draws <- bootstrap_eigenvalues(object, object$design, table$index, object)
   intervals <- eigenvalue_intervals(table$eigenvalue, draws, level, step_time(object))
@@ -64,8 +63,9 @@ modes <- function(object, k = NULL, level = 0.95) {
         reliable = is_reliable(object, table$eigenvalue, draws, held_out), intervals)
 }
 
-# What is cheap to say of every mode.
-mode_table <- function(fit) {
+# What is cheap to say of the `k` leading modes, or of all.
+mode_table <- function(fit, k = NULL) {
+  k <- optional(check_count, k, "k") %||% Inf
   index <- moving_modes(fit, fit$design)
   values <- fit$koopman$values[index]
   explained <- fit[["known"]]$explained %||% explained_variance(fit, index)
@@ -73,7 +73,7 @@ mode_table <- function(fit) {
     index = index, eigenvalue = values, period = cycle_periods(values, step_time(fit)),
     timescale = decay_times(values, step_time(fit)), explained = explained
   ))
-  `row.names<-`(table[order(-signif(explained, 8L)), ], NULL)
+  `row.names<-`(table[utils::head(order(-signif(explained, 8L)), k), ], NULL)
 }
 
 explained_variance <- function(fit, modes) {
@@ -101,16 +101,6 @@ explained_variance <- function(fit, modes) {
   rest <- covariances[imaginary, , drop = FALSE] - slope * covariances[real, , drop = FALSE]
   (rowSums(covariances^2)[real] * inverse(squares[real]) +
      rowSums(rest^2) * inverse(squares[imaginary] - slope * overlap)) / max(ncol(covariances), 1)
-}
-
-# Over how many consecutive pairs observations are shared.
-pair_reach <- function(fit, steps = 1L) {
-  window_span(fit) + steps * pair_hop(fit$series, fit$lag) - 1
-}
-
-# The steps after which a state holds none of the observations that it began with.
-renewal_steps <- function(fit) {
-  ceiling(window_span(fit) / pair_hop(fit$series, fit$lag))
 }
 
 # The modes come by rank, and the first get most of the test's level.

@@ -25,6 +25,10 @@ design_points <- function(design, rows) {
   design$points[design$from[rows], , drop = FALSE]
 }
 
+successor_points <- function(design) {
+  design$points[design$to, , drop = FALSE]
+}
+
 # The same design on some of its rows, whose weights then sum to less than 1.
 design_rows <- function(design, rows) {
   design[c("from", "weights")] <- list(design$from[rows], design$weights[rows])

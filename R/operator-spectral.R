@@ -17,6 +17,10 @@ covariance_spectrum <- function(basis, design, moments) {
   )
 }
 
+basis_spectrum <- function(basis, design, control) {
+  covariance_spectrum(basis, design, feature_moments(basis, design, control))
+}
+
 # The expansion of x -> its features %*% directions + intercept.
 feature_expansion <- function(basis, directions, intercept) {
   if (length(directions) > 0L) directions <- backsolve(basis$upper, directions)

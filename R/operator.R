@@ -32,7 +32,7 @@ fit_operator <- function(design, settings, task) {
   basis <- spectrum <- smoother <- tuning <- NULL
   if (is.null(lambda)) {
     basis <- choose_basis(design, dense, task[["lambda"]], max_pivots, control)
-    spectrum <- covariance_spectrum(basis, design, feature_moments(basis, design, control))
+    spectrum <- basis_spectrum(basis, design, control)
     smoother <- new_smoother(spectrum, design, settings, task$left_out())
     tuning <- tuning_path(smoother, task$targets())
     lambda <- tuning$lambda[which.min(tuning$risk)]
@@ -49,8 +49,7 @@ fit_operator <- function(design, settings, task) {
   operator <- if (use_dual || (dual && basis$capped)) {
     dual_operator(design, lambda, control)
   } else {
-    spectrum <- spectrum %||%
-      covariance_spectrum(basis, design, feature_moments(basis, design, control))
+    spectrum <- spectrum %||% basis_spectrum(basis, design, control)
     spectral_operator(spectrum, design, lambda, settings$filter, function(part) {
       score_covariance(part$scores, design, task$features(), control)$cross
     }, dense)

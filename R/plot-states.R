@@ -20,18 +20,6 @@ state_view <- function(fit, columns) {
        axes = utils::tail(c(list(figure_axis("Time")), lapply(shown, axis)), 2L))
 }
 
-# On the clock of the last trajectory, if that is a ts.
-observation_times <- function(fit, rows) {
-  tsp <- fit$series$form$tsp
-  last <- nrow(fit$series$values)
-  positions <- fit$series[["positions"]]
-  if (!is.null(positions)) {
-    rows <- positions[pmin(rows, last)] + pmax(rows - last, 0)
-    last <- positions[last]
-  }
-  if (is.null(tsp)) rows * fit$dt else tsp[2L] + (rows - last) / tsp[3L]
-}
-
 state_curves <- function(view, curves, label, names) {
   new_figure(view$axis, figure_axis(label), if (is.null(view$axis$levels)) rug_layer(view$data),
              curve_layer(view$axis, view$values, curves, names))

@@ -13,14 +13,6 @@ column_grid <- function(sample, j, size, margin = 0) {
   seq(limits[1L], limits[2L], length.out = size)
 }
 
-pick_columns <- function(wanted, labels, arg, most) {
-  positions <- match(wanted, if (is.character(wanted)) labels else seq_along(labels))
-  check_that(length(positions) %in% seq_len(most) && !anyNA(positions) && !anyDuplicated(positions),
-             wanted, arg, paste("the name or position of", if (most > 1L) "one or two" else "one",
-                                "of", first_few(labels)))
-  positions
-}
-
 # Each column's median, or its most common level.
 typical_row <- function(sample) {
   is_factor <- is_factor_column(sample$columns)

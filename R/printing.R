@@ -49,3 +49,20 @@ short_label <- function(expression, default) {
   text <- deparse(expression, nlines = 2L)
   if (length(text) == 1L && nchar(text) <= 30L) text else default
 }
+
+format_fixed <- function(values, digits = 4L) {
+  formatC(values, format = "f", digits = digits)
+}
+
+format_share <- function(shares) {
+  paste0(format_fixed(100 * shares, 1L), "%")
+}
+
+print_table <- function(title, table) {
+  if (!is.null(table)) {
+    writeLines(c("", title))
+    numeric <- vapply(table, is.numeric, NA)
+    table[numeric] <- lapply(table[numeric], format_number)
+    print(table, row.names = FALSE)
+  }
+}

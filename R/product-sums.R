@@ -8,12 +8,13 @@ bundle_products <- function(terms, order, count) {
   products <- NULL
   for (batch in row_batches(length(order))) {
     factors <- terms(order[batch])
-    products <- products %||% matrix(0, ncol(factors[[1L]]) * ncol(factors[[2L]]),
-                                     bundles[length(bundles)])
+    left <- factors[[1L]]
+    right <- factors[[2L]]
+    products <- products %||% matrix(0, ncol(left) * ncol(right), bundles[length(bundles)])
     for (own in split(seq_along(batch), bundles[batch])) {
       bundle <- bundles[batch[own[1L]]]
-      products[, bundle] <- products[, bundle] + crossprod(factors[[1L]][own, , drop = FALSE],
-                                                           factors[[2L]][own, , drop = FALSE])
+      products[, bundle] <- products[, bundle] +
+        crossprod(left[own, , drop = FALSE], right[own, , drop = FALSE])
     }
   }
   products

@@ -1,9 +1,5 @@
 # The features and the tuned regressions that the tests of conditional laws are built on.
 
-test_control <- function() {
-  fit_control(progress = FALSE)
-}
-
 # The function from rows to at most `count` features of a sample, centred, on their principal axes.
 principal_features <- function(kernel, sample, count) {
   design <- new_design(resolve_on(kernel, sample), sample, as_weights(NULL, nrow(sample$values)),
@@ -18,7 +14,7 @@ principal_features <- function(kernel, sample, count) {
 
 test_spectrum <- function(design, max_pivots, tolerance = 1e-5) {
   basis <- low_rank_basis(design, tolerance * design$size, max_pivots, test_control())
-  covariance_spectrum(basis, design, feature_moments(basis, design, test_control()))
+  basis_spectrum(basis, design, test_control())
 }
 
 # The features that say where an input is.
@@ -121,9 +117,9 @@ new_regression <- function(target, smoother) {
   position <- which.min(path$risk)
   gain <- smoother$gains[, position]
   list(risk = path$risk[position], target = target, inputs = smoother$design$points,
-       left_out = smoother$left_out,
-       scores = smoother$spectrum$scores, gain = gain, variances = smoother$spectrum$values,
-       slopes = gain * path$covariance$cross, mean = path$covariance$mean)
+       left_out = smoother$left_out, scores = smoother$spectrum$scores, gain = gain,
+       variances = smoother$spectrum$values, slopes = gain * path$covariance$cross,
+       mean = path$covariance$mean)
 }
 
 # The `scores` and `residuals` of these rows.

@@ -3,6 +3,8 @@
 # (features of x) x (residuals of z) x (residuals of y), whose bias is a product of the two
 # regressions' errors. Its null law comes from random signs.
 
+min_conditional_rows <- 10L
+
 # The statistic's `total`, and `terms(rows)`: the two factors of each row's share in it, for the
 # bootstrap. The regression of y also removes from the first factor what it can explain, and shrinks
 # the second by the row's leverage; allowing for both brings the level closer.

@@ -55,3 +55,15 @@ bind_user_rows <- function(parts) {
     structure(list(value = part), class = "data.frame", row.names = .set_row_names(NROW(part)))
   }))$value
 }
+
+# Does `f` give some rows, such as these `groups`, the values that they have among all of `data`?
+works_by_row <- function(f, data, groups = NULL) {
+  n <- NROW(data)
+  plain <- function(values) as.vector(as.matrix(values))
+  whole <- f(data)
+  all(vapply(c(groups, if (n > 1L) list(seq_len(n %/% 2L), seq(2L, n, by = 3L))), function(rows) {
+    alone <- tryCatch(f(select_user_rows(data, rows)), error = function(too_few) NULL)
+    is.null(alone) ||
+      isTRUE(all.equal(plain(alone), plain(select_user_rows(whole, rows)), tolerance = 1e-12))
+  }, NA))
+}

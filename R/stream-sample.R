@@ -35,9 +35,8 @@ sample_stream <- function(stream, size, control) {
     stream$pieces, piece_of(draws$at, "mass_before"), piece_of(stream$landmarks, "before"),
     piece_of(spread_rows(stream$count, max_candidates), "before")
   )
-  parts <- Filter(length,
-                  map_pieces(pieces, part_job(stream, rule(sample_part)), "Drawing a sample",
-                                     control))
+  job <- part_job(stream, rule(sample_part))
+  parts <- Filter(length, map_pieces(pieces, job, "Drawing a sample", control))
   field <- function(name) unlist(lapply(parts, `[[`, name))
   c(layout_methods(stream$layout)$pool(parts),
     list(given = field("given"), positions = field("positions")))

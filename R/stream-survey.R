@@ -22,8 +22,8 @@ survey_stream <- function(stream, control, check_notes = function(notes, first) 
   }, pieces, surveys, before(counts), before(masses), before(field("length")))
 
   used <- counts > 0
-  stream[c("count", "mass", "dropped")] <- list(sum(counts), sum(masses),
-                                                 as_count(sum(field("dropped"))))
+  stream[c("count", "mass")] <- list(sum(counts), sum(masses))
+  stream$dropped <- as_count(sum(field("dropped")))
   stream[c("all_pieces", "pieces")] <- list(pieces, pieces[used])
   if (!any(used)) {
     return(stream)
@@ -35,8 +35,8 @@ survey_stream <- function(stream, control, check_notes = function(notes, first) 
   })
   stream$layout$columns <- lapply(marks, `[[`, "columns")
   stream$width <- sum(vapply(marks, function(pooled) ncol(pooled$values), 0L))
-  stream$landmarks <- sort(unique(unlist(lapply(marks,
-                                                function(pooled) column_marks(pooled)$rows))))
+  landmarks <- lapply(marks, function(pooled) column_marks(pooled)$rows)
+  stream$landmarks <- sort(unique(unlist(landmarks)))
   stream
 }
 

@@ -53,10 +53,10 @@ effective_rows <- function(design) {
 
 # What each layout provides:
 #   shard(data, layout), slice(data, rows, layout)  a part
-#   samples(part)         named samples with a row for each of its rows
-#   take(part, rows)      a part of those rows
-#   pool(parts)           one part of them all
-#   design(part, layout)  its `points`, `from` and `to`, and whatever rules read
+#   samples(part)             named samples with a row for each of its rows
+#   take(part, rows, layout)  a part of those rows
+#   pool(parts)               one part of them all
+#   design(part, layout)      its `points`, `from` and `to`, and whatever rules read
 layout_methods <- function(layout) {
   switch(layout$kind, table = table_layout(), series = series_layout())
 }
@@ -83,8 +83,8 @@ with_part <- function(piece, stream, job) {
 # share of the weights, and the number of rows `before` it out of the `total`.
 over_parts <- function(design, job, combine, task, control) {
   if (!is_streamed(design)) {
-    return(apply_rule(job, c(design, list(before = 0, total = length(design[["from"]]), offset = 0,
-                                          control = control))))
+    whole <- list(before = 0, total = length(design[["from"]]), offset = 0, control = control)
+    return(apply_rule(job, c(design, whole)))
   }
   stream <- design$stream
   on_design <- rule(with_design, design[c("program", "size", "center")], job)

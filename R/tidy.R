@@ -78,7 +78,7 @@ tidy.kembed_kedmd <- function(x, k = NULL, conf.int = FALSE, conf.level = 0.95, 
   table <- if (check_flag(conf.int, "conf.int")) {
     modes(x, k, conf.level)
   } else {
-    utils::head(mode_table(x), optional(check_count, k, "k") %||% Inf)
+    mode_table(x, k)
   }
   as_tidy(table["index"], complex_columns(table$eigenvalue),
           Filter(Negate(is.complex), table[-1L]))

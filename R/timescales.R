@@ -44,13 +44,6 @@ timescales <- function(object, lags = NULL, k = 3, level = 0.95) {
 # It bounds the r x r matrices that are held at once.
 lags_per_pass <- 12L
 
-longest_run <- function(fit) {
-  if (!is_streamed(fit$design)) {
-    return(max(complete_runs(fit$series)$lengths))
-  }
-  max(vapply(fit$design$stream$pieces, function(piece) piece$notes$longest, 0L))
-}
-
 default_lags <- function(fit) {
   longest <- (longest_run(fit) - window_span(fit)) / 4
   round(fit$lag * max(min(longest / fit$lag, 32), 1)^(0:9 / 9))
@@ -121,10 +114,8 @@ slowest_modes <- function(model, design, fit, k, level) {
   draws <- bootstrap_eigenvalues(model, design, modes, fit)
   intervals <- eigenvalue_intervals(values, draws, level, step)
   list2DF(list(lag = rep(fit$lag, length(modes)), time = rep(step, length(modes)),
-               mode = seq_along(modes),
-               eigenvalue = values, timescale = decay_times(values, step),
-               lwr = intervals$timescale_lwr,
-               upr = intervals$timescale_upr))
+               mode = seq_along(modes), eigenvalue = values, timescale = decay_times(values, step),
+               lwr = intervals$timescale_lwr, upr = intervals$timescale_upr))
 }
 
 #' @rdname timescales

@@ -11,7 +11,7 @@ all_tuning_rows <- 1000L
 # bandwidths has flattered leave-one-out errors.
 tune_bandwidths <- function(requested, x, task, settings) {
   start <- resolve_on(requested, x)
-  free <- which(vapply(kernel_leaves(requested), lacks_bandwidth, NA))
+  free <- free_leaves(requested)
   blocks <- if (length(free) > 0L) tuning_blocks(x, task, settings$center)
   if (length(blocks) == 0L) {
     return(list(kernel = start, optimism = 0))
@@ -66,7 +66,7 @@ tuning_blocks <- function(x, task, center) {
   # The work for each row is the square of a block's size, and small blocks choose as well.
   count <- ceiling(used / min(max(2.5 * sqrt(n), 300), 600))
   if (count > 1L) {
-    sizes <- column_spreads(x, seq_len(ncol(x$values)))$sizes + task$sizes()
+    sizes <- column_spreads(x)$sizes + task$sizes()
     distinct <- distinct[rows_by_size(sizes[distinct], floor(used))]
   }
   varying_blocks(unname(split(distinct, seq_along(distinct) %% count)), function(rows) {

@@ -2,11 +2,6 @@
 
 fold_count <- 5L
 
-# Cuts `n` rows into this many consecutive blocks, and gives each of `rows` its block's number.
-equal_blocks <- function(n, count, rows = seq_len(n)) {
-  as.integer(pmax(ceiling(rows * (min(count, n) / n) - 1e-9), 1))
-}
-
 # A list of folds of rows. Blocks are dealt out in turn, so that every fold visits every part of the
 # data, but are long beside the `reach` over which pairs share observations. Copies of a pair (see
 # leave_out()) go with the first of them.

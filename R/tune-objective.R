@@ -20,7 +20,7 @@ bandwidth_search <- function(start, free, x, blocks, settings) {
 
 # Work space that the C code overwrites at every step; see src/square_sums.h.
 gradient_scratch <- function(rows, leaves) {
-  matrix(0, (rows + 32)^2, 4L + leaves)
+  matrix(0, (rows + 64)^2, 4L + leaves)
 }
 
 split_parameters <- function(search, parameters) {
@@ -32,16 +32,6 @@ split_parameters <- function(search, parameters) {
 search_kernel <- function(search, parts) {
   scale_bandwidths(search$start, search$free,
                    split(exp(parts$shared[search$leaf_of] + parts$own), search$leaf_of))
-}
-
-# Multiplies the bandwidths of the leaves at these positions, each by its element of `factors`.
-scale_bandwidths <- function(kernel, positions, factors) {
-  seen <- 0L
-  map_leaves(kernel, function(leaf) {
-    seen <<- seen + 1L
-    if (seen %in% positions) leaf$bandwidth <- leaf$bandwidth * factors[[match(seen, positions)]]
-    leaf
-  })
 }
 
 # A wider kernel varies less and wants a smaller ridge. Tying the two straightens the valley that

@@ -29,7 +29,8 @@ plain_quantiles <- function(state, levels) {
 # The function from values to each row's probability of not exceeding them.
 plain_distribution <- function(state) {
   levels <- state$levels
-  nodes <- plain_quantiles(state, matrix(levels, nrow(state$direct$estimates), length(levels), TRUE))
+  rows <- nrow(state$direct$estimates)
+  nodes <- plain_quantiles(state, matrix(levels, rows, length(levels), byrow = TRUE))
   to_unit <- function(values) (values - min(nodes)) / diff(range(nodes))
   nodes <- cbind(0, to_unit(nodes), 1)
   function(at) array(plain_rowwise(nodes, c(0, levels, 1), to_unit(at)), dim(at))
@@ -41,6 +42,9 @@ plain_laws <- function(state, question, at, widths) {
     return(plain_quantiles(state, at))
   }
   shares <- plain_distribution(state)
+  if (question != "density") {
+    return(shares(at))
+  }
   # A box in place of the triweight kernel, which flatters this version.
-  if (question == "density") (shares(at + widths) - shares(at - widths)) / (2 * widths) else shares(at)
+  (shares(at + widths) - shares(at - widths)) / (2 * widths)
 }

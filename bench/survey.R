@@ -56,7 +56,8 @@ if (!alone) {
   cat(sprintf("dgemm %.0f GFLOP/s, fresh memory %.1f GB/s\n", rates$flops / 1e9, rates$bytes / 1e9))
 }
 cat(extSoftVersion()[["BLAS"]], "on", kembed_threads(), "threads\n")
-cat("| Call | ms | MB |", if (!alone) "Plain R | Peer | Over the limit | If missed, where the time goes |", "\n")
+cat("| Call | ms | MB |",
+    if (!alone) "Plain R | Peer | Over the limit | If missed, where the time goes |", "\n")
 
 yardsticks <- function(call, peer, ours, versions, meter) {
   plain <- cost(runner(call, versions$plain))[["seconds"]] / ours

@@ -50,7 +50,9 @@ entry_flops <- list(
     kernel_flops(program, nrow(x)^2) + 2 * nrow(x)^2 * (length(out) + ncol(out) * nrow(x))
   },
   loo_risks = function(out, rows, gains) 2 * length(out) * length(rows$scores) * ncol(rows$cross),
-  bundle_sums = function(out, program, x, y, ...) kernel_flops(program, as.double(nrow(x)) * nrow(y)),
+  bundle_sums = function(out, program, x, y, ...) {
+    kernel_flops(program, as.double(nrow(x)) * nrow(y))
+  },
   kernel_subset_sums = function(out, program, x, ...) kernel_flops(program, nrow(x)^2 / 2)
 )
 

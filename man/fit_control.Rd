@@ -16,9 +16,10 @@ fit_control(
 \item{solver}{String: \code{"auto"}, \code{"dense"} or \code{"low_rank"}.}
 
 \item{tol}{Number below 1, or \code{NULL}: the low-rank tolerance, relative to the largest
-\eqn{k(x, x)}. \code{NULL} means a hundredth of \code{lambda} but at
-most 1e-6, and 1e-8 in \code{\link[=gram_factor]{gram_factor()}} and while there is no estimate of \code{lambda} yet. Rounding
-sets a floor of 1e-13.}
+\eqn{k(x, x)}. \code{NULL} means a hundredth of \code{lambda}, or up to 8 times that in a \code{\link[=kedmd]{kedmd()}} of
+over 25,000 pairs, but at most 1e-6. In \code{\link[=gram_factor]{gram_factor()}}, and while there is no estimate of
+\code{lambda}, it means 1e-8, or for a linear or polynomial kernel 0. Rounding sets a floor of
+1e-13.}
 
 \item{max_pivots}{Count, or \code{NULL}: the largest rank of a low-rank factor. \code{NULL} means 2,000,
 or in \code{\link[=kedmd]{kedmd()}} 1,000, and \eqn{8 \sqrt{n}} from 500 to that if it chooses \code{lambda}; and

@@ -14,7 +14,7 @@ kernels(object, ...)
 
 \item{x}{A \link[=kembed-package]{sample}: a vector, matrix, data frame or \code{ts}.}
 
-\item{object}{A fit from \code{\link[=cme]{cme()}}, \code{\link[=kedmd]{kedmd()}}, \code{\link[=kme]{kme()}} or \code{\link[=gram_factor]{gram_factor()}}.}
+\item{object}{A fit from \code{\link[=cme]{cme()}}, \code{\link[=kedmd]{kedmd()}}, \code{\link[=kme]{kme()}} or \code{\link[=gram_factor]{gram_factor()}}, or a test.}
 
 \item{...}{Unused; must be empty.}
 }

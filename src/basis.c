@@ -3,6 +3,7 @@
 #include "gram.h"
 #include "host.h"
 #include "linalg.h"
+#include "matrices.h"
 #include "threads.h"
 
 enum { TILE_PIVOTS = TILE_AREA / FEATURE_STRIP };

@@ -3,6 +3,7 @@
 #include "gram.h"
 #include "host.h"
 #include "linalg.h"
+#include "matrices.h"
 
 status dense_factor(const kernel *k, sample x, const double *ridge, matrix upper) {
   gram_upper(k, x, upper);

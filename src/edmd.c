@@ -1,12 +1,14 @@
 #include "edmd.h"
 
 #include "host.h"
+#include "linalg.h"
+#include "matrices.h"
 
 void project_cross(const_matrix left, const_matrix cross, const_matrix right, matrix out) {
   const matrix half = alloc_matrix(cross.rows, right.cols);
-  multiply_add(1, cross, AS_IS, right, AS_IS, 0, half);
+  multiply_matrices(cross, AS_IS, right, half);
   host_poll_interrupt();
-  multiply_add(1, left, TRANSPOSED, read_only(half), AS_IS, 0, out);
+  multiply_matrices(left, TRANSPOSED, read_only(half), out);
 }
 
 status koopman_eigen(const_matrix koopman, bool symmetric, eigenpairs out) {

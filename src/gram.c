@@ -4,7 +4,6 @@
 
 #include "host.h"
 #include "sweep.h"
-#include "threads.h"
 
 enum { STORE_COST = 8, DIAGONAL_CHUNK = 1 << 14 };
 
@@ -20,12 +19,6 @@ static void mirror_tile(matrix tile, region where, const void *context) {
 
 void gram_cross(const kernel *k, sample x, sample y, matrix out) {
   sweep_tiles(k, x, y, (sweep){.store = &out, .visit_cost = STORE_COST});
-}
-
-void gram_between_blas(const kernel *k, sample x, sample y, matrix out) {
-  const int threads =
-      threads_between_blas((entry_cost(k) + STORE_COST) * (double)(x.rows * y.rows));
-  sweep_tiles(k, x, y, (sweep){.store = &out, .threads = threads, .visit_cost = STORE_COST});
 }
 
 void gram_upper(const kernel *k, sample x, matrix out) {

@@ -8,9 +8,6 @@
 /* out: x.rows by y.rows */
 void gram_cross(const kernel *k, sample x, sample y, matrix out);
 
-/* The same, for a caller that alternates it with BLAS calls. */
-void gram_between_blas(const kernel *k, sample x, sample y, matrix out);
-
 /* out: x.rows by x.rows, exactly symmetric */
 void gram_symmetric(const kernel *k, sample x, matrix out);
 

@@ -4,7 +4,6 @@
 #include <R_ext/Lapack.h>
 #include <limits.h>
 #include <math.h>
-#include <string.h>
 
 #include "host.h"
 
@@ -12,7 +11,7 @@
 #define SIZE(value) (&(const int){(int)(value)})
 #define STRIDE(a) SIZE(max_size((a).stride, 1))
 
-static const double ONE = 1;
+static const double ZERO = 0, ONE = 1, MINUS_ONE = -1;
 static const int QUERY = -1;
 
 static const char *flag(orientation a_is) { return a_is == TRANSPOSED ? "T" : "N"; }
@@ -29,69 +28,26 @@ static bool is_finite(matrix a) {
   return zero == 0;
 }
 
-void fill_zero(matrix a) {
-  for (ptrdiff_t j = 0; j < a.cols && a.rows > 0; j++) {
-    memset(column_of(a, j), 0, sizeof(double) * (size_t)a.rows);
-  }
-}
-
-void zero_below_diagonal(matrix a) {
-  for (ptrdiff_t j = 0; j + 1 < a.rows && j < a.cols; j++) {
-    fill_zero(submatrix(a, j + 1, j, a.rows - j - 1, 1));
-  }
-}
-
-void mirror_upper(matrix a) {
-  for (ptrdiff_t j = 0; j < a.cols; j++) {
-    for (ptrdiff_t i = j + 1; i < a.rows; i++) {
-      column_of(a, j)[i] = column_of(a, i)[j];
-    }
-  }
-}
-
-void scale_rows(matrix a, const double *scales) {
-  for (ptrdiff_t j = 0; j < a.cols; j++) {
-    for (ptrdiff_t i = 0; i < a.rows; i++) {
-      column_of(a, j)[i] *= scales[i];
-    }
-  }
-}
-
-void copy_matrix(const_matrix from, matrix to) {
-  for (ptrdiff_t j = 0; j < from.cols && from.rows > 0; j++) {
-    memcpy(column_of(to, j), from.values + j * from.stride, sizeof(double) * (size_t)from.rows);
-  }
-}
-
-void transpose_matrix(const_matrix from, matrix to) {
-  for (ptrdiff_t j = 0; j < to.cols; j++) {
-    for (ptrdiff_t i = 0; i < to.rows; i++) {
-      column_of(to, j)[i] = from.values[j + i * from.stride];
-    }
-  }
-}
-
 ptrdiff_t blas_batch(double work) {
   const double affordable = 1e9 / (work + 1);
   return affordable > 4096 ? 4096 : max_size((ptrdiff_t)affordable, 64);
 }
 
-void multiply_add(double scale, const_matrix a, orientation a_is, const_matrix b, orientation b_is,
-                  double keep, matrix out) {
+void multiply_matrices(const_matrix a, orientation a_is, const_matrix b, matrix out) {
   F77_CALL(dgemm)
-  (flag(a_is), flag(b_is), SIZE(out.rows), SIZE(out.cols), SIZE(a_is == AS_IS ? a.cols : a.rows),
-   &scale, a.values, STRIDE(a), b.values, STRIDE(b), &keep, out.values, STRIDE(out) FCONE FCONE);
+  (flag(a_is), "N", SIZE(out.rows), SIZE(out.cols), SIZE(b.rows), &ONE, a.values, STRIDE(a),
+   b.values, STRIDE(b), &ZERO, out.values, STRIDE(out) FCONE FCONE);
 }
 
 void multiply_symmetric(const_matrix a, const_matrix b, matrix out) {
   F77_CALL(dsymm)
-  ("L", "U", SIZE(out.rows), SIZE(out.cols), &ONE, a.values, STRIDE(a), b.values, STRIDE(b),
-   &(const double){0}, out.values, STRIDE(out) FCONE FCONE);
+  ("L", "U", SIZE(out.rows), SIZE(out.cols), &ONE, a.values, STRIDE(a), b.values, STRIDE(b), &ZERO,
+   out.values, STRIDE(out) FCONE FCONE);
 }
 
-void add_outer_square(double scale, const_matrix a, orientation a_is, matrix out) {
+void subtract_outer_square(const_matrix a, orientation a_is, matrix out) {
   F77_CALL(dsyrk)
-  ("U", flag(a_is), SIZE(out.rows), SIZE(a_is == AS_IS ? a.cols : a.rows), &scale, a.values,
+  ("U", flag(a_is), SIZE(out.rows), SIZE(a_is == AS_IS ? a.cols : a.rows), &MINUS_ONE, a.values,
    STRIDE(a), &ONE, out.values, STRIDE(out) FCONE FCONE);
 }
 

@@ -6,26 +6,18 @@
 
 typedef enum { AS_IS, TRANSPOSED } orientation;
 
-void fill_zero(matrix a);
-void zero_below_diagonal(matrix a);
-void mirror_upper(matrix a);
-void scale_rows(matrix a, const double *scales);
-void copy_matrix(const_matrix from, matrix to);
-void transpose_matrix(const_matrix from, matrix to);
-
 /* How many rows or columns to give BLAS at once if each costs `work` multiplications: enough to
  * run at full speed, and few enough that reference BLAS returns to an interrupt soon. */
 ptrdiff_t blas_batch(double work);
 
-/* out = keep * out + scale * op(a) op(b) */
-void multiply_add(double scale, const_matrix a, orientation a_is, const_matrix b, orientation b_is,
-                  double keep, matrix out);
+/* out = op(a) b */
+void multiply_matrices(const_matrix a, orientation a_is, const_matrix b, matrix out);
 
 /* out = a b, where only the upper triangle of the symmetric a is read. */
 void multiply_symmetric(const_matrix a, const_matrix b, matrix out);
 
-/* out += scale * op(a) op(a)' */
-void add_outer_square(double scale, const_matrix a, orientation a_is, matrix out);
+/* out -= op(a) op(a)' */
+void subtract_outer_square(const_matrix a, orientation a_is, matrix out);
 
 /* b = op(upper)^-1 b */
 void solve_left(const_matrix upper, orientation upper_is, matrix b);

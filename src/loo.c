@@ -3,7 +3,7 @@
 #include <math.h>
 
 #include "host.h"
-#include "linalg.h"
+#include "matrices.h"
 #include "row_products.h"
 #include "threads.h"
 

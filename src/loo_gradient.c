@@ -4,6 +4,7 @@
 
 #include "host.h"
 #include "linalg.h"
+#include "matrices.h"
 #include "pack.h"
 #include "square_sums.h"
 #include "sweep.h"
@@ -136,7 +137,7 @@ leaf_motion measure_motion(const kernel *k, int step, sample x, matrix gram, mat
                            double *space) {
   const leaf *part = &k->steps[step].leaf;
   const double shift = 1e-4, factor = exp(part->metric == METRIC_SQUARED ? 2 * shift : shift);
-  const matrix work = {space, x.rows, x.rows, x.rows};
+  const matrix work = (matrix){space, x.rows, x.rows, x.rows};
   kernel_step distance = k->steps[step];
   distance.leaf.profile = PROFILE_IDENTITY;
   store_upper(&(kernel){&distance, 1, 1}, x, work);

@@ -5,7 +5,7 @@
 
 #include "gram.h"
 #include "host.h"
-#include "linalg.h"
+#include "matrices.h"
 #include "product.h"
 
 static const_matrix weight_column(weighted_sample x) {

@@ -7,7 +7,7 @@
 
 #include "gram.h"
 #include "host.h"
-#include "linalg.h"
+#include "matrices.h"
 #include "row_products.h"
 #include "threads.h"
 
@@ -28,11 +28,6 @@ typedef struct {
   weighted_strips strips, next_strips;
 } batch_space;
 
-/* The stride keeps columns from sharing cache sets. */
-static matrix alloc_features(ptrdiff_t rows, ptrdiff_t rank) {
-  return alloc_matrix(round_up(rows, ROW_UNIT) + PANEL, rank);
-}
-
 static batch_space new_batch_space(const basis *map, ptrdiff_t batch, const moments *out) {
   const ptrdiff_t rank = map->pivots.rows, sides = 1 + out->next_sum.cols;
   return (batch_space){.distinct = alloc_ints(sides * batch),
@@ -40,8 +35,8 @@ static batch_space new_batch_space(const basis *map, ptrdiff_t batch, const mome
                        .merged = alloc_ints(sides),
                        .residuals = alloc_doubles(sides * batch),
                        .strip = alloc_doubles(strip_space(map)),
-                       .features = alloc_features(sides * batch, rank),
-                       .gathered = alloc_features(batch, rank),
+                       .features = alloc_matrix(padded_stride(sides * batch), rank),
+                       .gathered = alloc_matrix(padded_stride(batch), rank),
                        .strips = alloc_strips(rank, batch),
                        .next_strips = alloc_strips(rank, out->next_square.cols > 0 ? batch : 0)};
 }

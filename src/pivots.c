@@ -8,6 +8,7 @@
 #include "gram.h"
 #include "host.h"
 #include "linalg.h"
+#include "matrices.h"
 #include "random.h"
 #include "select.h"
 
@@ -63,7 +64,7 @@ static status pivot_block(const pivot_search *search, const int *block, int coun
   *corner = alloc_matrix(count, count);
   gather_features(search->features, block, known);
   gram_symmetric(search->kernel, sample_subset(search->candidates, block, count), *corner);
-  add_outer_square(-1, read_only(known), TRANSPOSED, *corner);
+  subtract_outer_square(read_only(known), TRANSPOSED, *corner);
 
   for (int c = 0; c < count; c++) {
     /* Recomputed, so that a row which only rounding kept above the tolerance is not drawn again. */

@@ -1,6 +1,6 @@
 #include "product.h"
 
-#include "linalg.h"
+#include "matrices.h"
 #include "sweep.h"
 
 /* Rows are packed this many at a time, so that working memory does not grow with the samples. */

@@ -1,6 +1,8 @@
 /* Bindings to the eigenproblems and forecasts of a transition operator. */
 #include "edmd.h"
 #include "host.h"
+#include "linalg.h"
+#include "matrices.h"
 #include "neighbours.h"
 #include "r_entries.h"
 #include "r_values.h"
@@ -49,18 +51,10 @@ SEXP r_invariant_subspace(SEXP koopman, SEXP floor) {
   return matrix_copy(read_only(submatrix(vectors, 0, 0, a.rows, count)), &copy);
 }
 
-static const int *indices_field(SEXP list, const char *name, ptrdiff_t count, ptrdiff_t limit) {
-  SEXP value = list_field(list, name);
-  if (Rf_xlength(value) != count) {
-    raise_malformed(name);
-  }
-  return index_arg(value, limit, name);
-}
-
 /* `values` holds the left functions and then the right ones. */
 SEXP r_block_covariances(SEXP values, SEXP pairs, SEXP block_count) {
   const const_matrix both = matrix_arg(values, ANY_SIZE, ANY_SIZE, "values");
-  const const_matrix weights = matrix_arg(list_field(pairs, "weights"), ANY_SIZE, 1, "weights");
+  const const_matrix weights = matrix_field(pairs, "weights", ANY_SIZE, 1);
   const ptrdiff_t width = both.cols / 4 * 2, blocks = count_arg(block_count, "block_count");
   const mode_pairs job = {
       .left = {both.values, both.rows, width, both.stride},
@@ -79,18 +73,17 @@ SEXP r_block_covariances(SEXP values, SEXP pairs, SEXP block_count) {
 SEXP r_held_out_sums(SEXP values, SEXP modes, SEXP pairs, SEXP block_count) {
   const const_matrix numbers = matrix_arg(modes, ANY_SIZE, 6, "modes");
   const const_matrix parts = matrix_arg(values, ANY_SIZE, 2 * numbers.rows, "values");
-  const const_matrix weights = matrix_arg(list_field(pairs, "weights"), ANY_SIZE, 1, "weights");
+  const const_matrix weights = matrix_field(pairs, "weights", ANY_SIZE, 1);
   const ptrdiff_t count = weights.rows, blocks = count_arg(block_count, "block_count");
-  const held_out_pairs job = {
-      .values = parts,
-      .modes = numbers,
-      .from = indices_field(pairs, "from", count, parts.rows),
-      .to = indices_field(pairs, "to", count, parts.rows),
-      .far = indices_field(pairs, "far", count, parts.rows),
-      .blocks = indices_field(pairs, "blocks", count, blocks),
-      .weights = weights.values,
-      .far_weights = doubles_arg(list_field(pairs, "far_weights"), count, "far_weights"),
-      .count = count};
+  const held_out_pairs job = {.values = parts,
+                              .modes = numbers,
+                              .from = indices_field(pairs, "from", count, parts.rows),
+                              .to = indices_field(pairs, "to", count, parts.rows),
+                              .far = indices_field(pairs, "far", count, parts.rows),
+                              .blocks = indices_field(pairs, "blocks", count, blocks),
+                              .weights = weights.values,
+                              .far_weights = doubles_field(pairs, "far_weights", count),
+                              .count = count};
   matrix sums;
   SEXP out = new_matrix(blocks, 4 * numbers.rows, &sums);
   held_out_sums(&job, sums);

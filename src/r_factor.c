@@ -1,5 +1,5 @@
 /* Bindings to pivots, features and their moments. */
-#include "linalg.h"
+#include "matrices.h"
 #include "moments.h"
 #include "pivots.h"
 #include "r_entries.h"
@@ -62,14 +62,14 @@ SEXP r_moments(SEXP map, SEXP states, SEXP pairs) {
   weighted_rows rows = {.states = sample_arg(states, ANY_SIZE, "states"),
                         .count = Rf_xlength(from)};
   rows.from = index_arg(from, rows.states.rows, "from");
-  rows.weights = doubles_arg(list_field(pairs, "weights"), rows.count, "weights");
+  rows.weights = doubles_field(pairs, "weights", rows.count);
   if (!Rf_isNull(to)) {
     rows.to = index_arg(to, rows.states.rows, "to");
     rows.lags = Rf_xlength(to) / max_size(rows.count, 1);
   }
   const basis features_of = basis_arg(map, rows.states.cols);
   const ptrdiff_t rank = features_of.pivots.rows;
-  const bool both_squares = flag_arg(list_field(pairs, "both_squares"), "both_squares");
+  const bool both_squares = flag_field(pairs, "both_squares");
 
   SEXP out = PROTECT(
       Rf_mkNamed(VECSXP, (const char *[]){"sum", "square", "next_sum", "cross", "residual_sum",

@@ -4,7 +4,7 @@
 #include <stdint.h>
 
 #include "host.h"
-#include "linalg.h"
+#include "matrices.h"
 #include "pages.h"
 #include "r_values.h"
 

@@ -17,8 +17,8 @@ static leaf leaf_arg(SEXP step, ptrdiff_t cols) {
   }
   part.profile = (profile)choice_arg(list_field(step, "profile"), PROFILES, "profile");
   if (part.profile == PROFILE_POWER) {
-    part.degree = count_arg(list_field(step, "degree"), "degree");
-    part.offset = number_arg(list_field(step, "offset"), "offset");
+    part.degree = count_field(step, "degree");
+    part.offset = number_field(step, "offset");
   }
 
   SEXP column = list_field(step, "column"), kind = list_field(step, "kind");
@@ -28,13 +28,13 @@ static leaf leaf_arg(SEXP step, ptrdiff_t cols) {
   if (Rf_length(kind) != part.width) {
     raise_malformed("kind");
   }
-  const double *parameters = doubles_arg(list_field(step, "parameter"), part.width, "parameter");
+  const double *parameters = doubles_field(step, "parameter", part.width);
   coordinate *coordinates = host_alloc(part.width, sizeof(coordinate));
   for (int c = 0; c < part.width; c++) {
     coordinates[c] = (coordinate){(coordinate_kind)kinds[c], columns[c], parameters[c]};
   }
   part.coordinates = coordinates;
-  part.weights = doubles_arg(list_field(step, "weight"), part.width, "weight");
+  part.weights = doubles_field(step, "weight", part.width);
   return part;
 }
 
@@ -55,7 +55,7 @@ const kernel *kernel_arg(SEXP program, ptrdiff_t cols) {
       steps[s].leaf = leaf_arg(step, cols);
       depth++;
     } else if (steps[s].kind == STEP_SCALE) {
-      steps[s].scale = number_arg(list_field(step, "scale"), "scale");
+      steps[s].scale = number_field(step, "scale");
     } else {
       depth--;
     }
@@ -73,5 +73,5 @@ const kernel *kernel_arg(SEXP program, ptrdiff_t cols) {
 basis basis_arg(SEXP value, ptrdiff_t cols) {
   const sample pivots = sample_arg(list_field(value, "points"), cols, "points");
   return (basis){kernel_arg(list_field(value, "program"), cols), pivots,
-                 matrix_arg(list_field(value, "upper"), pivots.rows, pivots.rows, "upper")};
+                 matrix_field(value, "upper", pivots.rows, pivots.rows)};
 }

@@ -6,10 +6,6 @@
 /* In the order of law_question. */
 static const char *const QUESTIONS[] = {"quantile", "at_most", "below", "density", NULL};
 
-static const double *doubles_field(SEXP list, const char *name, ptrdiff_t count) {
-  return doubles_arg(list_field(list, name), count, name);
-}
-
 static ptrdiff_t length_field(SEXP list, const char *name, ptrdiff_t least) {
   const ptrdiff_t count = Rf_xlength(list_field(list, name));
   if (count < least) {
@@ -19,8 +15,7 @@ static ptrdiff_t length_field(SEXP list, const char *name, ptrdiff_t least) {
 }
 
 static threshold_law threshold_law_arg(SEXP part, ptrdiff_t rows) {
-  const const_matrix estimates =
-      matrix_arg(list_field(part, "estimates"), rows, ANY_SIZE, "estimates");
+  const const_matrix estimates = matrix_field(part, "estimates", rows, ANY_SIZE);
   const ptrdiff_t count = length_field(part, "levels", 1);
   return (threshold_law){
       estimates,

@@ -22,8 +22,8 @@ SEXP r_relabellings(SEXP labels, SEXP groups, SEXP count, SEXP seed) {
 }
 
 static subsets subsets_arg(SEXP value, ptrdiff_t rows) {
-  subsets sets = subsets_of(rows, count_arg(list_field(value, "count"), "count"));
-  sets.words = (uint64_t *)doubles_arg(list_field(value, "words"), subset_words(sets), "words");
+  subsets sets = subsets_of(rows, count_field(value, "count"));
+  sets.words = (uint64_t *)doubles_field(value, "words", subset_words(sets));
   return sets;
 }
 

@@ -1,7 +1,6 @@
 /* Bindings to the regularised solves and their tuning. */
 #include "dense.h"
 #include "host.h"
-#include "linalg.h"
 #include "loo.h"
 #include "loo_gradient.h"
 #include "r_entries.h"
@@ -48,16 +47,15 @@ SEXP r_covariance_axes(SEXP square, SEXP mean) {
 }
 
 SEXP r_loo_risks(SEXP rows, SEXP gains) {
-  const const_matrix scores = matrix_arg(list_field(rows, "scores"), ANY_SIZE, ANY_SIZE, "scores");
-  const const_matrix cross = matrix_arg(list_field(rows, "cross"), scores.cols, ANY_SIZE, "cross");
+  const const_matrix scores = matrix_field(rows, "scores", ANY_SIZE, ANY_SIZE);
+  const const_matrix cross = matrix_field(rows, "cross", scores.cols, ANY_SIZE);
   const const_matrix filters = matrix_arg(gains, scores.cols, ANY_SIZE, "gains");
-  const loo_rows held_out = {
-      .scores = scores,
-      .targets = matrix_arg(list_field(rows, "targets"), scores.rows, cross.cols, "targets"),
-      .cross = cross,
-      .weights = doubles_arg(list_field(rows, "weights"), scores.rows, "weights"),
-      .leverages =
-          matrix_arg(list_field(rows, "leverages"), scores.rows, filters.cols, "leverages")};
+  const loo_rows held_out = {.scores = scores,
+                             .targets = matrix_field(rows, "targets", scores.rows, cross.cols),
+                             .cross = cross,
+                             .weights = doubles_field(rows, "weights", scores.rows),
+                             .leverages =
+                                 matrix_field(rows, "leverages", scores.rows, filters.cols)};
   SEXP out = PROTECT(Rf_allocVector(REALSXP, filters.cols));
   loo_risks(&held_out, filters, REAL(out));
   UNPROTECT(1);
@@ -68,11 +66,10 @@ SEXP r_loo_risks(SEXP rows, SEXP gains) {
  * leaf in `motions`, one after another. */
 static void solve_problem(SEXP value, const_matrix gram, const leaf_motion *motions, int leaves,
                           double *const work[3], double *out) {
-  const ridge_problem problem = {
-      .targets = matrix_arg(list_field(value, "targets"), gram.rows, ANY_SIZE, "targets"),
-      .ridge = doubles_arg(list_field(value, "ridge"), gram.rows, "ridge"),
-      .weights = doubles_arg(list_field(value, "weights"), gram.rows, "weights"),
-      .centred = flag_arg(list_field(value, "center"), "center")};
+  const ridge_problem problem = {.targets = matrix_field(value, "targets", gram.rows, ANY_SIZE),
+                                 .ridge = doubles_field(value, "ridge", gram.rows),
+                                 .weights = doubles_field(value, "weights", gram.rows),
+                                 .centred = flag_field(value, "center")};
   raise_unless_ok(loo_sensitivity(gram, &problem, out, work));
   const matrix sensitivity = padded_square(work[1], gram.rows);
   out[1] = 0;

@@ -3,12 +3,8 @@
 #include "r_values.h"
 #include "systems.h"
 
-static double number_field(SEXP list, const char *name) {
-  return number_arg(list_field(list, name), name);
-}
-
 static time_grid time_arg(SEXP system) {
-  const ptrdiff_t substeps = max_size(count_arg(list_field(system, "substeps"), "substeps"), 1);
+  const ptrdiff_t substeps = max_size(count_field(system, "substeps"), 1);
   return (time_grid){number_field(system, "dt") / (double)substeps, substeps};
 }
 

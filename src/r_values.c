@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "host.h"
-#include "linalg.h"
+#include "matrices.h"
 #include "pages.h"
 
 SEXP eval_in_package(SEXP call) {
@@ -111,6 +111,30 @@ int choice_arg(SEXP value, const char *const *names, const char *what) {
     }
   }
   raise_malformed(what);
+}
+
+const_matrix matrix_field(SEXP list, const char *name, ptrdiff_t rows, ptrdiff_t cols) {
+  return matrix_arg(list_field(list, name), rows, cols, name);
+}
+
+const double *doubles_field(SEXP list, const char *name, ptrdiff_t count) {
+  return doubles_arg(list_field(list, name), count, name);
+}
+
+double number_field(SEXP list, const char *name) {
+  return number_arg(list_field(list, name), name);
+}
+
+int count_field(SEXP list, const char *name) { return count_arg(list_field(list, name), name); }
+
+bool flag_field(SEXP list, const char *name) { return flag_arg(list_field(list, name), name); }
+
+const int *indices_field(SEXP list, const char *name, ptrdiff_t count, ptrdiff_t limit) {
+  SEXP value = list_field(list, name);
+  if (Rf_xlength(value) != count) {
+    raise_malformed(name);
+  }
+  return index_arg(value, limit, name);
 }
 
 SEXP new_matrix(ptrdiff_t rows, ptrdiff_t cols, matrix *view) {

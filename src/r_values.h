@@ -31,6 +31,14 @@ const int *index_arg(SEXP value, ptrdiff_t limit, const char *what);
 /* The position of a string among `names`, which ends with NULL. */
 int choice_arg(SEXP value, const char *const *names, const char *what);
 
+/* The same checks on a field of a list. */
+const_matrix matrix_field(SEXP list, const char *name, ptrdiff_t rows, ptrdiff_t cols);
+const double *doubles_field(SEXP list, const char *name, ptrdiff_t count);
+double number_field(SEXP list, const char *name);
+int count_field(SEXP list, const char *name);
+bool flag_field(SEXP list, const char *name);
+const int *indices_field(SEXP list, const char *name, ptrdiff_t count, ptrdiff_t limit);
+
 /* These return unprotected values. */
 SEXP new_matrix(ptrdiff_t rows, ptrdiff_t cols, matrix *view);
 SEXP matrix_copy(const_matrix from, matrix *view);

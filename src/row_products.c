@@ -1,7 +1,7 @@
 #include "row_products.h"
 
 #include "host.h"
-#include "linalg.h"
+#include "matrices.h"
 #include "threads.h"
 
 /* A run of a strip fills most of the first-level cache, and stays while SPAN columns pass. */

@@ -4,6 +4,7 @@
 
 #include "host.h"
 #include "linalg.h"
+#include "matrices.h"
 
 /* Centring and the eigensolver each leave a few roundings of the uncentred trace. */
 static const double NOISE_SHARE = 32 * DBL_EPSILON;
@@ -17,7 +18,7 @@ status covariance_axes(const_matrix square, const_matrix mean, principal_axes *o
     trace += square.values[j + j * square.stride];
   }
   copy_matrix(square, vectors);
-  add_outer_square(-1, mean, AS_IS, vectors);
+  subtract_outer_square(mean, AS_IS, vectors);
   const status result = symmetric_eigen(vectors, values);
   if (result != STATUS_OK) {
     return result;

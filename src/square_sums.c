@@ -1,15 +1,15 @@
 #include "square_sums.h"
 
-#include "linalg.h"
+#include "matrices.h"
 #include "row_products.h"
 #include "tile_ops.h"
 
-/* Rows are taken this many at a time, so that the zeros of a triangle can be skipped. */
-enum { BATCH = 64 };
+/* Rows are taken this many at a time, so that the zeros of a triangle can be skipped. Their
+ * strips fit a work matrix, however small n is. */
+enum { BATCH = SQUARE_MARGIN };
 
-/* The stride keeps columns from sharing cache sets. */
 matrix padded_square(double *values, ptrdiff_t n) {
-  return (matrix){values, n, n, round_up(n, ROW_UNIT) + PANEL};
+  return (matrix){values, n, n, padded_stride(n)};
 }
 
 /* Of the rows from `first` on, only the columns that `out` has are read. */
@@ -21,7 +21,7 @@ static void add_batch(const_matrix rows, ptrdiff_t first, const double *weights,
     at[i] = (int)((first + i + shift) % rows.rows);
   }
   rows.cols = out.cols;
-  weighted_strips left = {strips, out.cols, count};
+  weighted_strips left = (weighted_strips){strips, out.cols, count};
   pack_strips((feature_rows){rows, at, weights, count}, &left);
   add_row_products(&left, (const_matrix){rows.values + first, count, rows.cols, rows.stride}, true,
                    out);
@@ -39,7 +39,7 @@ static void invert_triangle(matrix upper, matrix lower, double *space) {
   fill_zero(lower);
   for (ptrdiff_t first = 0; first < upper.rows; first += ROW_UNIT) {
     const ptrdiff_t rest = upper.rows - first, count = min_size(ROW_UNIT, rest);
-    const matrix strip = {space, ROW_UNIT, rest, ROW_UNIT};
+    const matrix strip = (matrix){space, ROW_UNIT, rest, ROW_UNIT};
     fill_zero(strip);
     for (ptrdiff_t i = 0; i < count; i++) {
       column_of(strip, i)[i] = 1;

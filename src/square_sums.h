@@ -6,7 +6,7 @@
 #include "views.h"
 
 /* A work matrix of n rows takes (n + SQUARE_MARGIN)^2 doubles. */
-enum { SQUARE_MARGIN = 32 };
+enum { SQUARE_MARGIN = 64 };
 
 /* n by n on these doubles, with a stride that the engine's `multiply` can take. */
 matrix padded_square(double *values, ptrdiff_t n);

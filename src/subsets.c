@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "host.h"
-#include "linalg.h"
+#include "matrices.h"
 #include "product.h"
 #include "random.h"
 #include "sweep.h"

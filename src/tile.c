@@ -3,7 +3,7 @@
 #include <stdint.h>
 
 #include "host.h"
-#include "linalg.h"
+#include "matrices.h"
 #include "pack.h"
 #include "threads.h"
 

@@ -19,6 +19,9 @@ enum {
   TILE_AREA = TILE * TILE
 };
 
+/* A stride that `multiply` can take, and that keeps columns from sharing cache sets. */
+static inline ptrdiff_t padded_stride(ptrdiff_t rows) { return round_up(rows, ROW_UNIT) + PANEL; }
+
 /* Coordinate c of row i is values[i / PANEL * PANEL * width + c * PANEL + i % PANEL]. */
 typedef struct {
   const double *values;

@@ -47,9 +47,10 @@ VEC_INLINE vec profile_value(profile shape, const leaf *part, vec s) {
     return vec_power(s + part->offset, part->degree);
   case PROFILE_EQUAL:
     return vec_keep((vec_bits)(s == 0.0), vec_fill(1));
-  default:
-    return s;
+  case PROFILE_IDENTITY:
+    break;
   }
+  return s;
 }
 
 VEC_INLINE void map_profile(profile shape, const leaf_tile *in, const double *tile, matrix out) {

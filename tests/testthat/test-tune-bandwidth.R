@@ -34,6 +34,29 @@ test_that("the gradient is that of the objective, and the risk that of refitting
   expect_close(risk, sum(weights * (y$values - refits)^2), 1e-12)
 })
 
+test_that("risks and slopes are those of the plain formula at every block size and path", {
+  withr::local_seed(1)
+  plain_risk <- function(x, targets, bandwidth, ridge) {
+    precision <- solve(exp(-as.matrix(dist(x / bandwidth))^2 / 2) + diag(ridge, length(x)))
+    sum((precision %*% targets / diag(precision))^2)
+  }
+  slope <- function(f) (f(exp(1e-5)) - f(exp(-1e-5))) / 2e-5
+  for (n in c(8L, 13L, 16L, 17L, 33L, 64L, 65L, 130L)) {
+    x <- rnorm(n)
+    targets <- matrix(rnorm(40L * n), n)
+    expected <- c(plain_risk(x, targets, 1, 0.3),
+                  slope(function(by) plain_risk(x, targets, 1, 0.3 * by)),
+                  slope(function(by) plain_risk(x, targets, by, 0.3)))
+    problem <- list(targets = targets, ridge = rep(0.3, n), weights = rep(1, n), center = FALSE)
+    program <- compile_kernel(kernel_gaussian(1), as_sample(x, "x")$columns)
+    scratch <- gradient_scratch(n, 1L)
+    on_each_path(function() {
+      found <- .Call(C_loo_gradient, program, 1L, x, list(problem, problem), scratch)
+      expect_close(found / expected[1L], matrix(expected / expected[1L], 3L, 2L), 1e-8)
+    })
+  }
+})
+
 test_that("useless columns get wide bandwidths, and the fit gains", {
   withr::local_seed(1)
   x <- matrix(runif(1400L * 6L), ncol = 6L)

@@ -1,0 +1,57 @@
+# A fit's laws at training rows that are each left out in turn, and their scores.
+
+# For each response column, the state at these training rows, each left out in turn.
+held_out_states <- function(fit, rows) {
+  laws <- response_laws(fit)
+  left_out <- left_out_weights(fit)
+  own <- lazily(own_leverages(fit, rows) / pmax(left_out[rows], .Machine$double.xmin))
+  influence <- function(stage) {
+    if (is.null(fit[["laws"]])) {
+      return(own())
+    }
+    operator_influence(stage_operator(fit$law_scores, stage), fit$design, rows)
+  }
+  lapply(seq_along(laws), function(j) {
+    held_out_state(laws[[j]], left_out_rows(training_design(fit), j, rows, left_out, influence))
+  })
+}
+
+held_out_pits <- function(fit, rows) {
+  states <- held_out_states(fit, rows)
+  lapply(seq_along(states), function(j) state_pit(states[[j]], fit$y$values[rows, j]))
+}
+
+held_out_probabilities <- function(fit, rows) {
+  truth <- one_hot(fit$y)[rows, , drop = FALSE]
+  means <- held_out(fit$mean, design_points(fit$design, rows), truth, own_leverages(fit, rows))
+  list(truth = truth, probabilities = repair_probabilities(means, fit))
+}
+
+# A data frame with a row for each response column, or NULL if the fit has no law to score.
+held_out_scores <- function(fit) {
+  tryCatch(score_table(fit), kembed_error_numerical = function(interpolates) NULL)
+}
+
+score_table <- function(fit) {
+  rows <- scored_rows(fit)
+  weights <- fit$weights[rows]
+  scores <- if (!is.null(fit[["laws"]])) {
+    lapply(fit$laws, `[[`, "scores")
+  } else if (!is.null(response_levels(fit))) {
+    list(class_scores(held_out_probabilities(fit, rows), weights))
+  } else if (has_numeric_response(fit)) {
+    Map(function(state, j) state_scores(state, fit$y$values[rows, j], weights),
+        held_out_states(fit, rows), seq_along(fit$labels$y))
+  }
+  if (!is.null(scores)) data.frame(response = fit$labels$y, do.call(rbind, scores))
+}
+
+scored_rows <- function(fit) {
+  held_rows(fit$design, max_loo_rows)
+}
+
+class_scores <- function(held_out, weights) {
+  chosen <- cbind(seq_along(weights), max.col(held_out$probabilities, ties.method = "first"))
+  c(brier = stats::weighted.mean(rowSums((held_out$truth - held_out$probabilities)^2), weights),
+    accuracy = stats::weighted.mean(held_out$truth[chosen], weights))
+}

@@ -1,0 +1,85 @@
+# A fit's states: which observations they span, and those of new data.
+
+# `compute(..., values)` at the states of `newdata`, or of the training pairs' starts.
+at_states <- function(fit, newdata, compute, ...) {
+  if (is.null(newdata)) {
+    values <- training_states(whole_kedmd(fit, "A result"))$values
+  } else {
+    values <- new_states(fit, newdata)
+    warn_outside(values, state_reach(fit))
+  }
+  on_complete_rows(values, function(complete) compute(..., values = complete))
+}
+
+state_reach <- function(fit) {
+  fit[["known"]]$reach %||%
+    training_reach(list(values = fit$design$points, columns = fit$state_columns), fit$kernels$x)
+}
+
+new_states <- function(fit, newdata) {
+  if (fit$delays > 1L && holds_states(fit, newdata)) {
+    return(as_newdata(newdata, fit$state_columns))
+  }
+  series <- new_trajectories(newdata, fit$series$columns)
+  rows <- rows_within(whole_trajectories(series), window_span(fit), 0L)
+  states <- matrix(NA_real_, nrow(series$values), length(fit$state_columns$units))
+  if (length(rows) > 0L) states[rows, ] <- states_at(series, rows, fit)$values
+  states
+}
+
+# A series with extra columns may happen to be as wide as a state, so names decide if there are any.
+holds_states <- function(fit, newdata) {
+  names <- fit$state_columns$names
+  if (is.null(names) || is.null(colnames(newdata))) {
+    return(NCOL(newdata) == length(fit$state_columns$units))
+  }
+  all(names %in% colnames(newdata))
+}
+
+state_labels <- function(fit) {
+  labels <- paste0(strrep("diff(", fit$differences), fit$labels, strrep(")", fit$differences))
+  delay_columns(list(names = labels), fit$delays)$names
+}
+
+successor_states <- function(fit, design) {
+  sample <- list(values = successor_points(design), columns = fit$state_columns)
+  list(sample = sample, data = decode_sample(sample, fit$series$form$is_frame))
+}
+
+training_states <- function(fit, rows = held_rows(fit$design)) {
+  list(values = design_points(fit$design, rows), columns = fit$state_columns)
+}
+
+# The rows of the series from a state to its successor.
+pair_hop <- function(series, lag) {
+  if (series$paired) 1L else lag
+}
+
+# Over how many consecutive pairs observations are shared.
+pair_reach <- function(fit, steps = 1L) {
+  window_span(fit) + steps * pair_hop(fit$series, fit$lag) - 1
+}
+
+# The steps after which a state holds none of the observations that it began with.
+renewal_steps <- function(fit) {
+  ceiling(window_span(fit) / pair_hop(fit$series, fit$lag))
+}
+
+longest_run <- function(fit) {
+  if (!is_streamed(fit$design)) {
+    return(max(complete_runs(fit$series)$lengths))
+  }
+  max(vapply(fit$design$stream$pieces, function(piece) piece$notes$longest, 0L))
+}
+
+# On the clock of the last trajectory, if that is a ts.
+observation_times <- function(fit, rows) {
+  tsp <- fit$series$form$tsp
+  last <- nrow(fit$series$values)
+  positions <- fit$series[["positions"]]
+  if (!is.null(positions)) {
+    rows <- positions[pmin(rows, last)] + pmax(rows - last, 0)
+    last <- positions[last]
+  }
+  if (is.null(tsp)) rows * fit$dt else tsp[2L] + (rows - last) / tsp[3L]
+}
