@@ -4,16 +4,26 @@
 held_out_states <- function(fit, rows) {
   laws <- response_laws(fit)
   left_out <- left_out_weights(fit)
-  own <- lazily(own_leverages(fit, rows) / pmax(left_out[rows], .Machine$double.xmin))
-  influence <- function(stage) {
-    if (is.null(fit[["laws"]])) {
-      return(own())
-    }
-    operator_influence(stage_operator(fit$law_scores, stage), fit$design, rows)
+  influence <- if (is.null(fit[["laws"]])) {
+    own <- own_leverages(fit, rows) / pmax(left_out[rows], .Machine$double.xmin)
+    function(stage) own
+  } else {
+    stage_influence(fit, rows)
   }
   lapply(seq_along(laws), function(j) {
     held_out_state(laws[[j]], left_out_rows(training_design(fit), j, rows, left_out, influence))
   })
+}
+
+# The function from a stage of the tuned laws to its influence at these rows. The scores are what
+# costs, so one pass serves all stages.
+stage_influence <- function(fit, rows) {
+  stages <- do.call(c, lapply(fit$laws, function(law) {
+    c(law["direct"], law$residual[c("location", "size", "shape")])
+  }))
+  gains <- do.call(cbind, lapply(unname(stages), `[[`, "gain"))
+  influences <- spectral_influence(fit$law_scores, gains, fit$design, rows)
+  function(stage) influences[, match(stage$lambda, vapply(stages, `[[`, 0, "lambda"))]
 }
 
 held_out_pits <- function(fit, rows) {

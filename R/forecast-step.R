@@ -89,7 +89,9 @@ step_predictions <- function(stepper, states) {
   inside <- clamp_to_reach(states, stepper$reach)
   predictions <- evaluate_expansion(stepper$mean, inside)
   means <- seq_along(stepper$source)
-  predictions[, means] <- predictions[, means] + (states - inside) %*% stepper$slopes
+  outside <- which(rowSums(states != inside) > 0)
+  predictions[outside, means] <- predictions[outside, means] +
+    (states - inside)[outside, , drop = FALSE] %*% stepper$slopes
   predictions
 }
 

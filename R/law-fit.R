@@ -85,10 +85,6 @@ smoother_rows <- function(smoother, column, rows) {
   })
 }
 
-stage_operator <- function(scores, stage) {
-  list(form = "spectral", scores = scores, gain = stage$gain)
-}
-
 # What a regression would have predicted for training rows, had each been left out.
 held_out <- function(expansion, points, targets, leverages) {
   targets - (targets - evaluate_expansion(expansion, points)) / loo_slack(leverages)

@@ -6,31 +6,45 @@
 # With `steps` the quantile function jumps between observed values. Otherwise it joins them, stays
 # flat only at ties, and has tails past them.
 new_marginal <- function(values, weights, levels, steps = FALSE) {
+  stairs <- staircase(values, weights)
+  distinct <- stairs$distinct
+  ends <- stairs$ends
+  starts <- c(0, ends[-length(ends)])
+  line <- list(levels = as.vector(rbind(starts, ends)), values = rep(distinct, each = 2L))
+  cuts <- NULL
+  if (!steps) {
+    # Outliers get thresholds of their own, or every law with some tail would reach out to them.
+    cuts <- range(which(distinct == clamp(distinct, outlier_limits(values)))) - 1:0
+    cuts <- cuts[cuts >= 1L & cuts < length(distinct)]
+    inset <- outer(c(1, -1), pmin(ends - starts, 1 / length(values)) / 2)
+    inset[c(2L * cuts, 2L * cuts + 1L)] <- 0
+    line <- add_tails(cummax(line$levels + as.vector(inset)), line$values, stairs$sorted)
+  }
+  chosen <- choose_thresholds(stairs, levels, cuts)
+  c(thin_line(line, chosen$thresholds), chosen)
+}
+
+# The values `sorted`, the `distinct` ones, and the `ends` of their steps in the distribution
+# function.
+staircase <- function(values, weights) {
   ranking <- order(values)
   sorted <- values[ranking]
   last <- c(diff(sorted) > 0, TRUE)
-  distinct <- sorted[last]
-  inner <- function(positions) unique(positions[positions >= 1L & positions < length(distinct)])
   ends <- cumsum(weights[ranking])[last]
-  ends <- ends / ends[length(ends)]
-  starts <- c(0, ends[-length(ends)])
-  chosen <- seq_along(distinct)
-  if (length(distinct) > length(levels) + 1L) {
+  list(sorted = sorted, distinct = sorted[last], ends = ends / ends[length(ends)])
+}
+
+# The `thresholds` and `shares` of a marginal. The steps at the positions `also` are among them.
+choose_thresholds <- function(stairs, levels, also = NULL) {
+  count <- length(stairs$distinct)
+  chosen <- seq_len(count)
+  if (count > length(levels) + 1L) {
     # The value before a tie is a threshold too, so that the tie's own mass is estimated.
-    nearest <- findInterval(levels - 1e-9, ends) + 1L
-    chosen <- c(nearest, nearest[duplicated(nearest)] - 1L)
+    nearest <- findInterval(levels - 1e-9, stairs$ends) + 1L
+    chosen <- c(nearest, nearest[duplicated(nearest)] - 1L, also)
   }
-  line <- list(levels = as.vector(rbind(starts, ends)), values = rep(distinct, each = 2L))
-  if (!steps) {
-    # Outliers get thresholds of their own, or every law with some tail would reach out to them.
-    cuts <- inner(range(which(distinct == clamp(distinct, outlier_limits(values)))) - 1:0)
-    chosen <- c(chosen, cuts)
-    inset <- outer(c(1, -1), pmin(ends - starts, 1 / length(values)) / 2)
-    inset[c(2L * cuts, 2L * cuts + 1L)] <- 0
-    line <- add_tails(cummax(line$levels + as.vector(inset)), line$values, sorted)
-  }
-  chosen <- sort(inner(chosen))
-  c(thin_line(line, distinct[chosen]), list(thresholds = distinct[chosen], shares = ends[chosen]))
+  chosen <- sort(unique(chosen[chosen >= 1L & chosen < count]))
+  list(thresholds = stairs$distinct[chosen], shares = stairs$ends[chosen])
 }
 
 # A law follows the marginal through at most about this many values, so its size is bounded.

@@ -71,6 +71,13 @@ score_influence <- function(scores, gain, design) {
   design$center + scores^2 %*% gain
 }
 
+# A column for each column of `gains`.
+spectral_influence <- function(scores, gains, design, rows) {
+  by_batches(length(rows), function(batch) {
+    score_influence(evaluate_expansion(scores, design_points(design, rows[batch])), gains, design)
+  })
+}
+
 # The covariance of the scores with the targets, the targets' mean if the fit is centred, and their
 # `spread` about it.
 score_covariance <- function(scores, design, targets, control) {

@@ -146,10 +146,7 @@ operator_weights <- function(operator, design, values, mass = NULL) {
 operator_influence <- function(operator, design, rows) {
   switch(operator$form,
     dual = dual_influence(operator, design)[rows],
-    spectral = as.vector(by_batches(length(rows), function(batch) {
-      scores <- evaluate_expansion(operator$scores, design_points(design, rows[batch]))
-      score_influence(scores, operator$gain, design)
-    }))
+    spectral = as.vector(spectral_influence(operator$scores, operator$gain, design, rows))
   )
 }
 

@@ -16,7 +16,7 @@ default_targets <- function(y, weights, center, positions = seq_len(ncol(y$value
       shares <- class_shares(values, weights, length(y$columns$levels[[j]]))
       return(rule(class_indicators, j, center * shares, indicator_size(shares)))
     }
-    marginal <- new_marginal(values, weights, seq_len(count - 1L) / count, steps = TRUE)
+    marginal <- choose_thresholds(staircase(values, weights), seq_len(count - 1L) / count)
     rule(threshold_indicators, j, marginal$thresholds, center * marginal$shares,
          indicator_size(marginal$shares))
   }

@@ -21,7 +21,7 @@ new_smoother <- function(spectrum, design, settings, left_out, max_rows = max_lo
     influence = lazily(if (length(rows) == length(design$from)) {
       do.call(rbind, lapply(batches, `[[`, "influence"))
     } else {
-      by_batches(length(design$from), function(rows) scored(rows)$influence)
+      spectral_influence(spectrum$scores, gains, design, held_rows(design))
     })
   )
 }

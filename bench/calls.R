@@ -45,7 +45,7 @@ fitted_inputs <- alist(
   origins = unname(split.data.frame(p_1000_2, seq_len(1000L))),
   contrast = witness(x_1e4_10, z_1e4_10), scales = timescales(dynamics), check = ck_test(dynamics),
   errors = backtest(cycle, 10, refits = 1),
-  results = list(tuned, factored, cycle, mean_embedding, test, sets),
+  results = list(tuned, factored, mean_embedding, test, sets),
   checks = list(scales, check, errors),
   pieces = shards(split(d_1e6_1, rep(1:4, each = 250000L)), identity)
 )
@@ -178,7 +178,8 @@ calls <- alist(
   ggplot2::autoplot(contrast), ggplot2::autoplot(factored), ggplot2::autoplot(test),
   ggplot2::autoplot(sets), ggplot2::autoplot(scales), ggplot2::autoplot(check),
   ggplot2::autoplot(errors), lapply(c(results, checks), generics::tidy),
-  lapply(results, generics::glance), generics::augment(dynamics), generics::augment(sets),
+  lapply(c(results, list(cycle)), generics::glance), generics::tidy(dynamics),
+  generics::augment(dynamics), generics::augment(sets),
   generics::augment(mean_embedding), generics::augment(contrast), generics::augment(factored),
   list(nobs(tuned), nobs(cycle), nobs(mean_embedding), formula(tuned), kernels(tuned)),
   update(large, data = d_50_1, kernel_x = kernel_gaussian(3)), as.matrix(factored),

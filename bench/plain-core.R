@@ -173,10 +173,10 @@ plain_spreads <- function(x, columns) {
 }
 
 plain_loo_risks <- function(rows, gains) {
-  vapply(seq_len(ncol(gains)), function(f) {
-    errors <- rows$targets - rows$scores %*% (gains[, f] * rows$cross)
-    sum(rows$weights * rowSums(errors^2) / pmax(1 - rows$leverages[, f], 1e-9)^2)
-  }, 0)
+  squares <- Reduce(function(sum, j) {
+    sum + (rows$targets[, j] - rows$scores %*% (gains * rows$cross[, j]))^2
+  }, seq_len(ncol(rows$cross)), 0)
+  colSums(rows$weights * squares / pmax(1 - rows$leverages, 1e-9)^2)
 }
 
 plain_by_block <- function(values, blocks, count) {

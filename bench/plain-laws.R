@@ -37,6 +37,10 @@ plain_distribution <- function(state) {
 }
 
 plain_laws <- function(state, question, at, widths) {
+  # Whole laws would be a wasteful way to one probability each.
+  if (question != "quantile" && ncol(at) == 1L) {
+    return(.Call(kembed:::C_evaluate_laws, state, question, at, widths))
+  }
   at <- at[rep_len(seq_len(nrow(at)), nrow(state$direct$estimates)), , drop = FALSE]
   if (question == "quantile") {
     return(plain_quantiles(state, at))

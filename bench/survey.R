@@ -49,6 +49,7 @@ cost <- function(run) {
 }
 
 if (!alone) {
+  loadNamespace("ranger")
   bytes <- numeric(2e7)
   rates <- list(flops = 1e9 * dgemm_rate(), bytes = 1.6e8 / cost(function() bytes + 1)[["seconds"]])
   meter <- new.env()

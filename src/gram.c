@@ -4,6 +4,7 @@
 
 #include "host.h"
 #include "sweep.h"
+#include "threads.h"
 
 enum { STORE_COST = 8, DIAGONAL_CHUNK = 1 << 14 };
 
@@ -22,7 +23,12 @@ void gram_cross(const kernel *k, sample x, sample y, matrix out) {
 }
 
 void gram_upper(const kernel *k, sample x, matrix out) {
-  sweep_tiles(k, x, x, (sweep){.store = &out, .to_diagonal = true, .visit_cost = STORE_COST});
+  const double work = (entry_cost(k) + STORE_COST) * (double)x.rows * (double)x.rows;
+  sweep_tiles(k, x, x,
+              (sweep){.store = &out,
+                      .to_diagonal = true,
+                      .threads = threads_between_blas(work),
+                      .visit_cost = STORE_COST});
 }
 
 void gram_symmetric(const kernel *k, sample x, matrix out) {

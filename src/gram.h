@@ -11,7 +11,7 @@ void gram_cross(const kernel *k, sample x, sample y, matrix out);
 /* out: x.rows by x.rows, exactly symmetric */
 void gram_symmetric(const kernel *k, sample x, matrix out);
 
-/* The same, but only the upper triangle is defined. */
+/* The same, for LAPACK to work on next: only the upper triangle is defined. */
 void gram_upper(const kernel *k, sample x, matrix out);
 
 /* out: [x.rows]. A finite diagonal bounds every entry of a positive definite kernel. */

@@ -2,13 +2,14 @@
 
 #include <math.h>
 
+#include "gram.h"
 #include "host.h"
 #include "linalg.h"
 #include "matrices.h"
 #include "pack.h"
 #include "square_sums.h"
-#include "sweep.h"
 #include "threads.h"
+#include "tile_ops.h"
 
 /* Rough profiles are so steep at a tie that its slope would drown the others' in rounding. */
 static const double NEAR_TIE = 1e-14;
@@ -98,11 +99,6 @@ status loo_sensitivity(const_matrix gram, const ridge_problem *problem, double *
   return isfinite(*risk) ? STATUS_OK : STATUS_NOT_FINITE;
 }
 
-static void store_upper(const kernel *k, sample x, matrix out) {
-  const int threads = threads_between_blas(entry_cost(k) * (double)(x.rows * x.rows) / 2);
-  sweep_tiles(k, x, x, (sweep){.store = &out, .to_diagonal = true, .threads = threads});
-}
-
 /* The Gram matrix with one leaf's metric `measured` already, and multiplied by `factor`. */
 static void stretched_gram(const kernel *k, int step, const_matrix measured, double factor,
                            sample x, matrix out) {
@@ -114,7 +110,7 @@ static void stretched_gram(const kernel *k, int step, const_matrix measured, dou
   part->width = 0;
   part->measured = measured.values;
   part->stretch = factor;
-  store_upper(&(kernel){steps, k->length, k->depth}, x, out);
+  gram_upper(&(kernel){steps, k->length, k->depth}, x, out);
 }
 
 static matrix centred_coordinates(const leaf *part, sample x) {
@@ -134,13 +130,12 @@ static matrix centred_coordinates(const leaf *part, sample x) {
 
 /* Differencing the engine's own values serves every profile and combination. */
 leaf_motion measure_motion(const kernel *k, int step, sample x, matrix gram, matrix pairs,
-                           double *space) {
+                           matrix work) {
   const leaf *part = &k->steps[step].leaf;
   const double shift = 1e-4, factor = exp(part->metric == METRIC_SQUARED ? 2 * shift : shift);
-  const matrix work = (matrix){space, x.rows, x.rows, x.rows};
   kernel_step distance = k->steps[step];
   distance.leaf.profile = PROFILE_IDENTITY;
-  store_upper(&(kernel){&distance, 1, 1}, x, work);
+  gram_upper(&(kernel){&distance, 1, 1}, x, work);
   stretched_gram(k, step, read_only(work), 1 / factor, x, pairs);
   stretched_gram(k, step, read_only(work), factor, x, gram);
   for (ptrdiff_t j = 0; j < x.rows; j++) {

@@ -27,9 +27,10 @@ typedef struct {
   matrix coordinates; /* n by the leaf's width: weighted, about their means */
 } leaf_motion;
 
-/* Also fills the upper triangle of `gram`. It and `pairs` are n by n. space: [n n]. */
+/* Also fills the upper triangle of `gram`. All three matrices are n by n, and `work` is contiguous.
+ */
 leaf_motion measure_motion(const kernel *k, int step, sample x, matrix gram, matrix pairs,
-                           double *space);
+                           matrix work);
 
 /* slopes: [the leaf's width]; the risk's derivative in the log bandwidth of each coordinate.
  * work: n by n. */

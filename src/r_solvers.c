@@ -105,8 +105,9 @@ SEXP r_loo_gradient(SEXP program, SEXP steps, SEXP x, SEXP problems, SEXP scratc
     if (k->steps[tuned[s]].leaf.width == 0) {
       raise_malformed("steps");
     }
-    motions[s] = measure_motion(k, tuned[s], rows, gram,
-                                padded_square(space + (4 + s) * size, rows.rows), work[0]);
+    motions[s] =
+        measure_motion(k, tuned[s], rows, gram, padded_square(space + (4 + s) * size, rows.rows),
+                       (matrix){work[0], rows.rows, rows.rows, rows.rows});
     height += motions[s].part->width;
   }
   matrix results;

@@ -21,7 +21,8 @@ static void add_batch(const_matrix rows, ptrdiff_t first, const double *weights,
     at[i] = (int)((first + i + shift) % rows.rows);
   }
   rows.cols = out.cols;
-  weighted_strips left = (weighted_strips){strips, out.cols, count};
+  weighted_strips left = {.features = out.cols};
+  left.values = strips;
   pack_strips((feature_rows){rows, at, weights, count}, &left);
   add_row_products(&left, (const_matrix){rows.values + first, count, rows.cols, rows.stride}, true,
                    out);
@@ -35,11 +36,11 @@ void add_weighted_squares(const_matrix rows, const double *weights, ptrdiff_t sh
 }
 
 /* lower = the inverse of upper'. */
-static void invert_triangle(matrix upper, matrix lower, double *space) {
+static void invert_triangle(matrix upper, matrix lower, matrix space) {
   fill_zero(lower);
   for (ptrdiff_t first = 0; first < upper.rows; first += ROW_UNIT) {
     const ptrdiff_t rest = upper.rows - first, count = min_size(ROW_UNIT, rest);
-    const matrix strip = (matrix){space, ROW_UNIT, rest, ROW_UNIT};
+    const matrix strip = submatrix(space, 0, 0, ROW_UNIT, rest);
     fill_zero(strip);
     for (ptrdiff_t i = 0; i < count; i++) {
       column_of(strip, i)[i] = 1;
@@ -52,7 +53,7 @@ static void invert_triangle(matrix upper, matrix lower, double *space) {
 
 void invert_factor(matrix a, double *work, double *strips) {
   const matrix lower = padded_square(work, a.rows);
-  invert_triangle(a, lower, strips);
+  invert_triangle(a, lower, (matrix){strips, ROW_UNIT, a.rows, ROW_UNIT});
   fill_zero(a);
   double ones[BATCH];
   for (int i = 0; i < BATCH; i++) {
