@@ -131,6 +131,7 @@ time_both <- function(make, n) {
 }
 
 report_speed <- function() {
+  time_both(problems$smooth, 100L) # The first call loads each package.
   cat("\nSeconds and pinball loss; BLAS:", extSoftVersion()[["BLAS"]], "\n")
   for (name in names(problems)) {
     for (n in c(1000L, 20000L, 100000L)) {
