@@ -73,7 +73,7 @@ metered_package <- function(meter, rates) {
     meter$limit <- meter$limit + is_limit * time
     result
   }
-  wrappers <- Map(function(name) function(...) timed("BLAS, from R", get(name), TRUE, ...),
+  wrappers <- Map(function(name) function(...) timed("BLAS", get(name), TRUE, ...),
                   library_functions)
   package_with(c(wrappers, .Call = function(entry, ...) {
     is_library <- entry$name %in% library_entries
