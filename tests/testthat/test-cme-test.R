@@ -8,6 +8,8 @@ test_that("the level holds although the inputs differ", {
   withr::local_seed(1)
   p_values <- replicate(120L, cme_test(y ~ x, shifted_groups(), group, 99)$p.value)
   expect_close(sum(p_values <= 0.1), 12L, 10L)
+  # A count in the tail is too noisy to show a null of the wrong scale. This is 3 standard errors.
+  expect_close(mean(p_values), 0.5, 3 * sqrt(1 / 12 / 120))
 })
 
 test_that("a local difference is found, and placed", {

@@ -125,9 +125,20 @@ test_that("paths that leave the training range go on linearly", {
   withr::local_seed(1)
   for (run in 1:12) {
     x <- cumsum(rnorm(200L))
-    fit <- kedmd(x, kernel = kernel_gaussian(2 * sd(x)), lambda = 1e-11)
-    bands <- suppressWarnings(predict(fit, min(x) - 5, 10, "prediction"))
-    expect_close(unname(bands[10L, ]), rep(min(x) - 5, 3L), 30)
+    x <- x - mean(x) # of both signs, so that nothing stops the paths at zero
+    fit <- kedmd(x, delays = 1, differences = 0, kernel = kernel_gaussian(2 * sd(x)),
+                 lambda = 1e-11)
+    edge <- min(x)
+    at_edge <- predict(fit, edge, interval = "prediction")[1L, ]
+    slope <- cov(x[-200L], x[-1L]) / var(x[-200L])
+    line <- Reduce(function(state, step) at_edge[["fit"]] + slope * (state - edge), 1:5,
+                   edge - 100, accumulate = TRUE)[-1L]
+    bands <- suppressWarnings(predict(fit, edge - 100, 5, "prediction"),
+                              classes = "kembed_warning_extrapolation")
+    expect_close(bands[, "fit"], line, 0.1) # the slope has a slight ridge
+    expect_true(all(bands[, "lwr"] < line & line < bands[, "upr"]))
+    # No step adds much more spread than one from the edge does.
+    expect_lt(max((bands[, "upr"] - bands[, "lwr"]) / 1:5), 1.5 * diff(at_edge[c("lwr", "upr")]))
   }
   expect_refused(predict(linear_fit(2^(0:9)), n.ahead = 500), "diverge", "numerical")
 })
@@ -139,4 +150,24 @@ test_that("a mean keeps the sign that the paths keep, and ignores a wild value",
   fit <- kedmd(replace(ar_series(2000L, 0.8), 1000L, 1e6))
   expect_close(unname(predict(fit, 1, interval = "prediction")), rbind(0.8 + c(0, -1.18, 1.18)),
                0.3)
+})
+
+test_that("intervals and paths allow for the error of the fitted mean, as those of lm() do", {
+  withr::local_seed(1)
+  ratios <- replicate(40L, {
+    x <- ar_series(100L, 0.5)
+    fit <- linear_fit(x, delays = 1, differences = 0)
+    # At the mean the spread is nearly all noise, and at 30 it is nine tenths the slope's error.
+    vapply(c(0, 30), function(start) {
+      exact <- predict(lm(to ~ from, data.frame(from = x[-100L], to = x[-1L])),
+                       data.frame(from = start), se.fit = TRUE)
+      suppressWarnings(classes = "kembed_warning_extrapolation", {
+        ends <- predict(fit, start, interval = "prediction", level = 0.8)
+        paths <- unlist(simulate(fit, 320L, newdata = start))
+      })
+      c((ends[, "upr"] - ends[, "lwr"]) / (2 * qnorm(0.9)), sd(paths)) /
+        sqrt(exact$se.fit^2 + exact$residual.scale^2)
+    }, numeric(2L))
+  })
+  expect_close(as.vector(apply(ratios, 1:2, mean)), rep(1, 4L), 0.15)
 })

@@ -50,6 +50,15 @@ test_that("a common cause is explained away, and a direct link is not", {
   expect_identical(p_value(0.8), 0.01)
 })
 
+test_that("slow series hold the level given a third variable", {
+  withr::local_seed(1)
+  p_values <- replicate(80L, hsic_test(ts(ar_series(120L, 0.95)), ar_series(120L, 0.95),
+                                       rnorm(120L), n_resamples = 99)$p.value)
+  # Blocks this short beside the memory miss much of the variance, which the resamples must add.
+  expect_lte(sum(p_values <= 0.2), qbinom(0.999, 80L, 0.2))
+  expect_lt(mean(p_values), 0.7)
+})
+
 test_that("bad input is refused by name", {
   expect_refused(hsic_test(1:5, 1:4), "`x` has 5 rows and `y` has 4")
   expect_refused(hsic_test(1:20, 1:20, 1:19), "`given` has 19 rows")

@@ -158,6 +158,21 @@ test_that("intervals from small samples cover", {
   expect_close(mean(covered), 0.95, 0.03)
 })
 
+test_that("intervals cover new rows where tuning flatters the errors most", {
+  withr::local_seed(1)
+  # Few rows and many useless inputs. The response is standard normal, so coverage is exact.
+  covered <- replicate(100L, {
+    fit <- cme(matrix(runif(160L), 20L), rnorm(20L))
+    ends <- suppressWarnings(classes = "kembed_warning_extrapolation", {
+      predict(fit, matrix(runif(400L), 50L), "quantile", probs = c(0.05, 0.025, 0.95, 0.975))
+    })
+    colMeans(pnorm(ends[, 3:4]) - pnorm(ends[, 1:2]))
+  })
+  # For an exactly calibrated law, each bound is about four standard errors away.
+  expect_close(mean(covered[1L, ]), 0.9, 0.03)
+  expect_gt(mean(covered[2L, ]), 0.93)
+})
+
 test_that("a distant minority has a law of its own", {
   withr::local_seed(1)
   group <- factor(rep(1:2, c(570L, 30L)))

@@ -41,3 +41,30 @@ test_that("memory is found at a season's lag, in a late column, and in determini
   expect_gt(memory(cbind(normal_matrix(500L, 9L), ar_series(500L, 0.95))), 8)
   for (series in list(1:100, rep(0:1, 50L), rep(1:4, 25L))) expect_true(is.finite(memory(series)))
 })
+
+test_that("resamples are widened for the centring, and for what neighbouring blocks share", {
+  # The resamples' spread over that of random signs on the blocks' centred mean kernel values.
+  widening <- function(x, y, count) {
+    size <- length(x) / count
+    test <- mmd_test(x, y, kernel_gaussian(1), 100000, block_length = size)
+    blocks <- rep(seq_len(2L * count), each = size)
+    means <- rowsum(t(rowsum(plain_gaussian(c(x, y)), blocks)), blocks) / size^2
+    pairs <- which(upper.tri(means), arr.ind = TRUE)
+    within <- (pairs[, 1L] > count) == (pairs[, 2L] > count)
+    far <- !within | pairs[, 2L] - pairs[, 1L] > 1L
+    effects <- diag(2L * count)[pairs[far, 1L], ] + diag(2L * count)[pairs[far, 2L], ]
+    centring <- lm(means[pairs[far, ]] ~ 0 + effects)
+    weights <- ifelse(within[far], 2 / sum(within & far), -2 / sum(!within))
+    sd(test$null) / sqrt(sum((weights * residuals(centring))^2))
+  }
+  # Of the pairs of blocks that are not neighbours, the centring uses up one for each block.
+  freedom <- function(count) {
+    pairs <- choose(2 * count, 2) - 2 * (count - 1)
+    sqrt(pairs / (pairs - 2 * count))
+  }
+  withr::local_seed(1)
+  # Most series of independent rows show no memory.
+  expect_close(median(replicate(7L, widening(rnorm(40L), rnorm(40L), 4L))), freedom(4L), 0.03)
+  # Blocks that are shorter than the memory miss half of the spread.
+  expect_close(widening(ar_series(60L, 0.95), ar_series(60L, 0.95), 30L), 2 * freedom(30L), 0.06)
+})

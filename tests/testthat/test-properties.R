@@ -136,7 +136,8 @@ test_that("the dense and the low-rank solver agree", {
     answers <- lapply(solvers, function(control) {
       fit <- do.call(cme, c(list(x, y, kernel, control = control), settings))
       dynamics <- do.call(kedmd, c(list(x, kernel = kernel, control = control), settings))
-      c(fitted(fit), Mod(eigenvalues(dynamics, 1)))
+      # A centred fit's first eigenvalue is 1 whatever the solver does.
+      c(fitted(fit), Mod(eigenvalues(dynamics, 3)), expected_value(dynamics, sin, n.ahead = 3))
     })
     expect_close(answers$low_rank, answers$dense, 1e-6)
   })

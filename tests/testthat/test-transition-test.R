@@ -50,3 +50,22 @@ test_that("bad input is refused by name", {
   expect_refused(transition_test(1:20, simulator = function(x) stop("no")),
                  "`simulator` failed: no")
 })
+
+test_that("resamples are those of cme_test() on the pairs, widened by the share of memory", {
+  widening <- function(x, y) {
+    pairs <- function(z, group) data.frame(from = z[-length(z)], to = z[-1L], group)
+    both <- rbind(pairs(x, 1L), pairs(y, 2L))
+    ratios <- withr::with_seed(2, transition_test(x, y, n_resamples = 19))$null /
+      withr::with_seed(2, cme_test(to ~ from, both, group, 19))$null
+    median(ratios)
+  }
+  withr::local_seed(1)
+  # Independent rows now and then seem to have a memory.
+  expect_close(median(replicate(5L, widening(rnorm(300L), rnorm(300L)))), 1, 0.01)
+  slow <- ar_series(3001L, 0.95)
+  # mmd_test() shows the estimated memory, to a few per cent: its blocks are four times as long.
+  blocks <- mmd_test(ts(slow[-3001L]), ts(slow[-3001L]), kernel_linear(), 1)
+  share <- blocks$parameter[["block length"]] / 4 * mean(1 / c(3000, 100))
+  expect_close((widening(slow, rnorm(101L)) - 1) / (10 * share^2), 1, 0.15)
+  expect_close(widening(ar_series(3001L, 0.99), rnorm(41L)), 1.8, 1e-6)
+})
