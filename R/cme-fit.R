@@ -34,21 +34,17 @@ fit_cme <- function(part, settings, labels, arg) {
 
   kernel_y <- resolve_on(settings$kernel_y %||% kernel_for_type(y$columns), typical_outputs(part))
   compile_kernel(kernel_y, y$columns) # A kernel that does not suit the outputs fails now.
-  task <- cme_task(part, kernel_y, settings)
-  tuned <- tune_bandwidths(settings$kernel_x %||% kernel_matern(), x, task, settings)
-  task$lambda <- tuned$lambda
-  design <- c(new_design(tuned$kernel, x, part$weights, settings$center),
-              part[intersect(c("y", "stream", "positions"), names(part))])
-  solved <- fit_operator(design, settings, task)
-
-  fit <- new_cme(x, y, part$response, part$weights, list(x = tuned$kernel, y = kernel_y), settings,
+  problem <- cme_problem(part, kernel_y, settings)
+  choice <- choose_cme(part, problem, settings)
+  operator <- solve_operator(choice$design, settings, choice$lambda, problem$max_pivots,
+                             problem$features, choice$path)
+  fit <- new_cme(x, y, part$response, part$weights, list(x = choice$kernel, y = kernel_y), settings,
                  labels)
-  fit <- set_operator(fit, design, solved$operator)
-  if (is_streamed(design)) fit$left_out <- part$given / design$stream$mass
-  if (is.null(solved$smoother)) {
-    return(fit)
-  }
-  add_tuning(fit, solved$smoother, tuned$optimism, task$leaving())
+  fit[c("chosen", "tuning")] <- choice[c("chosen", "tuning")]
+  fit$training_rows <- choice$path$rows %||%
+    new_rows(part$weights, left_out = if (is_streamed(part)) true_shares(part) else part$weights)
+  fit <- set_operator(fit, choice$design, operator)
+  if (is.null(choice$path)) fit else calibrate_cme(fit, choice$path, choice$optimism)
 }
 
 # A stream's sample has more than its share of the tails.
@@ -56,7 +52,7 @@ typical_outputs <- function(part) {
   if (!is_streamed(part)) {
     return(part$y)
   }
-  rows_of(part$y, which(!part$positions %in% part$stream$landmarks))
+  rows_of(part$y, which(!part$positions %in% part$stream$extremes))
 }
 
 # Without the rows of zero weight.
@@ -78,7 +74,8 @@ new_cme <- function(x, y, response, weights, kernels, settings, labels) {
   new_object("kembed_cme",
     center = settings$center, filter = settings$filter, control = settings$control,
     kernels = kernels, columns = x$columns, y = y, weights = weights, response = response,
-    reach = training_reach(x, kernels$x), labels = labels, dropped = 0L,
+    range = training_range(x, kernels$x), labels = labels, dropped = 0L, chosen = character(),
+    tuning = NULL, calibrated = FALSE, training_rows = new_rows(weights),
     class_shares = if (is_one_factor(y$columns)) {
       class_shares(y$values[, 1L], weights, length(y$columns$levels[[1L]]))
     },
@@ -88,34 +85,36 @@ new_cme <- function(x, y, response, weights, kernels, settings, labels) {
 
 set_operator <- function(fit, design, operator) {
   fit[c("design", "operator")] <- list(bare_design(design), operator)
-  fit[c("lambda", "tuning", "solver")] <- list(operator$lambda, operator$tuning, operator$solver)
-  fit$mean <- regress_rule(fit, rule(one_hot_outputs))
+  fit[c("lambda", "solver")] <- operator[c("lambda", "solver")]
+  fit$mean <- regress(as_regression(fit),
+                      centred_partial(partial(one_hot_outputs), training_design(fit)))
   fit
 }
 
-# What comes cheaply once lambda has been tuned: the degrees of freedom, and calibrated laws.
-add_tuning <- function(fit, smoother, optimism, leaving) {
-  fit$df <- fit$operator$df %||% smoother_df(smoother, match(fit$lambda, smoother$lambda))
-  fit[c("left_out", "row_share")] <- smoother[c("left_out", "row_share")]
-  has_laws <- is.null(fit$filter$rank) && has_numeric_response(fit)
-  if (has_laws) {
+#' @export
+as_regression.kembed_cme <- function(fit) {
+  new_regression(training_design(fit), fit$operator, fit$control, fit$training_rows)
+}
+
+# What comes cheaply from the path that chose lambda: the degrees of freedom, and calibrated
+# distributions.
+calibrate_cme <- function(fit, path, optimism) {
+  fit$df <- fit$operator$df %||% path_regression(path, match(fit$lambda, path$lambda))$operator$df
+  fit$calibrated <- is.null(fit$filter$rank) && has_numeric_response(fit)
+  if (fit$calibrated) {
+    rows <- path$rows
     fit$laws <- lapply(seq_len(ncol(fit$y$values)), function(j) {
       y <- fit$y$values[, j]
       # In a table, a value that has one row has still been seen many times.
-      seen <- c(y[is_first(leaving$group)], rep(y[leaving$weight < fit$weights], 2L))
-      tuned_law(smoother, j, new_support(seen), optimism, fit$reach)
+      seen <- c(y[is_first(rows$group)], rep(y[rows$is_table & rows$left_out < rows$weights], 2L))
+      tuned_law(path, j, new_support(seen), optimism, fit$range)
     })
-    fit$law_scores <- smoother$spectrum$scores
+    fit$law_scores <- path$spectrum$scores
   }
-  if (has_laws || fit$operator$form == "spectral" || nobs(fit) <= always_dense_rows) {
+  if (fit$calibrated || fit$operator$form == "spectral" || nobs(fit) <= always_dense_rows) {
     fit$scores <- held_out_scores(fit)
   }
   fit
-}
-
-# What leaves the fit with each row. Only tuning looks for copies.
-left_out_weights <- function(fit) {
-  fit$left_out %||% fit$weights
 }
 
 training_inputs <- function(fit) {
@@ -132,4 +131,17 @@ response_laws <- function(fit) {
           "{.code type = \"prob\"} if the response is one factor.")
   }
   fit[["laws"]] %||% fit[["plain_laws"]] %||% lapply(seq_along(fit$labels$y), plain_law, fit = fit)
+}
+
+# At a given lambda or rank nothing is tuned: the distribution is the fit's own weights, repaired.
+plain_law <- function(fit, column) {
+  y <- fit$y$values[, column]
+  direct <- new_marginal(y, fit$weights, threshold_levels(64L), steps = TRUE)
+  design <- training_design(fit)
+  targets <- threshold_targets(direct, column, design)
+  direct$expansion <- regress(as_regression(fit), targets)
+  distinct <- length(unique(y))
+  if (distinct > length(y) / 2) distinct <- distinct / length(y) * row_count(design)
+  list(support = new_support(y, only_observed = TRUE), direct = direct, mix = 1,
+       raw_levels = law_levels, rows = local_rows(distinct, fit$operator$df %||% 10))
 }

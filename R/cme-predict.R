@@ -46,20 +46,20 @@ predict.kembed_cme <- function(object, newdata = NULL,
                                         "class", "weights"),
                                probs = c(0.05, 0.25, 0.5, 0.75, 0.95), at = NULL,
                                interval = c("none", "prediction"), level = 0.95, ...) {
+  object <- migrate(object)
   check_no_dots(...)
   is_factor <- !is.null(response_levels(object))
   type <- if (missing(type) && is_factor) "class" else check_choice(type, "type", prediction_types)
   interval <- check_choice(interval, "interval", c("none", "prediction")) == "prediction"
   check_prediction_settings(type, !missing(probs), !is.null(at), interval, is_factor)
-  if (type == "weights") object <- whole_cme(object, "Weights")
+  if (type == "weights") object <- materialise(object, "Weights")
   inputs <- read_inputs(object, newdata)
   if (interval) {
     return(predict_interval(object, inputs, check_level(level)))
   }
   switch(type,
     mean = shape_columns(at_inputs(inputs, predict_means, object), mean_names(object)),
-    weights = at_inputs(inputs, operator_weights, operator = object$operator,
-                        design = object$design),
+    weights = at_inputs(inputs, regression_weights, as_regression(object)),
     class = predict_classes(object, inputs),
     variance = shape_columns(predict_laws(object, inputs, state_variance), object$labels$y),
     quantile = predict_quantiles(object, inputs, probs),
@@ -98,14 +98,14 @@ mean_names <- function(fit) {
 # The encoded inputs, and for the training rows the `padding` that na.exclude asks for.
 read_inputs <- function(fit, newdata) {
   if (is.null(newdata)) {
-    return(list(values = whole_cme(fit, "A result")$design$points, padding = fit$padding))
+    return(list(values = materialise(fit, "A result")$design$points, padding = fit$padding))
   }
   values <- if (is.null(fit$recipe)) {
     as_newdata(newdata, fit$columns)
   } else {
     conform_encoded(formula_newdata(newdata, fit$recipe), fit$columns, "newdata")$values
   }
-  warn_outside(values, fit$reach)
+  warn_outside(values, fit$range)
   list(values = values)
 }
 
@@ -115,11 +115,68 @@ at_inputs <- function(inputs, compute, ...) {
   stats::napredict(inputs$padding, result)
 }
 
-# One column is a plain vector.
-shape_columns <- function(values, names) {
-  if (ncol(values) == 1L) {
-    return(as.vector(values))
+# The matrices that `ask(state)` gives for each response column, side by side.
+predict_laws <- function(fit, inputs, ask, laws = response_laws(fit)) {
+  force(laws)
+  at_inputs(inputs, function(values) {
+    by_batches(nrow(values), function(rows) {
+      do.call(cbind, lapply(laws, function(law) ask(law_state(law, values[rows, , drop = FALSE]))))
+    })
+  })
+}
+
+# Rows by values, and by response column if there are several.
+shape_values <- function(result, names, fit) {
+  responses <- fit$labels$y
+  if (length(responses) == 1L) {
+    return(array(result, c(nrow(result), length(names)), list(NULL, names)))
   }
-  dimnames(values) <- if (!is.null(names)) list(NULL, names)
-  values
+  array(result, c(nrow(result), length(names), length(responses)), list(NULL, names, responses))
+}
+
+check_result_size <- function(fit, inputs, count) {
+  check_memory(3 * nrow(inputs$values) * count * length(fit$labels$y), "The result",
+               "Work on fewer rows at a time", fit$control$max_memory)
+}
+
+predict_quantiles <- function(fit, inputs, probs) {
+  check_that(is.numeric(probs) && length(probs) > 0L && all(probs >= 0 & probs <= 1), probs,
+             "probs", "numbers from 0 to 1")
+  check_result_size(fit, inputs, length(probs))
+  quantiles <- predict_laws(fit, inputs, function(state) state_quantiles(state, as.vector(probs)))
+  shape_values(quantiles, paste0(signif(100 * probs, 7L), "%"), fit)
+}
+
+predict_interval <- function(fit, inputs, level) {
+  probs <- 0.5 + c(-1, 1) * level / 2
+  ends <- predict_laws(fit, inputs, function(state) state_quantiles(state, probs))
+  means <- at_inputs(inputs, predict_means, fit)
+  by_response <- order(c(seq_len(ncol(means)), rep(seq_len(ncol(means)), each = 2L)))
+  shape_values(cbind(means, ends)[, by_response, drop = FALSE], c("fit", "lwr", "upr"), fit)
+}
+
+predict_at <- function(fit, inputs, type, at) {
+  laws <- response_laws(fit)
+  values <- if (is.null(at)) default_values(fit, type, laws) else read_values(at, fit)
+  check_result_size(fit, inputs, length(values))
+  ask <- switch(type, cdf = state_cdf, density = state_density, prob = state_mass)
+  result <- predict_laws(fit, inputs, function(state) ask(state, values), laws)
+  structure(shape_values(result, as.character(signif(values, 12L)), fit),
+            at = if (is.null(at)) values)
+}
+
+read_values <- function(at, fit) {
+  unit <- time_unit(at)
+  check_that((is.numeric(at) || is.logical(at) || nzchar(unit)) && length(at) > 0L && !anyNA(at),
+             at, "at", "values of the response")
+  convert_time(as.double(at), unit, fit$y$columns$units[1L], "`at`")
+}
+
+default_values <- function(fit, type, laws) {
+  y <- fit$y$values
+  if (type == "prob") {
+    return(sort(unique(c(y, unlist(lapply(laws, function(law) law$support$values))))))
+  }
+  margin <- if (type == "density") diff(range(y)) / 4 else 0
+  unique(seq(min(y) - margin, max(y) + margin, length.out = 201L))
 }

@@ -20,9 +20,10 @@
 #' hist(residuals(fit, "pit"))
 #' @export
 residuals.kembed_cme <- function(object, type = c("response", "loo", "pit"), ...) {
+  object <- migrate(object)
   check_no_dots(...)
   type <- check_choice(type, "type", c("response", "loo", "pit"))
-  object <- whole_cme(object, "Residuals")
+  object <- materialise(object, "Residuals")
   rows <- seq_len(nobs(object))
   if (type == "pit") {
     result <- do.call(cbind, lapply(held_out_pits(object, rows), rowMeans))
@@ -46,9 +47,8 @@ own_leverages <- function(fit, rows, allow_na = FALSE) {
   if (!has_leave_one_out(fit)) {
     abort("The original kernel Bayes' rule has no leave-one-out residuals.")
   }
-  left_out <- left_out_weights(fit)
-  leverages <- left_out[rows] * operator_influence(fit$operator, fit$design, rows)
-  interpolated <- leverages > 1 - if (is.null(fit$tuning)) 1e-7 else 1e-9
+  leverages <- leverages(as_regression(fit), rows)
+  interpolated <- leverages > 1 - if ("lambda" %in% fit$chosen) 1e-9 else 1e-7
   if (any(interpolated) && !allow_na) {
     abort("The fit interpolates row {first_few(rows[interpolated])}, so leave-one-out has no",
           "closed form. Use a larger {.arg lambda}.", kind = "numerical")

@@ -1,10 +1,10 @@
-# A fit's laws at training rows that are each left out in turn, and their scores.
+# A fit's distributions at training rows that are each left out in turn, and their scores.
 
 # For each response column, the state at these training rows, each left out in turn.
 held_out_states <- function(fit, rows) {
   laws <- response_laws(fit)
-  left_out <- left_out_weights(fit)
-  influence <- if (is.null(fit[["laws"]])) {
+  left_out <- fit$training_rows$left_out
+  influence <- if (!fit$calibrated) {
     own <- own_leverages(fit, rows) / pmax(left_out[rows], .Machine$double.xmin)
     function(stage) own
   } else {
@@ -15,14 +15,14 @@ held_out_states <- function(fit, rows) {
   })
 }
 
-# The function from a stage of the tuned laws to its influence at these rows. The scores are what
-# costs, so one pass serves all stages.
+# The function from a stage of the tuned distributions to its influence at these rows. The scores
+# are what costs, so one pass serves all stages.
 stage_influence <- function(fit, rows) {
   stages <- do.call(c, lapply(fit$laws, function(law) {
     c(law["direct"], law$residual[c("location", "size", "shape")])
   }))
-  gains <- do.call(cbind, lapply(unname(stages), `[[`, "gain"))
-  influences <- spectral_influence(fit$law_scores, gains, fit$design, rows)
+  filtered <- do.call(cbind, lapply(unname(stages), `[[`, "filtered"))
+  influences <- spectral_unit_leverages(fit$law_scores, filtered, fit$design, rows)
   function(stage) influences[, match(stage$lambda, vapply(stages, `[[`, 0, "lambda"))]
 }
 
@@ -33,11 +33,12 @@ held_out_pits <- function(fit, rows) {
 
 held_out_probabilities <- function(fit, rows) {
   truth <- one_hot(fit$y)[rows, , drop = FALSE]
-  means <- held_out(fit$mean, design_points(fit$design, rows), truth, own_leverages(fit, rows))
-  list(truth = truth, probabilities = repair_probabilities(means, fit))
+  means <- held_out(predict_means(fit, design_points(fit$design, rows)), truth,
+                    own_leverages(fit, rows))
+  list(truth = truth, probabilities = nearest_probabilities(means, fit))
 }
 
-# A data frame with a row for each response column, or NULL if the fit has no law to score.
+# A data frame with a row for each response column, or NULL if the fit has no distribution to score.
 held_out_scores <- function(fit) {
   tryCatch(score_table(fit), kembed_error_numerical = function(interpolates) NULL)
 }
@@ -45,7 +46,7 @@ held_out_scores <- function(fit) {
 score_table <- function(fit) {
   rows <- scored_rows(fit)
   weights <- fit$weights[rows]
-  scores <- if (!is.null(fit[["laws"]])) {
+  scores <- if (fit$calibrated) {
     lapply(fit$laws, `[[`, "scores")
   } else if (!is.null(response_levels(fit))) {
     list(class_scores(held_out_probabilities(fit, rows), weights))

@@ -17,17 +17,13 @@
 #' hist(unlist(draws), breaks = 30)
 #' @export
 simulate.kembed_cme <- function(object, nsim = 1, seed = NULL, newdata = NULL, ...) {
+  object <- migrate(object)
   check_no_dots(...)
   nsim <- check_count(nsim, "nsim")
   inputs <- read_inputs(object, newdata)
   check_result_size(object, inputs, nsim)
   draw <- if (is.null(response_levels(object))) draw_values else draw_classes
   with_simulation_seed(seed, as_simulations(draw(object, inputs, nsim)))
-}
-
-as_simulations <- function(draws) {
-  structure(draws, names = paste0("sim_", seq_along(draws)), class = "data.frame",
-            row.names = seq_len(NROW(draws[[1L]])))
 }
 
 draw_classes <- function(fit, inputs, nsim) {
@@ -54,8 +50,8 @@ draw_values <- function(fit, inputs, nsim) {
   })
 }
 
-# A function that draws rows of uniform levels, one column for each law. For several laws it picks a
-# training row, and takes a point in the cell that its ranks span.
+# A function that draws rows of uniform levels, one column for each distribution. For several
+# distributions it picks a training row, and takes a point in the cell that its ranks span.
 level_sampler <- function(fit, laws) {
   if (length(laws) == 1L) {
     return(function(count) cbind(stats::runif(count)))

@@ -9,16 +9,6 @@ table_stream <- function(data, control, recipe = NULL) {
   stream
 }
 
-is_large_table <- function(x, y, control) {
-  is_table <- function(data) (is.atomic(data) || is.data.frame(data)) && length(dim(data)) <= 2L
-  is_table(x) && is_table(y) && NROW(x) == NROW(y) && control$solver != "dense" &&
-    NROW(x) > resident_rows(table_width(x) + table_width(y))
-}
-
-table_width <- function(x) {
-  max(if (is.data.frame(x)) sum(vapply(x, NCOL, 0L)) else NCOL(x), 1L)
-}
-
 # `stems` name the inputs and outputs that have no names of their own.
 fit_cme_stream <- function(stream, settings, stems, arg) {
   control <- settings$control
@@ -37,11 +27,55 @@ fit_cme_stream <- function(stream, settings, stems, arg) {
   fit$control <- control
   fit$dropped <- stream$dropped
   fit$recipe <- stream$layout$recipe
-  if (fit$operator$form == "dual") fit else thin_cme(fit, stream)
+  if (fit$operator$form == "dual") fit else subsample_cme(fit, stream)
 }
 
-# What leaves the whole data with each row of their sample, from what leaves the sample: the row's
-# own weight is its true one, and that of its copies is as the sample shows it.
-true_left_out <- function(in_sample, weights, shares) {
-  pmax(in_sample - weights, 0) + shares * pmin(in_sample / weights, 1)
+# The shares of a stream's whole weight that the rows of its sample have.
+true_shares <- function(part) {
+  part$given / part$stream$mass
+}
+
+# What leaves the whole data with each row of their sample: its own true share, and its duplicates'
+# weight as the sample shows it.
+stream_rows <- function(rows, shares) {
+  rows$left_out <- pmax(rows$left_out - rows$weights, 0) +
+    shares * pmin(rows$left_out / rows$weights, 1)
+  rows
+}
+
+# Answers first what must not need the shards again, and then lets most of the rows go.
+subsample_cme <- function(fit, stream) {
+  if (is_sharded(stream) && !fit$calibrated && has_numeric_response(fit)) {
+    fit$plain_laws <- response_laws(fit)
+  }
+  kept <- rows_to_keep(fit$weights, list(training_inputs(fit), fit$y), stream)
+  if (length(kept$rows) == stream$count) {
+    return(fit)
+  }
+  fit$training_rows <- new_rows(kept$weights, left_out = fit$training_rows$left_out[kept$rows])
+  fit <- with_table(fit, rows_of(training_inputs(fit), kept$rows), rows_of(fit$y, kept$rows),
+                    select_user_rows(fit$response, kept$rows), kept$weights)
+  fit$design$stream <- stream
+  fit
+}
+
+with_table <- function(fit, x, y, response, weights) {
+  fit$design[c("points", "from", "weights")] <- list(x$values, seq_along(weights), weights)
+  fit$design[c("stream", "positions")] <- NULL
+  fit[c("y", "response", "weights")] <- list(y, response, weights)
+  fit
+}
+
+#' @export
+materialise.kembed_cme <- function(fit, purpose) {
+  stream <- fit$design$stream
+  part <- gather_stream(stream, fit$control, purpose)
+  x <- table_inputs(part, stream$layout)
+  fit <- with_table(fit, x, part$y, part$response, as_weights(part$weights, stream$count))
+  fit$training_rows <- if ("lambda" %in% fit$chosen) {
+    find_duplicates(x, part$y, fit$weights, part$weights)
+  } else {
+    new_rows(fit$weights)
+  }
+  fit
 }

@@ -23,8 +23,9 @@
 #' summary(cme(Ozone ~ Solar.R + Wind + Temp, airquality))
 #' @export
 summary.kembed_cme <- function(object, ...) {
+  object <- migrate(object)
   if (has_leave_one_out(object)) {
-    object$df <- object$df %||% operator_df(object$operator, object$design)
+    object$df <- object$df %||% regression_df(as_regression(object))
     object$scores <- object$scores %||% held_out_scores(object)
   }
   structure(class = "summary.kembed_cme", list(
@@ -45,6 +46,7 @@ print.summary.kembed_cme <- function(x, ...) {
 #' @rdname summary.kembed_cme
 #' @export
 print.kembed_cme <- function(x, ...) {
+  x <- migrate(x)
   print_fields(cme_title(x), c(cme_fields(x), `Leave-one-out` = format_scores(x$scores)))
   invisible(x)
 }

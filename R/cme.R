@@ -209,5 +209,5 @@ update.kembed_cme <- function(object, ...) {
 }
 
 check_cme <- function(object) {
-  check_class(object, "object", "kembed_cme", "a fit from cme()")
+  migrate(check_class(object, "object", "kembed_cme", "a fit from cme()"))
 }

@@ -43,13 +43,13 @@ eigenfunctions <- function(object, newdata = NULL, k = 10,
 }
 
 leading_modes <- function(object, k) {
-  check_kedmd(object)
+  object <- check_kedmd(object)
   seq_len(min(optional(check_count, k, "k"), length(object$koopman$values)))
 }
 
 scaled_modes <- function(fit, modes, operator = "koopman") {
   right <- koopman_modes(fit, modes)
-  known <- fit[["known"]]$scales[modes]
+  known <- fit[["cache"]]$scales[modes]
   scale <- if (is.null(known) || anyNA(known)) mode_scales(fit, modes) else known
   if (operator == "koopman") {
     return(scale_modes(right, scale))
@@ -59,7 +59,7 @@ scaled_modes <- function(fit, modes, operator = "koopman") {
 
 # The factors that give these modes norm 1, and make their largest training value positive.
 mode_scales <- function(fit, modes) {
-  sizes <- over_parts(fit$design, rule(mode_sizes, modes_expansion(koopman_modes(fit, modes))),
+  sizes <- over_chunks(fit$design, partial(mode_sizes, modes_expansion(koopman_modes(fit, modes))),
                       add_mode_sizes, "Scaling eigenfunctions", fit$request$control)
   Conj(sizes$largest) / Mod(sizes$largest) / sqrt(sizes$squares)
 }

@@ -36,7 +36,7 @@
 #' predict(as_cme(fit), c(-1, 0, 1))
 #' @export
 operator_matrix <- function(object, basis = NULL, newdata = NULL) {
-  check_kedmd(object)
+  object <- check_kedmd(object)
   is_chain <- is_one_factor(object$state_columns)
   basis <- optional(check_choice, basis, "basis",
                     c("features", "successors", if (is_chain) "levels")) %||%
@@ -49,12 +49,12 @@ operator_matrix <- function(object, basis = NULL, newdata = NULL) {
       at_states(object, rows, function(values) model_features(object, values))
     }, newdata)),
     successors = {
-      design <- regression_design(whole_kedmd(object, "The matrix of successors"))
-      operator_weights(object$operator, design, successor_points(design))
+      design <- regression_design(materialise(object, "The matrix of successors"))
+      regression_weights(as_regression(object), successor_points(design))
     },
     levels = {
       levels <- object$state_columns$levels[[1L]]
-      means <- fresh_means(object)
+      means <- next_means(object)
       structure(evaluate_expansion(means, cbind(as.double(seq_along(levels)))),
                 dimnames = list(levels, levels))
     }
@@ -67,7 +67,7 @@ feature_matrix <- function(fit) {
   if (!fit$center) {
     return(transition$matrix)
   }
-  cbind(c(1, 0 * transition$drift), rbind(transition$drift, transition$matrix))
+  cbind(c(1, 0 * transition$intercept), rbind(transition$intercept, transition$matrix))
 }
 
 model_features <- function(fit, values) {
@@ -78,9 +78,9 @@ model_features <- function(fit, values) {
 #' @rdname operator_matrix
 #' @export
 stationary_law <- function(object) {
-  check_kedmd(object)
+  object <- check_kedmd(object)
   if (length(object$koopman$values) == 0L) abort("This fit has no eigenvalues.")
-  object <- whole_kedmd(object, "The stationary law")
+  object <- materialise(object, "The stationary law")
   design <- regression_design(object)
   mode <- order(object$koopman$position > 0L, Mod(object$koopman$values - 1))[1L]
   density <- Re(evaluate_modes(density_modes(object, mode),
@@ -94,8 +94,8 @@ stationary_law <- function(object) {
 #' @rdname operator_matrix
 #' @export
 as_cme <- function(object) {
-  check_kedmd(object)
-  object <- whole_kedmd(object, "as_cme()")
+  object <- check_kedmd(object)
+  object <- materialise(object, "as_cme()")
   design <- regression_design(object)
   outputs <- successor_states(object, design)
   design$points <- design_points(design, seq_along(design$from))

@@ -1,5 +1,6 @@
 #' @export
 print.kembed_kedmd <- function(x, ...) {
+  x <- migrate(x)
   print_model(x)
   print_modes(mode_table(x, 6L), x)
   invisible(x)
@@ -8,6 +9,7 @@ print.kembed_kedmd <- function(x, ...) {
 #' @rdname modes
 #' @export
 summary.kembed_kedmd <- function(object, k = 6, level = 0.95, ...) {
+  object <- migrate(object)
   check_no_dots(...)
   structure(list(fit = object, modes = modes(object, k, level), level = level),
             class = "summary.kembed_kedmd")

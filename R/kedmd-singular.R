@@ -33,7 +33,7 @@
 singular_functions <- function(object, newdata = NULL, k = 10) {
   system <- singular_system(object, k)
   if (is.null(newdata)) {
-    object <- whole_kedmd(object, "A result")
+    object <- materialise(object, "A result")
     successors <- successor_points(object$design)
     return(list(values = system$values,
                 left = at_states(object, NULL, evaluate_expansion, system$left),
@@ -47,15 +47,15 @@ singular_functions <- function(object, newdata = NULL, k = 10) {
 
 # The singular `values`, and the `left` and `right` functions as expansions.
 singular_system <- function(fit, k) {
-  check_kedmd(fit)
+  fit <- check_kedmd(fit)
   k <- optional(check_count, k, "k")
   design <- fit$design
-  moments <- feature_moments(fit$basis, design, fit$request$control, both_squares = TRUE)
-  forward <- transition_spectrum(fit$basis, design, moments, fit$reversible)
+  moments <- feature_moments(fit$nystrom, design, fit$request$control, both_squares = TRUE)
+  forward <- transition_spectrum(fit$nystrom, design, moments, fit$reversible)
   moments <- forward$moments
   cross <- cross_covariance(moments, fit$center)
   moments[c("sum", "square")] <- moments[c("next_sum", "next_square")]
-  backward <- covariance_spectrum(fit$basis, design, moments)
+  backward <- covariance_spectrum(fit$nystrom, design, moments)
   before <- whitened_operator(forward, design, fit$lambda, fit$filter, cross)
   after <- whitened_operator(backward, design, fit$lambda, unreduced(fit$filter), t(cross))
   whitened <- .Call(C_project_cross, before$axes, cross, after$axes)
@@ -66,7 +66,7 @@ singular_system <- function(fit, k) {
   }
   parts <- svd(whitened, k, k)
   # Signs as for eigenfunctions, but judged on the pivots.
-  values <- evaluate_expansion(mix_expansion(before$scores, parts$u), fit$basis$points)
+  values <- evaluate_expansion(mix_expansion(before$scores, parts$u), fit$nystrom$points)
   signs <- ifelse(values[cbind(max.col(t(abs(values)), "first"), seq_len(k))] < 0, -1, 1)
   list(values = parts$d[seq_len(k)],
        left = mix_expansion(before$scores, scale_columns(parts$u, signs)),

@@ -3,17 +3,17 @@
 # `compute(..., values)` at the states of `newdata`, or of the training pairs' starts.
 at_states <- function(fit, newdata, compute, ...) {
   if (is.null(newdata)) {
-    values <- training_states(whole_kedmd(fit, "A result"))$values
+    values <- training_states(materialise(fit, "A result"))$values
   } else {
     values <- new_states(fit, newdata)
-    warn_outside(values, state_reach(fit))
+    warn_outside(values, state_range(fit))
   }
   on_complete_rows(values, function(complete) compute(..., values = complete))
 }
 
-state_reach <- function(fit) {
-  fit[["known"]]$reach %||%
-    training_reach(list(values = fit$design$points, columns = fit$state_columns), fit$kernels$x)
+state_range <- function(fit) {
+  fit[["cache"]]$range %||%
+    training_range(list(values = fit$design$points, columns = fit$state_columns), fit$kernels$x)
 }
 
 new_states <- function(fit, newdata) {
@@ -51,25 +51,25 @@ training_states <- function(fit, rows = held_rows(fit$design)) {
 }
 
 # The rows of the series from a state to its successor.
-pair_hop <- function(series, lag) {
+lag_in_rows <- function(series, lag) {
   if (series$paired) 1L else lag
 }
 
 # Over how many consecutive pairs observations are shared.
-pair_reach <- function(fit, steps = 1L) {
-  window_span(fit) + steps * pair_hop(fit$series, fit$lag) - 1
+pair_dependence <- function(fit, steps = 1L) {
+  window_span(fit) + steps * lag_in_rows(fit$series, fit$lag) - 1
 }
 
 # The steps after which a state holds none of the observations that it began with.
 renewal_steps <- function(fit) {
-  ceiling(window_span(fit) / pair_hop(fit$series, fit$lag))
+  ceiling(window_span(fit) / lag_in_rows(fit$series, fit$lag))
 }
 
 longest_run <- function(fit) {
   if (!is_streamed(fit$design)) {
     return(max(complete_runs(fit$series)$lengths))
   }
-  max(vapply(fit$design$stream$pieces, function(piece) piece$notes$longest, 0L))
+  max(vapply(fit$design$stream$chunks, function(chunk) chunk$notes$longest, 0L))
 }
 
 # On the clock of the last trajectory, if that is a ts.
@@ -82,4 +82,29 @@ observation_times <- function(fit, rows) {
     last <- positions[last]
   }
   if (is.null(tsp)) rows * fit$dt else tsp[2L] + (rows - last) / tsp[3L]
+}
+
+# A kernel written for the series' columns, extended to each of their delays.
+delay_kernel <- function(kernel, columns, delays) {
+  count <- length(columns$units)
+  state_names <- delay_columns(columns, delays)$names
+  map_leaves(kernel, function(leaf) {
+    if (delays == 1L || !all(leaf[["columns"]] %in% c(seq_len(count), columns$names))) {
+      return(leaf)
+    }
+    positions <- leaf_positions(leaf, columns)
+    for (field in c("bandwidth", "period")) {
+      if (length(leaf[[field]]) == length(positions) && length(positions) > 1L) {
+        values <- per_column(leaf[[field]], columns_at(columns, positions), field)
+        leaf[[field]] <- rep(values, delays)
+      } else if (length(leaf[[field]]) == 1L) {
+        leaf[[field]] <- unname(leaf[[field]])
+      }
+    }
+    if (!is.null(leaf[["columns"]])) {
+      delayed <- as.vector(outer(positions, count * (seq_len(delays) - 1L), `+`))
+      leaf$columns <- if (is.character(leaf$columns)) state_names[delayed] else delayed
+    }
+    leaf
+  })
 }

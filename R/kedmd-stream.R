@@ -44,15 +44,16 @@ series_in_memory <- function(x, y, weights, request) {
 # The stream of pairs under the window as given, with the `form` of the data.
 series_stream <- function(x, y, weights, request) {
   control <- request$control
-  hop <- if (is.null(y)) request$lag else 1L
+  row_lag <- if (is.null(y)) request$lag else 1L
+  layout <- new_series_layout(plain_window(request), row_lag)
   if (is_shards(x)) {
     if (!is.null(y) || !is.null(weights)) abort("Shards cannot have {.arg y} or {.arg weights}.")
-    stream <- survey_shards(shard_stream(x, new_series_layout(plain_window(request), hop)), control)
+    stream <- survey_shards(shard_stream(x, layout), control)
   } else {
     data <- series_in_memory(x, y, weights, request)
     size <- max(slice_rows(state_width(table_width(data$blocks[[1L]]), plain_window(request))),
-                4 * hop)
-    stream <- memory_stream(data, data$count, size, new_series_layout(plain_window(request), hop))
+                4 * row_lag)
+    stream <- memory_stream(data, data$count, size, layout)
     stream <- c(survey_stream(stream, control), list(form = data$form))
   }
   check_enough_rows(stream$count, request$min_rows, "x", "pair")
@@ -62,7 +63,7 @@ series_stream <- function(x, y, weights, request) {
 
 survey_shards <- function(stream, control) {
   stream <- survey_stream(stream, control)
-  notes <- lapply(stream$all_pieces, `[[`, "notes")
+  notes <- lapply(stream$all_chunks, `[[`, "notes")
   stream$dt <- common_step(unlist(lapply(notes, `[[`, "dt")))
   stream$form <- notes[[length(notes)]]$form
   stream$form$is_univariate_ts <- all(vapply(notes, function(n) n$form$is_univariate_ts, NA))
@@ -70,8 +71,8 @@ survey_shards <- function(stream, control) {
 }
 
 # The same stream with its pairs made otherwise.
-restream <- function(stream, window, hop, control) {
-  layout <- new_series_layout(window, hop)
+restream <- function(stream, window, row_lag, control) {
+  layout <- new_series_layout(window, row_lag)
   if (identical(layout, stream$layout[names(layout)])) {
     return(stream)
   }
@@ -89,15 +90,15 @@ fit_dynamics_stream <- function(stream, x, request) {
     !is_resolved(request$kernel %||% kernel_for_type(columns)) || chooses_window(stream, request)
   width <- function(window) state_width(length(columns$units), window)
   if (is_sharded(stream) && is_small(stream, is_tuned, control, width(plain_window(request)))) {
-    fit <- fit_dynamics(whole_series(stream, control, "The fit"), request)
-    return(thin_kedmd(fit, restream(stream, fit, request$lag, control)))
+    fit <- fit_dynamics(gather_series(stream, control, "The fit"), request)
+    return(subsample_kedmd(fit, restream(stream, fit, request$lag, control)))
   }
   window <- if (chooses_window(stream, request)) {
     choose_window(window_series(stream, x, control), request)
   } else {
     plain_window(request)
   }
-  stream <- restream(stream, window, stream$layout$hop, control)
+  stream <- restream(stream, window, stream$layout$row_lag, control)
   part <- sample_stream(stream, sample_size(is_tuned, width(window)), control)
   pairs <- c(pairs_at(part$series, part$starts, part$ends, window),
              list(weights = as_weights(part$weights, length(part$starts)), stream = stream,
@@ -106,21 +107,21 @@ fit_dynamics_stream <- function(stream, x, request) {
   fit <- fit_pairs(pairs, c(part$series, stream["form"]), window, request)
   fit$request$control <- control
   fit$dropped <- stream$dropped
-  thin_kedmd(fit, stream)
+  subsample_kedmd(fit, stream)
 }
 
 # The ends of the longest trajectories, with an `overview` of the whole of the longest.
 window_series <- function(stream, x, control) {
   lengths <- if (is_sharded(stream)) {
-    vapply(stream$pieces, function(piece) as.double(piece$notes$length), 0)
+    vapply(stream$chunks, function(chunk) as.double(chunk$notes$length), 0)
   } else {
     as.double(lengths(trajectory_list(x)))
   }
   longest <- order(lengths, decreasing = TRUE)
   longest <- longest[cumsum(lengths[longest]) - lengths[longest] < tuning_sample_rows]
   stretches <- if (is_sharded(stream)) {
-    map_pieces(stream$pieces[longest], part_job(stream, rule(shard_stretches)), "Choosing delays",
-               control)
+    map_stream(stream$chunks[longest], part_job(stream, partial(shard_stretches)),
+               "Choosing delays", control)
   } else {
     lapply(trajectory_list(x)[longest], trajectory_stretches)
   }
@@ -130,7 +131,7 @@ window_series <- function(stream, x, control) {
   ))
 }
 
-shard_stretches <- function(part, piece, stream) {
+shard_stretches <- function(part, chunk, stream) {
   trajectory_stretches(part$series$values)
 }
 
@@ -139,4 +140,77 @@ trajectory_stretches <- function(values) {
   overview <- as.double(values[seq(1, n, by = ceiling(n / tuning_sample_rows))])
   list(end = as.double(values[max(n - tuning_sample_rows + 1, 1):n]),
        overview = overview[!is.na(overview)])
+}
+
+# The pairs that a streamed kedmd() lets go of, and fetches again.
+
+# Answers first what must not need the shards again. The series is then what the kept pairs read,
+# and the end of the last trajectory.
+subsample_kedmd <- function(fit, stream) {
+  design <- fit$design
+  part <- list(series = fit$series, starts = fit$rows[design$from], ends = fit$rows[design$to],
+               offset = 0)
+  kept <- rows_to_keep(design$weights, series_samples(part), stream)
+  if (length(kept$rows) == stream$count) {
+    return(fit)
+  }
+  moving <- nonstationary_modes(fit, design)
+  cache <- list(range = state_range(fit), explained = explained_variance(fit, moving))
+  if (is_sharded(stream)) {
+    # Those that eigenfunctions() and plot() give by default.
+    modes <- union(leading_modes(fit, 10L), utils::head(moving[order(-cache$explained)], 4L))
+    cache$scales <- replace(rep(NA_complex_, max(modes, 0L)), modes, mode_scales(fit, modes))
+    cache$upcoming <- next_covariance(fit)
+    cache$simulator <- new_simulator(replace(fit, "cache", list(cache)))
+  }
+  parts <- list(take_pairs(part, kept$rows, stream$layout),
+                if (!fit$series$paired) last_observations(fit, stream))
+  part <- pool_pairs(Filter(length, parts))
+  fit <- with_pairs(fit, c(part$series, stream["form"]),
+                    pairs_at(part$series, part$starts, part$ends, fit), kept$weights)
+  fit$design$stream <- stream
+  fit$cache <- cache
+  fit
+}
+
+# Enough to continue from, and to plot before a forecast.
+last_observations <- function(fit, stream) {
+  count <- 1000 + 4 * pair_dependence(fit)
+  chunk <- stream$all_chunks[[length(stream$all_chunks)]]
+  if (!is_sharded(stream)) {
+    chunk$rows <- c(max(stream$data$count - count, 1), stream$data$count)
+  }
+  map_stream(list(chunk), part_job(stream, partial(part_end, count)), "Reading the end",
+             fit$request$control)[[1L]]
+}
+
+part_end <- function(part, chunk, stream, count) {
+  series <- part$series
+  n <- nrow(series$values)
+  rows <- seq_len(min(series$lengths[length(series$lengths)], count))
+  rows <- n - length(rows) + rows
+  list(series = c(rows_of(series, rows), list(
+    lengths = length(rows), paired = FALSE, positions = (part[["offset"]] %||% chunk$offset) + rows
+  )))
+}
+
+with_pairs <- function(fit, series, pairs, weights) {
+  fit$design[c("points", "from", "to", "weights")] <-
+    list(pairs$states$values, pairs$from, pairs$to, weights)
+  fit$design[c("stream", "positions")] <- NULL
+  fit[c("series", "rows")] <- list(series, pairs$rows)
+  fit
+}
+
+gather_series <- function(stream, control, purpose) {
+  if (is_sharded(stream)) stream$chunks <- stream$all_chunks
+  c(gather_stream(stream, control, purpose)$series, stream["form"])
+}
+
+#' @export
+materialise.kembed_kedmd <- function(fit, purpose) {
+  stream <- fit$design$stream
+  series <- gather_series(stream, fit$request$control, purpose)
+  pairs <- series_pairs(series, fit, stream$layout$row_lag, 1L)
+  with_pairs(fit, series, pairs, pairs$weights)
 }

@@ -95,7 +95,7 @@ kedmd <- function(x, y = NULL, lag = 1, delays = NULL, differences = NULL, dt = 
     dt <- dt %||% time_step(x)
     check_window(series, request)
     series$weights <- observation_weights(weights, series, plain_window(request),
-                                          pair_hop(series, request$lag))
+                                          lag_in_rows(series, request$lag))
     fit <- fit_dynamics(series, request)
   }
   fit[c("dt", "labels", "call")] <- list(dt, column_labels(fit$series$columns, label), match.call())
@@ -118,20 +118,20 @@ check_window <- function(series, request) {
 
 fit_dynamics <- function(series, request) {
   window <- choose_window(series, request)
-  hop <- pair_hop(series, request$lag)
-  fit <- fit_pairs(series_pairs(series, window, hop, request$min_rows), series, window, request)
-  fit$dropped <- dropped_pairs(series, window, hop)
+  row_lag <- lag_in_rows(series, request$lag)
+  fit <- fit_pairs(series_pairs(series, window, row_lag, request$min_rows), series, window, request)
+  fit$dropped <- dropped_pairs(series, window, row_lag)
   fit
 }
 
 # `pairs` is as from series_pairs(), and may be the sample of a `stream`.
 fit_pairs <- function(pairs, series, window, request) {
-  task <- transition_task(pairs, series, window, pair_hop(series, request$lag), request)
-  tuned <- tune_kernel(state_kernel(request, series, window), pairs, task, request)
+  problem <- transition_problem(pairs, series, window, lag_in_rows(series, request$lag), request)
+  tuned <- tune_kernel(state_kernel(request, series, window), pairs, problem, request)
   design <- c(new_design(tuned$kernel, pairs$states, pairs$weights, request$center, pairs$from,
                          pairs$to),
               pairs[intersect(c("rows", "stream", "positions"), names(pairs))])
-  model <- fit_transition(design, request, task, tuned$lambda)
+  model <- fit_transition(design, request, problem, tuned$lambda)
   new_object("kembed_kedmd",
     lag = request$lag, delays = window$delays, differences = window$differences,
     chosen = c(window$chosen, tuned$chosen, if (is.null(request$lambda)) "lambda"),
@@ -139,7 +139,7 @@ fit_pairs <- function(pairs, series, window, request) {
     center = request$center, reversible = request$reversible, filter = request$filter,
     kernels = list(x = tuned$kernel, y = tuned$kernel), solver = model$operator$solver,
     request = request, series = series, rows = pairs$rows, state_columns = pairs$states$columns,
-    design = bare_design(design), basis = model$basis, operator = model$operator,
+    design = bare_design(design), nystrom = model$nystrom, operator = model$operator,
     transition = model$transition, koopman = model$koopman
   )
 }
@@ -154,12 +154,13 @@ nobs.kembed_kedmd <- function(object, ...) {
 }
 
 check_kedmd <- function(object) {
-  check_class(object, "object", "kembed_kedmd", "a fit from kedmd()")
+  migrate(check_class(object, "object", "kembed_kedmd", "a fit from kedmd()"))
 }
 
 check_trajectory_fit <- function(object) {
-  check_kedmd(object)
+  object <- check_kedmd(object)
   if (object$series$paired) abort("This needs a fit to trajectories, not to pairs.")
+  object
 }
 
 # The time that one application of the operator takes.
@@ -173,9 +174,7 @@ regression_design <- function(fit) {
   if (fit$reversible) with_swaps(design) else design
 }
 
-with_swaps <- function(design) {
-  design[c("from", "to", "weights")] <-
-    list(c(design$from, design$to), c(design$to, design$from), rep(design$weights / 2, 2L))
-  if (is_streamed(design)) design$stream$swapped <- TRUE
-  design
+#' @export
+as_regression.kembed_kedmd <- function(fit) {
+  new_regression(regression_design(fit), fit$operator, fit$request$control)
 }

@@ -26,11 +26,11 @@ digest_values <- function(values, columns, j) {
   vapply(enc2utf8(columns$levels[[j]]), label_sum, 0, USE.NAMES = FALSE)[values]
 }
 
-check_unchanged <- function(part, piece, methods) {
+check_unchanged <- function(part, chunk, methods) {
   digest <- part_digest(part, methods)
   # Machines may differ in the last digit of a reader's or a formula's arithmetic.
-  if (length(digest) != length(piece$digest) ||
-        any(abs(digest - piece$digest) > 1e-10 * (abs(digest) + 1e-300), na.rm = TRUE)) {
+  if (length(digest) != length(chunk$digest) ||
+        any(abs(digest - chunk$digest) > 1e-10 * (abs(digest) + 1e-300), na.rm = TRUE)) {
     abort("It has changed since it was first read.")
   }
 }

@@ -13,12 +13,12 @@ formula_stream <- function(call, formula, shards, env, control) {
   }
   stream <- survey_stream(stream, control, check_same_variables)
   check_enough_rows(stream$count, 1L, "data")
-  recipe <- stream$pieces[[1L]]$notes$recipe
+  recipe <- stream$chunks[[1L]]$notes$recipe
   environment(recipe$terms) <- environment(stream$layout$formula)
   stream$layout[c("formula", "recipe")] <-
     list(recipe$terms, c(recipe, list(columns = stream$layout$columns$x)))
-  stream$pieces <- lapply(stream$pieces, function(piece) piece[names(piece) != "notes"])
-  stream[names(stream) != "all_pieces"]
+  stream$chunks <- lapply(stream$chunks, function(chunk) chunk[names(chunk) != "notes"])
+  stream[names(stream) != "all_chunks"]
 }
 
 shard_table <- function(data) {
@@ -60,16 +60,16 @@ shared_terms <- function(stream, control) {
   layout <- stream$layout
   bare <- layout
   environment(bare$formula) <- baseenv()
-  glance <- function(pieces) {
-    map_pieces(pieces, rule(raw_rows, stream$read, bare), "Reading the formula's variables",
+  glance <- function(chunks) {
+    map_stream(chunks, partial(raw_rows, stream$read, bare), "Reading the formula's variables",
                control)
   }
-  probes <- glance(stream$pieces)
+  probes <- glance(stream$chunks)
   counts <- vapply(probes, function(probe) as.double(probe$count), 0)
   check_enough_rows(sum(counts), 1L, "data")
-  pieces <- stream$pieces[counts > 0]
+  chunks <- stream$chunks[counts > 0]
   probes <- probes[counts > 0]
-  Map(function(piece, probe) in_piece(piece, check_same_variables(probe, probes[[1L]])), pieces,
+  Map(function(chunk, probe) in_chunk(chunk, check_same_variables(probe, probes[[1L]])), chunks,
       probes)
   pooled <- bind_user_rows(lapply(probes, `[[`, "rows"))
   terms <- learn_terms(layout$formula, pooled)
@@ -79,9 +79,9 @@ shared_terms <- function(stream, control) {
     # Terms such as poly() and scale() learn their parameters, and need more rows for that.
     counts <- counts[counts > 0]
     rows <- spread_rows(sum(counts), resident_rows(ncol(pooled)))
-    sample <- glance(Map(function(piece, count, before) {
-      c(piece, list(wanted = rows[rows > before & rows <= before + count] - before))
-    }, pieces, counts, cumsum(counts) - counts))
+    sample <- glance(Map(function(chunk, count, before) {
+      c(chunk, list(wanted = rows[rows > before & rows <= before + count] - before))
+    }, chunks, counts, cumsum(counts) - counts))
     terms <- learn_terms(layout$formula, bind_user_rows(lapply(sample, `[[`, "rows")))
   }
   environment(terms) <- lean_environment(terms, layout$call, names(pooled), with_global = TRUE)
@@ -93,13 +93,13 @@ shared_terms <- function(stream, control) {
          units = Filter(is_duration, lapply(pooled, time_unit)), mentions = mentions))
 }
 
-raw_rows <- function(piece, read, layout) {
-  in_piece(piece, {
-    data <- shard_table(read_shard(piece$source, read))
+raw_rows <- function(chunk, read, layout) {
+  in_chunk(chunk, {
+    data <- shard_table(read_shard(chunk$source, read))
     variables <- used_variables(data, layout)
     data <- as.data.frame(data)[variables]
     list(count = nrow(data), variables = variables,
-         rows = select_user_rows(data, piece[["wanted"]] %||% probe_rows(data)))
+         rows = select_user_rows(data, chunk[["wanted"]] %||% probe_rows(data)))
   })
 }
 

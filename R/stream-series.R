@@ -1,12 +1,12 @@
 # The layout of kedmd()'s data in a stream. A part has a `series`, and the rows of it at which each
-# pair `starts` and `ends`. The layout has the `window`, and the `hop` from start to end.
+# pair `starts` and `ends`. The layout has the `window`, and the `row_lag` from start to end.
 series_layout <- function() {
   list(shard = series_from_shard, slice = series_from_slice, samples = series_samples,
        take = take_pairs, pool = pool_pairs, design = series_design)
 }
 
-new_series_layout <- function(window, hop) {
-  list(kind = "series", window = window[c("delays", "differences")], hop = hop)
+new_series_layout <- function(window, row_lag) {
+  list(kind = "series", window = window[c("delays", "differences")], row_lag = row_lag)
 }
 
 series_from_shard <- function(data, layout) {
@@ -30,7 +30,7 @@ series_from_slice <- function(data, rows, layout) {
     if (!is.null(data$weights)) series$weights <- rep(data$weights[rows[1L]:rows[2L]], each = 2L)
     return(c(series_part(series, layout), list(offset = 2 * (rows[1L] - 1))))
   }
-  rows <- pmin(pmax(rows + c(1 - window_span(layout$window), layout$hop), 1), data$count)
+  rows <- pmin(pmax(rows + c(1 - window_span(layout$window), layout$row_lag), 1), data$count)
   blocks <- overlaps(data$ends, rows)
   samples <- Map(function(block, first, last) {
     block_sample(block, data, c(first, last), layout$columns$to)
@@ -60,10 +60,10 @@ block_sample <- function(block, data, rows, columns) {
 }
 
 series_part <- function(series, layout) {
-  starts <- pair_starts(series, layout$window, layout$hop)
-  list(series = series, starts = starts, ends = starts + layout$hop,
+  starts <- pair_starts(series, layout$window, layout$row_lag)
+  list(series = series, starts = starts, ends = starts + layout$row_lag,
        weights = series$weights[starts] %||% rep(1, length(starts)),
-       dropped = dropped_pairs(series, layout$window, layout$hop), length = nrow(series$values))
+       dropped = dropped_pairs(series, layout$window, layout$row_lag), length = nrow(series$values))
 }
 
 series_samples <- function(part) {
@@ -75,9 +75,9 @@ series_samples <- function(part) {
 take_pairs <- function(part, rows, layout) {
   span <- window_span(layout$window)
   behind <- function(ends, count) outer(ends, seq_len(count) - 1L, `-`)
-  fresh <- if (layout$window$differences > 0L) layout$hop + layout$window$differences else 0
+  upcoming <- if (layout$window$differences > 0L) layout$row_lag + layout$window$differences else 0
   kept <- sort(unique(c(behind(part$starts[rows], span),
-                        behind(part$ends[rows], max(span, fresh)))))
+                        behind(part$ends[rows], max(span, upcoming)))))
   series <- c(rows_of(part$series, kept), list(
     lengths = length(kept), paired = part$series$paired,
     positions = part$series[["positions"]][kept] %||% (part$offset + kept)

@@ -1,46 +1,46 @@
-# The first pass over a stream. It keeps the `pieces` with usable rows, of `all_pieces`, and adds
+# The first pass over a stream. It keeps the `chunks` with usable rows, of `all_chunks`, and adds
 #   count, mass, effective  the rows, their total weight, and their effective number
 #   dropped                 rows lost to NA
-#   landmarks               the rows that hold a column's extremes or a level's first use
-#   layout$columns          of each sample, with the levels of all pieces
-# and to each piece its `count`, `mass` and `notes`, and the rows and mass `before` it.
+#   extremes                the rows that hold a column's extremes or a level's first use
+#   layout$columns          of each sample, with the levels of all chunks
+# and to each chunk its `count`, `mass` and `notes`, and the rows and mass `before` it.
 survey_stream <- function(stream, control, check_notes = function(notes, first) NULL) {
   stream$layout$columns <- NULL
-  pieces <- lapply(stream[["all_pieces"]] %||% stream$pieces,
-                   function(piece) piece[names(piece) != "digest"])
-  surveys <- map_pieces(pieces, part_job(stream, rule(survey_part)), "Counting rows", control)
+  chunks <- lapply(stream[["all_chunks"]] %||% stream$chunks,
+                   function(chunk) chunk[names(chunk) != "digest"])
+  surveys <- map_stream(chunks, part_job(stream, partial(survey_part)), "Counting rows", control)
   field <- function(name) vapply(surveys, function(survey) as.double(survey[[name]]), 0)
   before <- function(values) cumsum(values) - values
   counts <- field("count")
   masses <- field("mass")
   first_notes <- Find(length, lapply(surveys, `[[`, "notes"))
-  pieces <- Map(function(piece, survey, before, mass_before, offset) {
-    if (!is.null(survey$notes)) in_piece(piece, check_notes(survey$notes, first_notes))
+  chunks <- Map(function(chunk, survey, before, mass_before, offset) {
+    if (!is.null(survey$notes)) in_chunk(chunk, check_notes(survey$notes, first_notes))
     found <- c(survey[c("count", "mass", "digest", "notes")],
                list(before = before, mass_before = mass_before, offset = survey$offset %||% offset))
-    replace(piece, names(found), found)
-  }, pieces, surveys, before(counts), before(masses), before(field("length")))
+    replace(chunk, names(found), found)
+  }, chunks, surveys, before(counts), before(masses), before(field("length")))
 
   used <- counts > 0
   stream[c("count", "mass")] <- list(sum(counts), sum(masses))
   stream$dropped <- as_count(sum(field("dropped")))
-  stream[c("all_pieces", "pieces")] <- list(pieces, pieces[used])
+  stream[c("all_chunks", "chunks")] <- list(chunks, chunks[used])
   if (!any(used)) {
     return(stream)
   }
   stream$effective <- 1 / sum((masses / stream$mass)^2 * field("concentration"))
   seen <- field("length") > 0
   marks <- lapply(stats::setNames(nm = names(surveys[seen][[1L]]$marks)), function(name) {
-    pool_marks(lapply(surveys[seen], function(survey) survey$marks[[name]]), pieces[seen])
+    pool_extremes(lapply(surveys[seen], function(survey) survey$marks[[name]]), chunks[seen])
   })
   stream$layout$columns <- lapply(marks, `[[`, "columns")
   stream$width <- sum(vapply(marks, function(pooled) ncol(pooled$values), 0L))
-  landmarks <- lapply(marks, function(pooled) column_marks(pooled)$rows)
-  stream$landmarks <- sort(unique(unlist(landmarks)))
+  extremes <- lapply(marks, function(pooled) column_extremes(pooled)$rows)
+  stream$extremes <- sort(unique(unlist(extremes)))
   stream
 }
 
-survey_part <- function(part, piece, stream) {
+survey_part <- function(part, chunk, stream) {
   methods <- layout_methods(stream$layout)
   count <- length(part$weights)
   mass <- sum(part$weights)
@@ -49,13 +49,13 @@ survey_part <- function(part, piece, stream) {
   list(count = count, mass = mass, concentration = sum((part$weights / mass)^2),
        dropped = part$dropped, length = length, offset = part[["offset"]],
        notes = part$notes, digest = if (is_sharded(stream)) part_digest(part, methods),
-       marks = if (length > 0L) lapply(methods$samples(part), column_marks))
+       marks = if (length > 0L) lapply(methods$samples(part), column_extremes))
 }
 
 # A short sample whose columns list their extremes, so many at each end as the sample's `depth`
-# says, or each of their levels; with the `rows` that hold those. On pooled marks it gives the
+# says, or each of their levels; with the `rows` that hold those. On pooled extremes it gives the
 # whole's.
-column_marks <- function(sample) {
+column_extremes <- function(sample) {
   levels <- sample$columns$levels
   depth <- sample[["depth"]] %||% 1L
   values <- rows <- matrix(NA_real_, max(lengths(levels), 2L * depth), length(levels))
@@ -85,16 +85,16 @@ extreme_rows <- function(values, depth) {
   sort(union(lowest(values), lowest(-values)))
 }
 
-pool_marks <- function(marks, pieces) {
+pool_extremes <- function(marks, chunks) {
   columns <- marks[[1L]]$columns
   depth <- marks[[1L]]$depth
   for (i in seq_along(marks)) {
-    in_piece(pieces[[i]], {
+    in_chunk(chunks[[i]], {
       own <- marks[[i]]
       positions <- column_positions(own$columns, columns, "data")
       check_no_extra_columns(own$columns$names[-positions])
       marks[[i]] <- c(conform_encoded(own, columns, "data", extend = TRUE),
-                      list(rows = pieces[[i]]$before + own$rows[, positions, drop = FALSE],
+                      list(rows = chunks[[i]]$before + own$rows[, positions, drop = FALSE],
                            declared = own$declared[positions]))
     })
     columns <- marks[[i]]$columns

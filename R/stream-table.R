@@ -81,10 +81,20 @@ table_inputs <- function(part, layout) {
   if (is.null(layout$recipe)) part$x else term_sample(part$x, layout$recipe)
 }
 
-# A function of a factor response must see the same codes in every piece.
+# A function of a factor response must see the same codes in every chunk.
 with_all_levels <- function(response, columns) {
   if (!is.factor(response) || all(columns$levels[[1L]] %in% levels(response))) {
     return(response)
   }
   factor(response, columns$levels[[1L]], exclude = NULL)
+}
+
+is_large_table <- function(x, y, control) {
+  is_table <- function(data) (is.atomic(data) || is.data.frame(data)) && length(dim(data)) <= 2L
+  is_table(x) && is_table(y) && NROW(x) == NROW(y) && control$solver != "dense" &&
+    NROW(x) > resident_rows(table_width(x) + table_width(y))
+}
+
+table_width <- function(x) {
+  max(if (is.data.frame(x)) sum(vapply(x, NCOL, 0L)) else NCOL(x), 1L)
 }

@@ -109,7 +109,7 @@ sim_logistic <- function(n, x0 = NULL, power = 20) {
   n <- check_path_length(n, 1L)
   if (!identical(power, Inf)) power <- check_non_negative(power, "power")
   run <- function(start, n) {
-    # The sine of pi times the noise has a symmetric beta law.
+    # The sine of pi times the noise has a symmetric beta distribution.
     sines <- 2 * stats::rbeta(n - 1L, (power + 1) / 2, (power + 1) / 2) - 1
     .Call(C_logistic, start, asin(sines) / pi)
   }

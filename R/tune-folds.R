@@ -1,42 +1,26 @@
 # Cross-validation on folds of time blocks. Moments add over rows, so each fold is passed over once.
 
-fold_count <- 5L
-
-# A list of folds of rows. Blocks are dealt out in turn, so that every fold visits every part of the
-# data, but are long beside the `reach` over which pairs share observations. Copies of a pair (see
-# leave_out()) go with the first of them.
-time_folds <- function(copies, reach) {
-  position <- cumsum(is_first(copies))[copies]
-  Filter(length, folds_at(position, max(position), reach))
-}
-
-folds_at <- function(positions, n, reach) {
-  rounds <- min(max(n %/% (4 * reach * fold_count), 1), 5)
-  fold <- equal_blocks(n, rounds * fold_count, positions) %% fold_count
-  lapply(seq_len(fold_count) - 1L, function(label) which(fold == label))
-}
-
-# The folds of a streamed design are given as their reach alone.
+# The folds of a streamed design are given as their dependence alone.
 part_folds <- function(part, folds) {
   if (is.list(folds)) folds else folds_at(part$before + held_rows(part), part$total, folds)
 }
 
 # For each fold, feature_moments(), its total `weight`, and the target_moments() of any `targets`.
-fold_moments <- function(basis, design, folds, control, both_squares = FALSE, targets = NULL) {
-  if (is_streamed(design)) targets <- attr(targets, "rule")
-  parts <- over_parts(design, rule(part_fold_moments, basis, folds, both_squares, targets),
+fold_moments <- function(nystrom, design, folds, control, both_squares = FALSE, targets = NULL) {
+  if (is_streamed(design)) targets <- attr(targets, "partial")
+  parts <- over_chunks(design, partial(part_fold_moments, nystrom, folds, both_squares, targets),
                       function(a, b) Map(skipping_null(add_moments), a, b), "Summing moments",
                       control)
   lapply(Filter(length, parts), function(moments) {
     check_definite(moments$residual_range[1L], design)
     if (length(moments[["target_cross"]]) > 0L) {
-      moments$target_cross <- backsolve(basis$upper, moments$target_cross, transpose = TRUE)
+      moments$target_cross <- backsolve(nystrom$upper, moments$target_cross, transpose = TRUE)
     }
     moments
   })
 }
 
-part_fold_moments <- function(part, basis, folds, both_squares, targets) {
+part_fold_moments <- function(part, nystrom, folds, both_squares, targets) {
   if (is.list(targets)) targets <- new_targets(targets, part)
   lapply(part_folds(part, folds), function(rows) {
     if (length(rows) == 0L) {
@@ -44,9 +28,10 @@ part_fold_moments <- function(part, basis, folds, both_squares, targets) {
     }
     fold <- design_rows(part, rows)
     sums <- if (!is.null(targets)) {
-      held_target_moments(basis$points, fold, function(wanted) targets(rows[wanted]), part$control)
+      held_target_moments(nystrom$points, fold, function(wanted) targets(rows[wanted]),
+                          part$control)
     }
-    c(part_moments(fold, basis, both_squares), list(weight = sum(fold$weights)),
+    c(part_moments(fold, nystrom, both_squares), list(weight = sum(fold$weights)),
       stats::setNames(sums, if (!is.null(sums)) paste0("target_", names(sums))))
   })
 }
@@ -59,11 +44,11 @@ pool_moments <- function(parts) {
 # The held-out squared errors of `targets`, as from bind_targets().
 # Returns the path of `lambda`, the log `risks` there with a column for each group, and the
 # `moments` of all rows.
-fold_risks <- function(basis, design, folds, targets, settings, by, both_squares = FALSE) {
-  parts <- fold_moments(basis, design, folds, settings$control, both_squares, targets)
+fold_risks <- function(nystrom, design, folds, targets, settings, by, both_squares = FALSE) {
+  parts <- fold_moments(nystrom, design, folds, settings$control, both_squares, targets)
   groups <- attr(targets, "groups")
   moments <- pool_moments(parts)
-  lambda <- settings$lambda %||% usable_lambdas(basis, design, moments, settings$control, by)
+  lambda <- settings$lambda %||% usable_lambdas(nystrom, design, moments, settings$control, by)
   risks <- Reduce(`+`, lapply(seq_along(parts), function(f) {
     held_out_risks(pool_moments(parts[-f]), parts[[f]], groups, lambda, settings)
   }))
@@ -76,19 +61,20 @@ fold_risks <- function(basis, design, folds, targets, settings, by, both_squares
 # A lambda near the factor's own error would describe that factor, and not the kernel. And a fit
 # that all but interpolates a deterministic system is unstable off its attractor, which one step
 # does not show.
-usable_lambdas <- function(basis, design, moments, control, by) {
+usable_lambdas <- function(nystrom, design, moments, control, by) {
   total <- sum(diag(moments$square)) - design$center * sum(moments$sum^2)
-  error <- if (basis$capped || !is.null(control$tol)) 0 else basis$residual
+  error <- if (nystrom$capped || !is.null(control$tol)) 0 else nystrom$residual
   unique(pmax(lambda_grid(total, design, by, 9), 3 * error, tolerance_floor * design$size))
 }
 
 # The weighted squared error on the rows of `test`, with a row for each lambda. The coefficients on
-# the training axes are gain times covariance, so the error is a quadratic form in the gains.
+# the training axes are filter value times covariance, so the error is a quadratic form in the
+# filter values.
 held_out_risks <- function(train, test, groups, lambda, settings) {
   mean <- settings$center * as.vector(train$sum)
   level <- settings$center * train$target_sum
   axes <- .Call(C_covariance_axes, train$square, mean)
-  gains <- filter_gains(settings$filter, axes$values, lambda)
+  filtered <- filter_values(settings$filter, axes$values, lambda)
   covariance <- crossprod(axes$vectors, train$target_cross - outer(mean, level))
 
   excess <- as.vector(test$sum) - test$weight * mean
@@ -98,8 +84,8 @@ held_out_risks <- function(train, test, groups, lambda, settings) {
   agreement <- covariance * crossprod(axes$vectors, cross)
   spread <- test$target_squares - 2 * level * test$target_sum + test$weight * level^2
   risks <- vapply(split(seq_along(groups), groups), function(own) {
-    fitted <- (square * tcrossprod(covariance[, own, drop = FALSE])) %*% gains
-    sum(spread[own]) + colSums(gains * (fitted - 2 * rowSums(agreement[, own, drop = FALSE])))
+    fitted <- (square * tcrossprod(covariance[, own, drop = FALSE])) %*% filtered
+    sum(spread[own]) + colSums(filtered * (fitted - 2 * rowSums(agreement[, own, drop = FALSE])))
   }, lambda)
   matrix(risks, length(lambda))
 }

@@ -1,9 +1,9 @@
 # What a fit is tuned to predict, unless an output kernel is given.
 
-# Rules for two groups of targets: the numeric columns, which score the mean; and indicators, which
-# score the whole law by the CRPS of a number's ranks or the Brier score of a factor. Each column's
-# targets are centred if the fit is, and scaled to unit size, so no unit or bandwidth of the
-# response enters.
+# Partials for two groups of targets: the numeric columns, which score the mean; and indicators,
+# which score the whole distribution by the CRPS of a number's ranks or the Brier score of a factor.
+# Each column's targets are centred if the fit is, and scaled to unit size, so no unit or bandwidth
+# of the response enters.
 default_targets <- function(y, weights, center, positions = seq_len(ncol(y$values))) {
   count <- max(16L %/% length(positions), 2L)
   is_factor <- is_factor_column(y$columns)
@@ -14,10 +14,10 @@ default_targets <- function(y, weights, center, positions = seq_len(ncol(y$value
     values <- y$values[, j]
     if (is_factor[j]) {
       shares <- class_shares(values, weights, length(y$columns$levels[[j]]))
-      return(rule(class_indicators, j, center * shares, indicator_size(shares)))
+      return(partial(class_indicators, j, center * shares, indicator_size(shares)))
     }
     marginal <- choose_thresholds(staircase(values, weights), seq_len(count - 1L) / count)
-    rule(threshold_indicators, j, marginal$thresholds, center * marginal$shares,
+    partial(threshold_indicators, j, marginal$thresholds, center * marginal$shares,
          indicator_size(marginal$shares))
   }
   groups <- list(
@@ -25,7 +25,7 @@ default_targets <- function(y, weights, center, positions = seq_len(ncol(y$value
            function(j) value_target(y$values[, j], j, weights, center)),
     lapply(positions, as_indicators)
   )
-  lapply(Filter(length, groups), function(rules) rule(bound_rules, rules))
+  lapply(Filter(length, groups), function(partials) partial(bound_partials, partials))
 }
 
 # Dividing by this leaves a constant target at zero.
@@ -42,7 +42,7 @@ value_target <- function(values, column, weights, center) {
   values <- clamp(values, limits)
   level <- center * weighted_means(cbind(values), weights)
   size <- max(abs(values - level), .Machine$double.xmin)
-  rule(clipped_values, column, limits, level,
+  partial(clipped_values, column, limits, level,
        size * nonzero_root(sum(weights * ((values - level) / size)^2)))
 }
 
@@ -63,7 +63,7 @@ class_indicators <- function(part, rows, column, shares, size) {
 observation_targets <- function(sample, weights, center) {
   varying <- which(colSums(sample$values != rep(sample$values[1L, ], each = length(weights))) > 0)
   if (length(varying) == 0L) {
-    return(list(rule(constant_target, 1 - center)))
+    return(list(partial(constant_target, 1 - center)))
   }
   default_targets(sample, weights, center, unname(varying))
 }

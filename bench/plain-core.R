@@ -73,21 +73,21 @@ plain_product <- function(program, x, y, v, intercept = 0) {
 }
 
 # Features by rows, as backsolve() gives them.
-plain_features <- function(basis, x) {
-  if (nrow(basis$points) == 0L) {
+plain_features <- function(nystrom, x) {
+  if (nrow(nystrom$points) == 0L) {
     return(matrix(0, 0L, nrow(x)))
   }
-  backsolve(basis$upper, plain_entries(basis$program, basis$points, x), transpose = TRUE)
+  backsolve(nystrom$upper, plain_entries(nystrom$program, nystrom$points, x), transpose = TRUE)
 }
 
 plain_diagonal <- function(program, x) .Call(kembed:::C_gram_diagonal, program, x)
 
-plain_moments <- function(basis, points, pairs) {
-  rank <- nrow(basis$points)
+plain_moments <- function(nystrom, points, pairs) {
+  rank <- nrow(nystrom$points)
   to <- matrix(as.integer(pairs$to), length(pairs$from))
   sums <- lapply(plain_blocks(length(pairs$from), rank), function(rows) {
     states <- unique(c(pairs$from[rows], to[rows, ]))
-    features <- plain_features(basis, points[states, , drop = FALSE])
+    features <- plain_features(nystrom, points[states, , drop = FALSE])
     root <- sqrt(pairs$weights[rows])
     side <- function(at) t(features[, match(at, states), drop = FALSE]) * root
     from <- side(pairs$from[rows])
@@ -102,10 +102,10 @@ plain_moments <- function(basis, points, pairs) {
 }
 
 # Pivots at random in blocks, as the core does.
-plain_pivots <- function(basis, x, tolerance, max_rank) {
-  features <- t(plain_features(basis, x))
-  residuals <- plain_diagonal(basis$program, x) - rowSums(features^2)
-  upper <- basis$upper
+plain_pivots <- function(nystrom, x, tolerance, max_rank) {
+  features <- t(plain_features(nystrom, x))
+  residuals <- plain_diagonal(nystrom$program, x) - rowSums(features^2)
+  upper <- nystrom$upper
   chosen <- integer()
   while (ncol(features) < max_rank && any(residuals > tolerance)) {
     open <- which(residuals > tolerance)
@@ -113,13 +113,13 @@ plain_pivots <- function(basis, x, tolerance, max_rank) {
                               min(96L, max_rank - ncol(features)))]
     known <- features[block, , drop = FALSE]
     corner <- suppressWarnings(chol(
-      plain_entries(basis$program, x[block, , drop = FALSE]) - tcrossprod(known), pivot = TRUE,
+      plain_entries(nystrom$program, x[block, , drop = FALSE]) - tcrossprod(known), pivot = TRUE,
       tol = max(tolerance, 0.03 * stats::median(residuals[block]))
     ))
     kept <- seq_len(attr(corner, "rank"))
     taken <- attr(corner, "pivot")[kept]
     if (length(kept) == 0L) break
-    columns <- plain_entries(basis$program, x[block[taken], , drop = FALSE], x) -
+    columns <- plain_entries(nystrom$program, x[block[taken], , drop = FALSE], x) -
       tcrossprod(known[taken, , drop = FALSE], features)
     corner <- corner[kept, kept, drop = FALSE]
     fresh <- t(backsolve(corner, columns, transpose = TRUE))
@@ -172,9 +172,9 @@ plain_spreads <- function(x, columns) {
   result
 }
 
-plain_loo_risks <- function(rows, gains) {
+plain_loo_risks <- function(rows, filtered) {
   squares <- Reduce(function(sum, j) {
-    sum + (rows$targets[, j] - rows$scores %*% (gains * rows$cross[, j]))^2
+    sum + (rows$targets[, j] - rows$scores %*% (filtered * rows$cross[, j]))^2
   }, seq_len(ncol(rows$cross)), 0)
   colSums(rows$weights * squares / pmax(1 - rows$leverages, 1e-9)^2)
 }
@@ -196,20 +196,21 @@ plain_held_out_sums <- function(values, modes, pairs, count) {
                        products^2), pairs$blocks, count)
 }
 
-plain_bundle_sums <- function(program, x, y, bundles, count) {
+plain_bundle_sums <- function(program, x, y, blocks, count) {
   t(Reduce(function(total, rows) {
-    total + plain_by_block(plain_entries(program, y[rows, , drop = FALSE], x), bundles[rows], count)
+    total + plain_by_block(plain_entries(program, y[rows, , drop = FALSE], x), blocks[rows], count)
   }, plain_blocks(nrow(y), nrow(x)), 0))
 }
 
 plain_core <- list(
-  loo_risks = plain_loo_risks, held_out_sums = plain_held_out_sums, bundle_sums = plain_bundle_sums,
+  loo_risks = plain_loo_risks, held_out_sums = plain_held_out_sums, block_sums = plain_bundle_sums,
   column_spreads = plain_spreads, evaluate_laws = plain_laws,
   gram = plain_entries, gram_product = plain_product, moments = plain_moments,
   extend_pivots = plain_pivots, loo_gradient = plain_loo_gradient,
-  features = function(basis, x) {
-    features <- plain_features(basis, x)
-    list(features = t(features), residuals = plain_diagonal(basis$program, x) - colSums(features^2))
+  features = function(nystrom, x) {
+    features <- plain_features(nystrom, x)
+    list(features = t(features),
+         residuals = plain_diagonal(nystrom$program, x) - colSums(features^2))
   },
   weigh_targets = function(targets, weights) {
     weighted <- weights * targets
@@ -221,10 +222,10 @@ plain_core <- list(
                         0)
     tried[cbind(seq_len(nrow(keys)), max.col(array(-distances, dim(draws)), "first"))]
   },
-  residuals = function(basis, x, rows) {
-    as.double(unlist(lapply(plain_blocks(length(rows), nrow(basis$points)), function(block) {
+  residuals = function(nystrom, x, rows) {
+    as.double(unlist(lapply(plain_blocks(length(rows), nrow(nystrom$points)), function(block) {
       points <- x[rows[block], , drop = FALSE]
-      plain_diagonal(basis$program, points) - colSums(plain_features(basis, points)^2)
+      plain_diagonal(nystrom$program, points) - colSums(plain_features(nystrom, points)^2)
     })))
   },
   dense_factor = function(program, x, ridge) chol(plain_entries(program, x) + diag(ridge)),

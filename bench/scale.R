@@ -69,9 +69,9 @@ rate <- function() {
   for (name in names(fits)) {
     design <- fits[[name]]$design
     rank <- fits[[name]]$solver$rank
-    basis <- kembed:::low_rank_basis(design, 0, rank, at_rank(rank))
+    nystrom <- kembed:::low_rank_nystrom(design, 0, rank, at_rank(rank))
     rates <- replicate(3L, {
-      time <- seconds(function() kembed:::feature_moments(basis, design, at_rank(rank)))
+      time <- seconds(function() kembed:::feature_moments(nystrom, design, at_rank(rank)))
       c(1e6 * rank^2 * (2 + 2 * (name == "kedmd")) / time / 1e9, dgemm_rate(3000L))
     })
     cat(sprintf("  %-6s rank %4d: %.0f GFLOP/s, dgemm %.0f: %.0f%%\n", name, rank,
@@ -115,12 +115,13 @@ workers <- function() {
 traffic <- function(fit, source) {
   passes <- NULL
   size <- function(value) length(serialize(value, NULL))
-  fold_pieces <- kembed:::fold_pieces
-  on.exit(utils::assignInNamespace("fold_pieces", fold_pieces, "kembed"))
-  utils::assignInNamespace("fold_pieces", ns = "kembed", function(pieces, job, combine, task, ...) {
-    results <- lapply(pieces, function(piece) kembed:::apply_rule(job, piece))
+  fold_stream <- kembed:::fold_stream
+  on.exit(utils::assignInNamespace("fold_stream", fold_stream, "kembed"))
+  utils::assignInNamespace("fold_stream", ns = "kembed", function(chunks, job, combine, label,
+                                                                  ...) {
+    results <- lapply(chunks, function(chunk) kembed:::call_partial(job, chunk))
     passes <<- rbind(passes, data.frame(
-      pass = task, shards = length(pieces), sent = size(job) + median(vapply(pieces, size, 0)),
+      pass = label, shards = length(chunks), sent = size(job) + median(vapply(chunks, size, 0)),
       returned = median(vapply(results, size, 0))
     ))
     Reduce(kembed:::skipping_null(combine), results)

@@ -24,10 +24,10 @@ kernel_flops <- function(program, count) {
                      0))
 }
 
-# For `rows` and a basis, with so many further r x r products.
-feature_flops <- function(basis, rows, products = 0, rank = nrow(basis$points)) {
+# For `rows` and a feature map, with so many further r x r products.
+feature_flops <- function(nystrom, rows, products = 0, rank = nrow(nystrom$points)) {
   entries <- as.double(rows) * rank
-  kernel_flops(basis$program, entries) + entries * rank * (1 + 2 * products)
+  kernel_flops(nystrom$program, entries) + entries * rank * (1 + 2 * products)
 }
 
 # The least arithmetic that an entry's job takes, given its result and its arguments.
@@ -39,18 +39,18 @@ entry_flops <- list(
   mmd_squared = function(out, program, x, x_weights, y, ...) {
     kernel_flops(program, (nrow(x) + nrow(y))^2 / 2)
   },
-  features = function(out, basis, x) feature_flops(basis, nrow(x)),
-  residuals = function(out, basis, ...) feature_flops(basis, length(out)),
-  moments = function(out, basis, points, pairs) {
-    feature_flops(basis, length(pairs$from),
+  features = function(out, nystrom, x) feature_flops(nystrom, nrow(x)),
+  residuals = function(out, nystrom, ...) feature_flops(nystrom, length(out)),
+  moments = function(out, nystrom, points, pairs) {
+    feature_flops(nystrom, length(pairs$from),
                   0.5 + ncol(out$next_sum) * (1 + pairs$both_squares / 2))
   },
-  extend_pivots = function(out, basis, x, ...) feature_flops(basis, nrow(x), 0, nrow(out$upper)),
+  extend_pivots = function(out, map, x, ...) feature_flops(map, nrow(x), 0, nrow(out$upper)),
   loo_gradient = function(out, program, steps, x, problems, scratch) {
     kernel_flops(program, nrow(x)^2) + 2 * nrow(x)^2 * (length(out) + ncol(out) * nrow(x))
   },
-  loo_risks = function(out, rows, gains) 2 * length(out) * length(rows$scores) * ncol(rows$cross),
-  bundle_sums = function(out, program, x, y, ...) {
+  loo_risks = function(out, rows, ...) 2 * length(out) * length(rows$scores) * ncol(rows$cross),
+  block_sums = function(out, program, x, y, ...) {
     kernel_flops(program, as.double(nrow(x)) * nrow(y))
   },
   kernel_subset_sums = function(out, program, x, ...) kernel_flops(program, nrow(x)^2 / 2)

@@ -41,7 +41,7 @@ static const R_CallMethodDef ENTRIES[] = {
     ENTRY(kernel_subset_sums, 4),
     ENTRY(decay_subset_sums, 2),
     ENTRY(shuffled_group_sums, 5),
-    ENTRY(bundle_sums, 5),
+    ENTRY(block_sums, 5),
     ENTRY(hsic_sums, 5),
     ENTRY(diffusion, 4),
     ENTRY(lorenz, 3),

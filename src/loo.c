@@ -55,20 +55,20 @@ static void task_risks(const loo_rows *rows, ptrdiff_t first, ptrdiff_t filter, 
   }
 }
 
-void loo_risks(const loo_rows *rows, const_matrix gains, double *risks) {
+void loo_risks(const loo_rows *rows, const_matrix filtered, double *risks) {
   const ptrdiff_t count = rows->scores.rows, axes = rows->cross.rows, outputs = rows->cross.cols;
-  const ptrdiff_t group = min_size(COLUMNS_AT_ONCE / (outputs + 1) + 1, gains.cols);
+  const ptrdiff_t group = min_size(COLUMNS_AT_ONCE / (outputs + 1) + 1, filtered.cols);
   const int threads = threads_for((double)count * (double)axes * (double)(group * outputs));
   const matrix spaces = alloc_matrix(TASK_ROWS * (axes + group * outputs), threads);
-  const matrix by_task = alloc_matrix(gains.cols, round_up(count, TASK_ROWS) / TASK_ROWS);
+  const matrix by_task = alloc_matrix(filtered.cols, round_up(count, TASK_ROWS) / TASK_ROWS);
   matrix slopes = alloc_matrix(axes, group * outputs);
-  for (ptrdiff_t first = 0; first < gains.cols; first += group) {
-    const ptrdiff_t filters = min_size(group, gains.cols - first);
+  for (ptrdiff_t first = 0; first < filtered.cols; first += group) {
+    const ptrdiff_t filters = min_size(group, filtered.cols - first);
     slopes.cols = filters * outputs;
     for (ptrdiff_t f = 0; f < filters; f++) {
       const matrix own = submatrix(slopes, 0, f * outputs, axes, outputs);
       copy_matrix(rows->cross, own);
-      scale_rows(own, gains.values + (first + f) * gains.stride);
+      scale_rows(own, filtered.values + (first + f) * filtered.stride);
     }
     PARALLEL_FOR(threads)
     for (ptrdiff_t task = 0; task < by_task.cols; task++) {
@@ -77,7 +77,7 @@ void loo_risks(const loo_rows *rows, const_matrix gains, double *risks) {
     }
     host_poll_interrupt();
   }
-  for (ptrdiff_t f = 0; f < gains.cols; f++) {
+  for (ptrdiff_t f = 0; f < filtered.cols; f++) {
     risks[f] = 0;
     for (ptrdiff_t task = 0; task < by_task.cols; task++) {
       risks[f] += column_of(by_task, task)[f];

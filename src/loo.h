@@ -13,8 +13,8 @@ typedef struct {
   const_matrix leverages; /* m by the number of filters */
 } loo_rows;
 
-/* gains: q by the number of filters, g(t) on each axis. risks[f] becomes the weighted sum of
+/* filtered: q by the number of filters, g(t) on each axis. risks[f] becomes the weighted sum of
  * squared leave-one-out residuals, or infinity where filter f interpolates a row. */
-void loo_risks(const loo_rows *rows, const_matrix gains, double *risks);
+void loo_risks(const loo_rows *rows, const_matrix filtered, double *risks);
 
 #endif

@@ -28,7 +28,7 @@ typedef struct {
   weighted_strips strips, next_strips;
 } batch_space;
 
-static batch_space new_batch_space(const basis *map, ptrdiff_t batch, const moments *out) {
+static batch_space new_batch_space(const nystrom *map, ptrdiff_t batch, const moments *out) {
   const ptrdiff_t rank = map->pivots.rows, sides = 1 + out->next_sum.cols;
   return (batch_space){.distinct = alloc_ints(sides * batch),
                        .at = alloc_ints(sides * batch),
@@ -73,7 +73,7 @@ static ptrdiff_t merge_states(const weighted_rows *rows, const batch_space *spac
 }
 
 /* All that needs the host, and so cannot run in a parallel region. */
-static status prepare_batch(const basis *map, const weighted_rows *rows, batch_space *space) {
+static status prepare_batch(const nystrom *map, const weighted_rows *rows, batch_space *space) {
   const sample states = sample_subset(rows->states, space->distinct, merge_states(rows, space));
   space->plan = plan_one_slab(map->kernel, states, map->pivots);
   return gram_diagonal(map->kernel, states, space->residuals);
@@ -103,7 +103,8 @@ static void widen_range(moments *out, double least, double most) {
   out->residual_max = most > out->residual_max ? most : out->residual_max;
 }
 
-static void add_batch(const basis *map, const double *weights, batch_space *space, moments *lane) {
+static void add_batch(const nystrom *map, const double *weights, batch_space *space,
+                      moments *lane) {
   moments out = *lane; /* its numbers share a cache line with the next lane's */
   for (ptrdiff_t first = 0; first < space->plan.x.rows; first += FEATURE_STRIP) {
     map_strip(map, &space->plan, first, space->strip, &space->features, space->residuals);
@@ -156,7 +157,7 @@ static ptrdiff_t lane_count(ptrdiff_t batches, const moments *out) {
   return lanes;
 }
 
-status feature_moments(const basis *map, weighted_rows rows, moments *out) {
+status feature_moments(const nystrom *map, weighted_rows rows, moments *out) {
   const double products = 0.5 + (double)rows.lags;
   const ptrdiff_t batch = min_size(rows_at_once(map, products), max_size(rows.count, 1));
   const ptrdiff_t batches = round_up(rows.count, batch) / batch, lanes = lane_count(batches, out);

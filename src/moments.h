@@ -2,7 +2,7 @@
 #ifndef KEMBED_MOMENTS_H
 #define KEMBED_MOMENTS_H
 
-#include "basis.h"
+#include "nystrom.h"
 
 /* Row from[i] of the states, with weight p_i, and its successor at each of `lags` lags. Indices
  * count from 0. The work is least when each list of them increases. */
@@ -28,7 +28,7 @@ typedef struct {
 
 /* Overwrites `out`, whose contiguous matrices the caller provides. Holds only a batch of features.
  */
-status feature_moments(const basis *map, weighted_rows rows, moments *out);
+status feature_moments(const nystrom *map, weighted_rows rows, moments *out);
 
 /* weighted: as `targets`, with row i times weights[i]. sums, squares: [targets.cols]; the weighted
  * sums of each column and of its squares. */

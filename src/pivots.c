@@ -91,8 +91,8 @@ static void append_pivots(pivot_search *search, const int *rows, const_matrix co
   copy_matrix(corner, submatrix(out->upper, rank, rank, count, count));
 
   search->features.cols += count;
-  const basis added = {search->kernel, sample_subset(search->candidates, rows, count),
-                       read_only(submatrix(out->upper, 0, 0, rank + count, rank + count))};
+  const nystrom added = {search->kernel, sample_subset(search->candidates, rows, count),
+                         read_only(submatrix(out->upper, 0, 0, rank + count, rank + count))};
   extend_features(&added, search->candidates, search->features, search->residuals);
 
   for (ptrdiff_t c = 0; c < count; c++) {
@@ -101,7 +101,7 @@ static void append_pivots(pivot_search *search, const int *rows, const_matrix co
   }
 }
 
-status extend_pivots(const basis *start, sample candidates, double tolerance, int max_rank,
+status extend_pivots(const nystrom *start, sample candidates, double tolerance, int max_rank,
                      pivot_choice *out) {
   const ptrdiff_t rows = candidates.rows, old_rank = start->pivots.rows;
   const ptrdiff_t room = max_size(min_size(max_rank, old_rank + rows), old_rank);
@@ -115,7 +115,7 @@ status extend_pivots(const basis *start, sample candidates, double tolerance, in
                          alloc_doubles(rows),
                          tolerance};
   search.features.cols = old_rank;
-  status result = basis_features(start, candidates, &search.features, search.residuals);
+  status result = nystrom_features(start, candidates, &search.features, search.residuals);
 
   for (uint64_t round = 0; result == STATUS_OK && search.features.cols < room; round++) {
     int block[BLOCK], kept[BLOCK];

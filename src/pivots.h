@@ -2,7 +2,7 @@
 #ifndef KEMBED_PIVOTS_H
 #define KEMBED_PIVOTS_H
 
-#include "basis.h"
+#include "nystrom.h"
 
 /* The arrays come from host_alloc(). */
 typedef struct {
@@ -14,7 +14,7 @@ typedef struct {
 
 /* Adds pivots from `candidates`, which has no index, until no residual among them exceeds
  * `tolerance` or the factor has `max_rank` pivots. */
-status extend_pivots(const basis *start, sample candidates, double tolerance, int max_rank,
+status extend_pivots(const nystrom *start, sample candidates, double tolerance, int max_rank,
                      pivot_choice *out);
 
 /* Factors the whole Gram matrix of x, down to `tolerance`. */

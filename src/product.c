@@ -51,25 +51,25 @@ void gram_product_below_diagonal(const kernel *k, sample x, const_matrix v, matr
 }
 
 typedef struct {
-  const int *bundles;
+  const int *blocks;
   const double *ones; /* [TILE] */
   matrix out;
-} bundling;
+} block_sums_job;
 
-static void add_tile_bundles(matrix tile, region where, const void *context) {
-  const bundling *job = context;
-  const int *bundles = job->bundles + where.col;
+static void add_tile_blocks(matrix tile, region where, const void *context) {
+  const block_sums_job *job = context;
+  const int *blocks = job->blocks + where.col;
   for (ptrdiff_t first = 0, end = 0; first < tile.cols; first = end) {
-    while (end < tile.cols && bundles[end] == bundles[first]) {
+    while (end < tile.cols && blocks[end] == blocks[first]) {
       end++;
     }
     active_tile_ops()->multiply(read_only(submatrix(tile, 0, first, tile.rows, end - first)),
                                 (const_matrix){job->ones, end - first, 1, TILE},
-                                submatrix(job->out, where.row, bundles[first], where.rows, 1));
+                                submatrix(job->out, where.row, blocks[first], where.rows, 1));
   }
 }
 
-void gram_bundle_sums(const kernel *k, sample x, sample y, const int *bundles, matrix out) {
+void gram_block_sums(const kernel *k, sample x, sample y, const int *blocks, matrix out) {
   double ones[TILE];
   for (int j = 0; j < TILE; j++) {
     ones[j] = 1;
@@ -77,8 +77,8 @@ void gram_bundle_sums(const kernel *k, sample x, sample y, const int *bundles, m
   fill_zero(out);
   for (ptrdiff_t col = 0; col < y.rows; col += PACKED_ROWS) {
     sweep_tiles(k, x, sample_slice(y, col, min_size(PACKED_ROWS, y.rows - col)),
-                (sweep){.visit = add_tile_bundles,
+                (sweep){.visit = add_tile_blocks,
                         .visit_cost = 1,
-                        .context = &(bundling){bundles + col, ones, out}});
+                        .context = &(block_sums_job){blocks + col, ones, out}});
   }
 }

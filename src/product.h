@@ -11,8 +11,8 @@ void gram_product(const kernel *k, sample x, sample y, const_matrix v, matrix ou
 /* The same with y = x and only the entries strictly below the diagonal. */
 void gram_product_below_diagonal(const kernel *k, sample x, const_matrix v, matrix out);
 
-/* out[i, b] = the sum of k(x_i, y_j) over the j with bundles[j] = b. Runs of one bundle are
+/* out[i, b] = the sum of k(x_i, y_j) over the j with blocks[j] = b. Runs of one block are
  * quickest. */
-void gram_bundle_sums(const kernel *k, sample x, sample y, const int *bundles, matrix out);
+void gram_block_sums(const kernel *k, sample x, sample y, const int *blocks, matrix out);
 
 #endif

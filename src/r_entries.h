@@ -30,7 +30,7 @@ SEXP r_moments(SEXP map, SEXP states, SEXP pairs);
 SEXP r_dense_factor(SEXP program, SEXP x, SEXP ridge);
 SEXP r_dense_solve(SEXP upper, SEXP b);
 SEXP r_covariance_axes(SEXP square, SEXP mean);
-SEXP r_loo_risks(SEXP rows, SEXP gains);
+SEXP r_loo_risks(SEXP rows, SEXP filtered);
 SEXP r_loo_gradient(SEXP program, SEXP steps, SEXP x, SEXP problems, SEXP scratch);
 
 /* r_edmd.c */
@@ -46,7 +46,7 @@ SEXP r_relabellings(SEXP labels, SEXP groups, SEXP count, SEXP seed);
 SEXP r_kernel_subset_sums(SEXP program, SEXP x, SEXP own, SEXP sets);
 SEXP r_decay_subset_sums(SEXP decay, SEXP sets);
 SEXP r_shuffled_group_sums(SEXP program, SEXP x, SEXP sizes, SEXP count, SEXP seed);
-SEXP r_bundle_sums(SEXP program, SEXP x, SEXP y, SEXP bundles, SEXP count);
+SEXP r_block_sums(SEXP program, SEXP x, SEXP y, SEXP blocks, SEXP count);
 SEXP r_hsic_sums(SEXP x, SEXP y, SEXP count, SEXP seed, SEXP cyclic);
 
 /* r_systems.c */

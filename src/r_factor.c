@@ -21,7 +21,7 @@ static SEXP pivots_to_r(const pivot_choice *choice) {
 
 SEXP r_extend_pivots(SEXP start, SEXP candidates, SEXP tolerance, SEXP max_rank) {
   const sample rows = sample_arg(candidates, ANY_SIZE, "candidates");
-  const basis map = basis_arg(start, rows.cols);
+  const nystrom map = nystrom_arg(start, rows.cols);
   pivot_choice choice;
   raise_unless_ok(extend_pivots(&map, rows, number_arg(tolerance, "tolerance"),
                                 count_arg(max_rank, "max_rank"), &choice));
@@ -38,10 +38,10 @@ SEXP r_complete_pivots(SEXP program, SEXP x, SEXP tolerance) {
 
 SEXP r_features(SEXP map, SEXP x) {
   const sample rows = sample_arg(x, ANY_SIZE, "x");
-  const basis features_of = basis_arg(map, rows.cols);
+  const nystrom features_of = nystrom_arg(map, rows.cols);
   SEXP out = PROTECT(Rf_mkNamed(VECSXP, (const char *[]){"features", "residuals", ""}));
   const matrix features = set_matrix(out, 0, rows.rows, features_of.pivots.rows);
-  raise_unless_ok(basis_features(&features_of, rows, &features, set_doubles(out, 1, rows.rows)));
+  raise_unless_ok(nystrom_features(&features_of, rows, &features, set_doubles(out, 1, rows.rows)));
   UNPROTECT(1);
   return out;
 }
@@ -49,9 +49,9 @@ SEXP r_features(SEXP map, SEXP x) {
 SEXP r_residuals(SEXP map, SEXP x, SEXP rows) {
   const sample all = sample_arg(x, ANY_SIZE, "x");
   const sample chosen = sample_subset(all, index_arg(rows, all.rows, "rows"), Rf_xlength(rows));
-  const basis features_of = basis_arg(map, all.cols);
+  const nystrom features_of = nystrom_arg(map, all.cols);
   SEXP out = PROTECT(Rf_allocVector(REALSXP, chosen.rows));
-  raise_unless_ok(basis_features(&features_of, chosen, NULL, REAL(out)));
+  raise_unless_ok(nystrom_features(&features_of, chosen, NULL, REAL(out)));
   UNPROTECT(1);
   return out;
 }
@@ -67,7 +67,7 @@ SEXP r_moments(SEXP map, SEXP states, SEXP pairs) {
     rows.to = index_arg(to, rows.states.rows, "to");
     rows.lags = Rf_xlength(to) / max_size(rows.count, 1);
   }
-  const basis features_of = basis_arg(map, rows.states.cols);
+  const nystrom features_of = nystrom_arg(map, rows.states.cols);
   const ptrdiff_t rank = features_of.pivots.rows;
   const bool both_squares = flag_field(pairs, "both_squares");
 

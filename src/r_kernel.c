@@ -70,8 +70,8 @@ const kernel *kernel_arg(SEXP program, ptrdiff_t cols) {
   return k;
 }
 
-basis basis_arg(SEXP value, ptrdiff_t cols) {
+nystrom nystrom_arg(SEXP value, ptrdiff_t cols) {
   const sample pivots = sample_arg(list_field(value, "points"), cols, "points");
-  return (basis){kernel_arg(list_field(value, "program"), cols), pivots,
-                 matrix_field(value, "upper", pivots.rows, pivots.rows)};
+  return (nystrom){kernel_arg(list_field(value, "program"), cols), pivots,
+                   matrix_field(value, "upper", pivots.rows, pivots.rows)};
 }

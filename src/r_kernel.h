@@ -2,11 +2,11 @@
 #ifndef KEMBED_R_KERNEL_H
 #define KEMBED_R_KERNEL_H
 
-#include "basis.h"
+#include "nystrom.h"
 #include "r_values.h"
 
 /* For samples of `cols` columns. */
 const kernel *kernel_arg(SEXP program, ptrdiff_t cols);
-basis basis_arg(SEXP value, ptrdiff_t cols);
+nystrom nystrom_arg(SEXP value, ptrdiff_t cols);
 
 #endif

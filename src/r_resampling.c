@@ -64,16 +64,16 @@ SEXP r_shuffled_group_sums(SEXP program, SEXP x, SEXP sizes, SEXP count, SEXP se
   return out;
 }
 
-SEXP r_bundle_sums(SEXP program, SEXP x, SEXP y, SEXP bundles, SEXP count) {
+SEXP r_block_sums(SEXP program, SEXP x, SEXP y, SEXP blocks, SEXP count) {
   const sample rows = sample_arg(x, ANY_SIZE, "x"), cols = sample_arg(y, rows.cols, "y");
   const ptrdiff_t size = count_arg(count, "count");
-  if (Rf_xlength(bundles) != cols.rows) {
-    raise_malformed("bundles");
+  if (Rf_xlength(blocks) != cols.rows) {
+    raise_malformed("blocks");
   }
   matrix sums;
   SEXP out = PROTECT(new_matrix(rows.rows, size, &sums));
-  gram_bundle_sums(kernel_arg(program, rows.cols), rows, cols, index_arg(bundles, size, "bundles"),
-                   sums);
+  gram_block_sums(kernel_arg(program, rows.cols), rows, cols, index_arg(blocks, size, "blocks"),
+                  sums);
   UNPROTECT(1);
   return out;
 }

@@ -46,10 +46,10 @@ SEXP r_covariance_axes(SEXP square, SEXP mean) {
   return out;
 }
 
-SEXP r_loo_risks(SEXP rows, SEXP gains) {
+SEXP r_loo_risks(SEXP rows, SEXP filtered) {
   const const_matrix scores = matrix_field(rows, "scores", ANY_SIZE, ANY_SIZE);
   const const_matrix cross = matrix_field(rows, "cross", scores.cols, ANY_SIZE);
-  const const_matrix filters = matrix_arg(gains, scores.cols, ANY_SIZE, "gains");
+  const const_matrix filters = matrix_arg(filtered, scores.cols, ANY_SIZE, "filtered");
   const loo_rows held_out = {.scores = scores,
                              .targets = matrix_field(rows, "targets", scores.rows, cross.cols),
                              .cross = cross,

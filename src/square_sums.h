@@ -11,8 +11,8 @@ enum { SQUARE_MARGIN = 64 };
 /* n by n on these doubles, with a stride that the engine's `multiply` can take. */
 matrix padded_square(double *values, ptrdiff_t n);
 
-/* The upper triangle of `out` gains weights[i] a' b for each i, where b is row i of `rows` and a is
- * row (i + shift) modulo their number. strips: a work matrix. */
+/* The upper triangle of `out` filtered weights[i] a' b for each i, where b is row i of `rows` and a
+ * is row (i + shift) modulo their number. strips: a work matrix. */
 void add_weighted_squares(const_matrix rows, const double *weights, ptrdiff_t shift, matrix out,
                           double *strips);
 

@@ -1,4 +1,5 @@
 library(testthat)
 library(kembed)
 
-test_check("kembed")
+# The variable selects test files by name. Unset, it selects them all.
+test_check("kembed", filter = Sys.getenv("KEMBED_TESTS"))

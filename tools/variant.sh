@@ -3,13 +3,14 @@
 #
 #   tools/variant.sh sanitize|serial|clang|valgrind|aarch64 [PATTERN]
 #
-# PATTERN selects test files by name. The last two are slow, and default to the files that lean most
-# on the C core. "aarch64" needs the packages gcc-aarch64-linux-gnu,
+# PATTERN selects test files by name. It defaults to those that face C, which tools/c-tests lists.
+# "aarch64" needs the packages gcc-aarch64-linux-gnu,
 # libc6-dev-arm64-cross, mmdebstrap and qemu-user, and unpacks Debian's R for Arm into a cache.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
 variant=${1:?name a variant}
+pattern=${2:-$(<tools/c-tests)}
 # On matrices this small, BLAS's threads only spin.
 export OPENBLAS_NUM_THREADS=1
 scratch=$(mktemp -d)
@@ -54,24 +55,24 @@ sanitize)
   build "CFLAGS = -g -O1 -fno-omit-frame-pointer $sanitizers" "LDFLAGS = $sanitizers"
   # R itself frees little before it exits.
   ASAN_OPTIONS=detect_leaks=0 LD_PRELOAD=$(gcc -print-file-name=libasan.so) \
-    Rscript tools/run-tests.R "${@:2}"
+    Rscript tools/run-tests.R "$pattern"
   ;;
 serial)
   build 'SHLIB_OPENMP_CFLAGS ='
-  Rscript tools/run-tests.R "${@:2}"
+  Rscript tools/run-tests.R "$pattern"
   ;;
 clang)
   build 'CC = clang' 'CFLAGS = -g -O2 -Wall -Wextra -pedantic -Werror'
-  Rscript tools/run-tests.R "${@:2}"
+  Rscript tools/run-tests.R "$pattern"
   ;;
 valgrind)
   build 'CFLAGS = -g -O1'
   OMP_WAIT_POLICY=passive R -d 'valgrind -q --error-exitcode=1' --no-echo \
-    -f tools/run-tests.R --args "${2:-^(moments|formats|mmd-permutation|kernel-algebra)$}"
+    -f tools/run-tests.R --args "$pattern"
   ;;
 aarch64)
   build
-  run_on_arm "${2:-^(kernels|gram|moments|kedmd|mmd-permutation|hsic-test|systems|tune-bandwidth|formats)$}"
+  run_on_arm "$pattern"
   ;;
 *)
   echo "Unknown variant: $variant" >&2

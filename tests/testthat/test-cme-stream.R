@@ -101,10 +101,10 @@ test_that("levels are the union over shards, in order, however rare", {
   data$class[29001L] <- "rare"
   data$g[29002L] <- "a"
   data <- data[order(data$g, decreasing = TRUE), ]
-  pieces <- cut_rows(data, c(5000, 25000))
-  pieces[[2L]] <- rev(pieces[[2L]])
+  chunks <- cut_rows(data, c(5000, 25000))
+  chunks[[2L]] <- rev(chunks[[2L]])
   whole <- given(class ~ x * g, data)
-  parts <- given(class ~ x * g, local_shards(pieces))
+  parts <- given(class ~ x * g, local_shards(chunks))
   expect_identical(predict(parts, new), predict(whole, new))
   expect_close(predict(parts, new, "prob"), predict(whole, new, "prob"), 1e-8)
   expect_close(expected_value(parts, as.integer, new), expected_value(whole, as.integer, new), 1e-8)
@@ -154,22 +154,22 @@ test_that("a rare, heavy tail keeps its variance", {
 test_that("terms mean the same in every shard, however the rows are cut", {
   withr::local_seed(12)
   data <- cbind(noisy_table(400L), day = rep(1:4, each = 100L), id = sample(2000L, 400L))
-  pieces <- c(split(data, data$day), list(data[0L, ]))
-  pieces <- lapply(pieces, function(piece) cbind(piece, name = factor(letters[piece$day])))
-  source <- shards(pieces, identity)
-  data <- do.call(rbind, pieces)
+  chunks <- c(split(data, data$day), list(data[0L, ]))
+  chunks <- lapply(chunks, function(chunk) cbind(chunk, name = factor(letters[chunk$day])))
+  source <- shards(chunks, identity)
+  data <- do.call(rbind, chunks)
   lookup <- sqrt(1:2000)
   for (formula in c(y ~ poly(day, 2) + scale(x), y ~ as.integer(name), y ~ I(lookup[id] / 40))) {
     expect_close(predict(given(formula, source), data), predict(given(formula, data), data), 1e-8)
   }
-  pieces[[1L]]$x[2L] <- NA
-  expect_refused(given(y ~ replace(x, is.na(x), mean(x, na.rm = TRUE)), shards(pieces, identity)),
+  chunks[[1L]]$x[2L] <- NA
+  expect_refused(given(y ~ replace(x, is.na(x), mean(x, na.rm = TRUE)), shards(chunks, identity)),
                  "depends on other rows")
   waits <- Map(function(count, unit) {
     data.frame(y = 1:9, wait = as.difftime(count * 1:9, units = unit))
   },
                c(1, 60), c("hours", "mins"))
-  expect_identical(given(y ~ as.numeric(wait), shards(waits, identity))$reach$max, 9)
+  expect_identical(given(y ~ as.numeric(wait), shards(waits, identity))$range$max, 9)
   expect_refused(given(y ~ I(day - min(day)), source), "depends on other rows")
   expect_refused(cme(y ~ x, source, subset = day == max(day)), "depends on other rows")
   expect_refused(cme(y ~ x, source, subset = lookup), "must come from the shards")

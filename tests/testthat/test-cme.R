@@ -43,7 +43,7 @@ test_that("a fit survives saveRDS()", {
   fit <- cme(mpg ~ poly(wt, 2) + factor(cyl), mtcars)
   saveRDS(fit, file)
   expect_identical(predict(readRDS(file), mtcars), predict(fit, mtcars))
-  expect_identical(fit$format, 1L)
+  expect_identical(fit$format, 2L)
 })
 
 test_that("bad arguments are refused by name", {

@@ -10,7 +10,7 @@ test_that("shards of trajectories give what a list of them does", {
     whole <- do.call(given, c(list(paths), settings))
     parts <- do.call(given, c(list(local_shards(paths)), settings))
     expect_true(is_streamed(parts$design))
-    expect_identical(parts$basis$points, whole$basis$points)
+    expect_identical(parts$nystrom$points, whole$nystrom$points)
     expect_identical(c(nobs(parts), parts$dropped), c(nobs(whole), whole$dropped))
     for (ask in list(
       function(fit) eigenvalues(fit, 3), function(fit) eigenfunctions(fit, k = 3), predict,

@@ -6,7 +6,7 @@ test_that("fold risks are the errors of refits on the other folds", {
   folds <- time_folds(1:60, 1)
   for (center in c(TRUE, FALSE)) {
     design <- new_design(kernel_gaussian(1), as_sample(x, "x"), p, center)
-    path <- fold_risks(complete_basis(design, fit_control()), design, folds,
+    path <- fold_risks(complete_nystrom(design, fit_control()), design, folds,
                        structure(known_targets(targets), groups = c(1, 1, 2)),
                        operator_settings(NULL, center, fit_control()), by = 1)
     for (position in c(2L, 6L)) {
@@ -21,6 +21,9 @@ test_that("fold risks are the errors of refits on the other folds", {
 })
 
 test_that("folds are blocks of time, long beside a state, and keep copies together", {
+  time_folds <- function(group, dependence) {
+    row_folds(new_rows(group = group, dependence = dependence))
+  }
   lengths_of_blocks <- function(folds) {
     unlist(lapply(folds, function(rows) table(rows - seq_along(rows))))
   }

@@ -1,0 +1,61 @@
+# Chooses what `settings` leave open. Returns the `kernel` with its `design`, `lambda` with any
+# `path` and `tuning` table behind it, and the names of what was `chosen`.
+choose_cme <- function(part, problem, settings) {
+  requested <- settings$kernel_x %||% kernel_matern()
+  tuned <- tune_bandwidths(requested, part$x, problem, settings)
+  design <- c(new_design(tuned$kernel, part$x, part$weights, settings$center),
+              part[intersect(c("y", "stream", "positions"), names(part))])
+  choice <- list(kernel = tuned$kernel, optimism = tuned$optimism, design = design, tuning = NULL,
+                 lambda = settings$lambda,
+                 chosen = c("bandwidth", "lambda")[c(!is_resolved(requested),
+                                                     is.null(settings$lambda))])
+  if (is.null(settings$lambda)) {
+    control <- settings$control
+    nystrom <- choose_nystrom(design, starts_dense(design, control), tuned[["lambda"]],
+                              control$max_pivots %||% problem$max_pivots, control)
+    choice$path <- new_path(nystrom, design, problem$true_rows(), settings)
+    choice$tuning <- tuning_table(choice$path, problem$targets())
+    choice$lambda <- choice$tuning$lambda[which.min(choice$tuning$risk)]
+  }
+  choice
+}
+
+# What a cme() is tuned for. Each function computes its part when first needed, and once:
+#   rows(), true_rows()  the rows held, and the same with what leaves all the data of a stream
+#   targets()            groups of targets, whose leave-one-out errors are the loss
+#   features()           the output kernel's features, for a reduced rank
+cme_problem <- function(part, kernel_y, settings) {
+  y <- part$y
+  weights <- part$weights
+  features <- function(max_features) {
+    geometry <- new_geometry(kernel_y, y, settings$center)
+    nystrom <- low_rank_nystrom(geometry, 1e-11 * geometry$size, max_features, settings$control)
+    new_targets(partial(output_features, nystrom), list(y = y))
+  }
+  rows <- lazily(find_duplicates(part$x, y, weights, part$given))
+  list(
+    count = length(weights), rows = rows,
+    true_rows = lazily(if (is_streamed(part)) stream_rows(rows(), true_shares(part)) else rows()),
+    sizes = lazily(column_spreads(y)$sizes),
+    targets = lazily(
+      if (is.null(settings$kernel_y)) {
+        lapply(default_targets(y, weights, settings$center), function(partial) {
+          cached_targets(new_targets(partial, list(y = y)), length(weights))
+        })
+      } else {
+        list(features(max_tuning_features))
+      }
+    ),
+    features = lazily(features(default_max_pivots)),
+    max_pivots = if (is.null(settings$lambda)) {
+      tuned_pivots(part[["stream"]]$count %||% length(weights))
+    } else {
+      default_max_pivots
+    }
+  )
+}
+
+# Tuning decomposes the factor and passes over the rows several times, so it takes a smaller one.
+tuned_pivots <- function(rows) {
+  as.integer(min(max(5 * sqrt(rows), 1000), 2000))
+}

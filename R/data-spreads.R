@@ -1,0 +1,55 @@
+# Values are held within so many robust standard deviations of their median, so that no outlier
+# rules a loss.
+outlier_limits <- function(values, deviations = 6) {
+  stats::median(values) + c(-1, 1) * deviations * .Call(C_column_spreads, values, 1L)$spreads
+}
+
+clip_outliers <- function(values) {
+  clamp(values, outlier_limits(values))
+}
+
+# For each column its outlier_limits(), and none for a factor.
+column_limits <- function(sample, ...) {
+  is_factor <- is_factor_column(sample$columns)
+  lapply(seq_along(is_factor), function(j) {
+    if (!is_factor[j]) outlier_limits(sample$values[, j], ...)
+  })
+}
+
+clip_numeric_columns <- function(sample, limits = column_limits(sample)) {
+  for (j in which(lengths(limits) > 0L)) {
+    sample$values[, j] <- clamp(sample$values[, j], limits[[j]])
+  }
+  sample
+}
+
+column_spreads <- function(sample, positions = seq_len(ncol(sample$values))) {
+  is_factor <- is_factor_column(sample$columns)[positions]
+  summary <- .Call(C_column_spreads, sample$values, positions[!is_factor])
+  spreads <- replace(numeric(length(positions)), !is_factor, summary$spreads)
+  for (j in which(is_factor)) {
+    codes <- sample$values[, positions[j]]
+    shares <- tabulate(codes) / length(codes)
+    spreads[j] <- sqrt(1 - sum(shares^2))
+    # Labels break ties between equally common levels, whatever order the levels are in.
+    ranks <- order(label_order(sample$columns$levels[[positions[j]]]))
+    summary$sizes <- summary$sizes - log(shares[codes]) + 1e-3 * sqrt(ranks[codes])
+  }
+  list(spreads = spreads, sizes = summary$sizes)
+}
+
+# Without the columns that are constant, or so but for rounding. If all are, one of zeros is left.
+varying_columns <- function(sample) {
+  varies <- column_spreads(sample)$spreads > 0
+  if (!any(varies)) {
+    return(numeric_sample(matrix(0, nrow(sample$values))))
+  }
+  select_columns(sample, which(varies))
+}
+
+# Choosing rows by rank, not by position, makes the result independent of their order.
+rows_by_size <- function(sizes, count) {
+  n <- length(sizes)
+  count <- min(count, n)
+  order(sizes)[ceiling((seq_len(count) - 0.5) * (n / count))]
+}

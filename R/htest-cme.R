@@ -1,0 +1,62 @@
+#' Test whether groups share one conditional law
+#'
+#' Tests whether the law of the response given the inputs is the same in each group, however much
+#' the inputs' own laws differ. Permuting the groups would be wrong here: it also rejects when only
+#' the inputs differ.
+#'
+#' The pooled rows give two centred kernel regressions on the inputs: of the response's features,
+#' and of the groups' indicators. For each, leave-one-out chooses a ridge and a Gaussian bandwidth
+#' for every input and for their most telling linear combination. Under the null their residuals
+#' \eqn{e_i} and \eqn{u_i} are uncorrelated near every input, and the statistic is
+#' \deqn{n^{-2} \sum_{ij} k(x_i, x_j) \langle u_i, u_j \rangle \langle e_i, e_j \rangle.}
+#' Its bias is the product of the two regressions' errors. Its null law comes from a wild bootstrap,
+#' so the level is approximate; for rare outcomes or a tiny group, the resamples are raised to those
+#' of pairing the residuals anew, which is conservative. The test rejects too often if both
+#' regressions miss the same pattern, as when a strong signal depends on several oblique
+#' combinations of many inputs. All kernels have low rank, and the time is linear in the number of
+#' rows.
+#'
+#' The test has power only where the groups' inputs overlap. If they do not, it gives a message of
+#' class `kembed_message_overlap`, and the p-value is `NA`.
+#'
+#' @param formula A formula, as in [cme()]. A `.` does not include the group.
+#' @param data A data frame.
+#' @param group A column of `data`, unquoted, or an expression in its columns. Each value is a
+#'   group.
+#' @param subset,na.action As in [lm()].
+#' @inheritParams mmd_test
+#' @return A list of class `c("kembed_test", "htest")`, with the p-value, `null` and `sizes` of
+#'   [mmd_test()]. Its [plot][plot.kembed_test()] shows where the laws differ.
+#' @seealso [transition_test()], [hsic_test()], [operator_distance()]
+#' @examples
+#' set.seed(1)
+#' test <- cme_test(len ~ dose, ToothGrowth, group = supp)
+#' test
+#' plot(test)
+#' @export
+cme_test <- function(formula, data, group, n_resamples = 999, subset,
+                     na.action) { # nolint: object_name_linter. lm()'s name.
+  check_class(formula, "formula", "formula", "a formula")
+  check_class(data, "data", c("data.frame", "matrix"), "a data frame")
+  check_given(missing(group), "group")
+  plan <- list(resamples = check_resamples(n_resamples))
+  call <- match.call()
+  if (is.character(call$group) && length(call$group) == 1L) call$group <- as.name(call$group)
+  data <- as.data.frame(data)
+  others <- data[setdiff(names(data), all.vars(call$group))]
+  formula <- stats::formula(with_context(stats::terms(formula, data = others),
+                                         "Cannot evaluate `formula`"))
+  model <- read_formula(call, formula, data, parent.frame())
+  y <- as_sample(model$response, model$response_name)
+  check_enough_rows(nrow(y$values), min_conditional_rows, "data")
+  groups <- read_groups(as_sample(model$group, "group"), "group")
+  plan$labels <- column_labels(model$x$columns, "x")
+  test_conditional_groups(
+    model$x, y, groups$codes, plan,
+    method = "Kernel test of conditional distributions (wild bootstrap)",
+    alternative = "the conditional distributions differ",
+    sizes = stats::setNames(tabulate(groups$codes), groups$names),
+    data.name = paste0(model$response_name, " given ", first_few(model$recipe$inputs), ", by ",
+                       short_label(call$group, "group"), format_dropped(length(model$dropped)))
+  )
+}

@@ -1,0 +1,111 @@
+#' Test independence, or conditional independence
+#'
+#' The statistic is the Hilbert-Schmidt independence criterion (HSIC),
+#' \eqn{\mathrm{tr}(K H L H) / n^2}, with \eqn{K} and \eqn{L} the Gram matrices of `x` and `y`, and
+#' \eqn{H} the centring matrix.
+#'
+#' The rows of `y` are permuted, so the level is exact. If `x` or `y` is a `ts`, they are rotated in
+#' time instead, which keeps their autocorrelation. Past 3,000 rows, each kernel is cut to its 48
+#' leading features, or 16 for a `ts`, and 32 random bundles of rows are permuted in place of the
+#' rows, of which up to 31 are left out. That takes nearly linear time and keeps the level, but it
+#' misses what those features cannot show, such as a weak link between factors with hundreds of
+#' levels.
+#'
+#' With `given`, the test is that of [cme_test()], with the 16 leading features of `x` in place of
+#' the groups. For a `ts`, its signs go to blocks of time. Its level is approximate, with the limits
+#' given there.
+#'
+#' @param x,y [Samples][kembed-package] with one row for each observation.
+#' @param given A sample with the same rows, or `NULL`: the variables to condition on.
+#' @param kernel_x,kernel_y [Kernels][kembed_kernel], or `NULL` for the Gaussian, and the delta
+#'   kernel on factors.
+#' @inheritParams mmd_test
+#' @return A list of class `c("kembed_test", "htest")`, with the p-value and `null` of [mmd_test()],
+#'   and the resolved `kernels`.
+#' @seealso [plot.kembed_test()]
+#' @examples
+#' set.seed(1)
+#' hsic_test(mtcars$mpg, mtcars$disp)
+#' hsic_test(mtcars$mpg, mtcars$disp, given = mtcars[c("wt", "hp")])
+#' @export
+hsic_test <- function(x, y, given = NULL, kernel_x = NULL, kernel_y = NULL, n_resamples = 999,
+                      dependent = NULL) {
+  check_given(missing(x), "x")
+  check_given(missing(y), "y")
+  names <- c(short_label(substitute(x), "x"), short_label(substitute(y), "y"),
+             short_label(substitute(given), "given"))
+  plan <- list(resamples = check_resamples(n_resamples))
+  dependent <- check_flag(dependent %||% (stats::is.ts(x) || stats::is.ts(y)), "dependent")
+  sides <- list(x = as_sample(x, "x"), y = as_sample(y, "y"))
+  check_same_rows(sides$x, sides$y)
+  n <- nrow(sides$x$values)
+  check_enough_rows(n, if (is.null(given)) 2L else min_conditional_rows, "x")
+  kernels <- Map(function(kernel, side, arg) {
+    resolve_on(kernel_argument(kernel %||% kernel_for_type(side$columns), arg), side)
+  }, list(x = kernel_x, y = kernel_y), sides, c("kernel_x", "kernel_y"))
+  geometries <- Map(new_geometry, kernels, sides, center = TRUE)
+  plan$size <- geometries$x$size * geometries$y$size
+  test <- if (!is.null(given)) {
+    test_given(sides, kernels, as_sample(given, "given"), names[3L],
+               block_plan(plan, sides, dependent))
+  } else if (n > max_permuted_rows) {
+    test_by_features(sides, kernels, plan, dependent)
+  } else {
+    permute_pairs(geometries, plan, dependent)
+  }
+  test$data.name <- paste(c(names[1L], "and", names[2L],
+                            if (!is.null(given)) c("given", names[3L])), collapse = " ")
+  test[c("alternative", "kernels")] <- list("they are dependent", kernels)
+  test
+}
+
+permute_pairs <- function(geometries, plan, dependent) {
+  n <- nrow(geometries$x$points)
+  check_memory(2 * n^2, "The two Gram matrices", "Use fewer rows")
+  sums <- .Call(C_hsic_sums, geometries$x, geometries$y, plan$resamples + 1L, draw_seed(),
+                dependent)
+  method <- if (dependent) "rotations in time" else "permutations"
+  new_test(sums / n^2, tie_share * plan$size, "HSIC",
+           paste0("Kernel independence test (", method, ")"))
+}
+
+max_permuted_rows <- 3000L
+
+# A product of two independent series forgets as soon as either does.
+block_plan <- function(plan, sides, dependent) {
+  if (!dependent) {
+    return(plan)
+  }
+  rows <- new_rows(count = nrow(sides$x$values),
+                   dependence = min(vapply(sides, autocorrelation_time, 0)))
+  count <- block_count(rows, 2L * min_blocks, max_sign_blocks)
+  c(plan, list(blocks = count, inflation = 1 / (1 - missed_variance(rows, count))))
+}
+
+test_by_features <- function(sides, kernels, plan, dependent) {
+  n <- nrow(sides$x$values)
+  features <- Map(principal_features, kernels, sides, if (dependent) 16L else 48L)
+  terms <- function(rows) lapply(features, function(side) side(rows))
+  if (dependent) {
+    check_memory(300 * n, "Rotating the series", "Thin them")
+    values <- rotated_norms(terms(seq_len(n)))[c(1L, sample.int(n, plan$resamples, replace = TRUE))]
+  } else {
+    n <- n - n %% paired_blocks
+    values <- permuted_norms(terms, sample.int(nrow(sides$x$values), n), plan$resamples)
+  }
+  method <- if (dependent) "rotations in time" else "permutations of blocks"
+  new_test(values / as.double(n)^2, 1e-10 * values[1L] / as.double(n)^2, "HSIC",
+           paste0("Kernel independence test (near-linear: ", method, ")"))
+}
+
+test_given <- function(sides, kernels, given, name, plan) {
+  if (nrow(given$values) != nrow(sides$x$values)) {
+    abort("{.arg given} has {nrow(given$values)} row{?s}, and must have {nrow(sides$x$values)}.")
+  }
+  regressions <- Map(function(kernel, side) {
+    tuned_regression(given, principal_features(kernel, side, 16L))
+  }, kernels, sides)
+  plan$labels <- column_labels(given$columns, name)
+  test_residuals(list(y = regressions$y, z = regressions$x), given, plan,
+                 method = "Kernel conditional independence test (wild bootstrap)")
+}

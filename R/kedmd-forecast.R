@@ -1,0 +1,221 @@
+#' Forecast a time series, or any observable of it
+#'
+#' Continues a trajectory in steps of `lag` observations, on the scale of the series itself, with
+#' any differences undone.
+#'
+#' `expected_value()` is the raw linear estimator: it applies powers of the fitted operator to `f`,
+#' giving \eqn{w(x)' T^{s - 1} f(y)} at step \eqn{s}. A differenced state does not determine the
+#' series' level, so for such a fit it averages `f` over paths.
+#'
+#' A path takes each step to the fitted mean plus the leave-one-out residual of a similar training
+#' pair, and so keeps the skewness and the changing spread of the data. It stays within the limits
+#' that the data show: a series that was never negative stays so. Past the training range, the mean
+#' goes on linearly; and observations over 100 robust standard deviations from the median count as
+#' only that far. None of these three applies to a linear or polynomial kernel. Factors are drawn
+#' from their fitted probabilities. Intervals are quantiles of paths that also draw the error of the
+#' fitted mean, from a wild bootstrap. They cannot allow for dynamics that change; [backtest()]
+#' measures their coverage.
+#'
+#' `predict()` averages the paths' conditional means, so within those limits its first step is the
+#' raw estimator too. Later steps need only the one-step mean to be right, where powers of the
+#' operator need every feature's. For a series that is one factor it uses the powers, which are then
+#' exact.
+#'
+#' `predict()` and `expected_value()` draw the same paths each time, and leave R's generator alone.
+#' If a trajectory ends in a gap, they start from its last whole state. If it has none, they give
+#' `NA`.
+#'
+#' @param object A fit from [kedmd()].
+#' @param newdata A trajectory with the columns of the training series, a list of them, or `NULL`
+#'   for the last training trajectory. Only its end matters. To start from each row of a sample,
+#'   pass the rows as a list.
+#' @param n.ahead Count: the number of steps.
+#' @param interval String: `"none"` or `"prediction"`.
+#' @param level Number between 0 and 1: the intervals' coverage.
+#' @param type String: for a series that is one factor, `"class"` or `"prob"`; otherwise `"mean"`.
+#' @param paths Count: how many paths to draw. `predict()` takes a quarter as many for its means.
+#' @param f Function. It takes observations of the series, one a row, and returns a number, or a row
+#'   of numbers, for each.
+#' @param nsim Count: how many paths to return.
+#' @param seed Integer, or `NULL`: as in [stats::simulate()].
+#' @param ... Unused; must be empty.
+#' @return `predict()` and `expected_value()`: one element or row for each step, as a `ts` if the
+#'   trajectory was one; for a list of trajectories, a list of those. Each level of a factor has a
+#'   column of probabilities. Intervals have columns `fit`, `lwr` and `upr`, and for several outputs
+#'   are an array whose last dimension runs over those. `simulate()`: a data frame with a row for
+#'   each step and a column for each path.
+#' @examples
+#' fit <- kedmd(nottem)
+#' predict(fit, n.ahead = 6, interval = "prediction")
+#' expected_value(fit, function(degrees) degrees < 45, n.ahead = 6)
+#' simulate(fit, nsim = 3, seed = 1, n.ahead = 6)
+#' plot(fit, "forecast", n.ahead = 36)
+#' @export
+predict.kembed_kedmd <- function(object, newdata = NULL,
+                                 n.ahead = 1, # nolint: object_name_linter. predict.ar()'s name.
+                                 interval = c("none", "prediction"), level = 0.95,
+                                 type = c("mean", "class", "prob"), paths = 1000, ...) {
+  object <- migrate(object)
+  check_no_dots(...)
+  request <- forecast_request(n.ahead, interval, level, paths)
+  columns <- object$series$columns
+  is_chain <- is_one_factor(columns)
+  if (missing(type) && is_chain) type <- "class"
+  type <- check_choice(type, "type", c("mean", "class", "prob"))
+  if (type != "mean" && !is_chain) abort("This {.arg type} needs a series that is one factor.")
+  if (!is.null(request$probs) && any(is_factor_column(columns))) {
+    abort("{.arg interval} needs a numeric series, not a factor.")
+  }
+  if (is_chain) {
+    return(forecast_chain(object, newdata, request, type))
+  }
+  simulator <- new_simulator(object)
+  names <- colnames(one_hot(rows_of(object$series, integer())))
+  for_each_origin(object, newdata, request, names, function(origin) {
+    forecast_means(object, simulator, origin, request)
+  })
+}
+
+forecast_request <- function(steps, interval = "none", level = 0.95, paths = 1000) {
+  wanted <- check_choice(interval, "interval", c("none", "prediction")) == "prediction"
+  request <- list(steps = check_count(steps, "n.ahead"), paths = check_count(paths, "paths", 2L),
+                  probs = if (wanted) (1 + c(-1, 1) * check_level(level)) / 2)
+  check_memory(64 * request$steps + 256 * request$paths, "The forecast",
+               "Lower `n.ahead` or `paths`")
+  request
+}
+
+# Steps by outputs: the means, then the quantiles at each of `request$probs`.
+forecast_means <- function(fit, simulator, origin, request) {
+  # One step's mean needs no draws, and later ones fewer than a quantile does.
+  paths <- if (request$steps + nrow(origin$observed) == 1L) 1L else max(request$paths %/% 4L, 2L)
+  cbind(run_paths(fit, simulator, origin, request$steps, paths, "mean",
+                  function(observations, means) colMeans(means)),
+        forecast_quantiles(fit, simulator, origin, request, identity))
+}
+
+# Steps by outputs of `observe(observations)`, for each of `request$probs` in turn.
+forecast_quantiles <- function(fit, simulator, origin, request, observe) {
+  if (is.null(request$probs)) {
+    return(NULL)
+  }
+  quantiles <- function(observations, means) {
+    values <- observe(confine(observations, simulator, snap = TRUE))
+    as.vector(t(column_quantiles(values, request$probs, type = 1L)))
+  }
+  run_paths(fit, simulator, origin, request$steps, request$paths, "interval", quantiles)
+}
+
+#' @rdname predict.kembed_kedmd
+#' @export
+expected_value.kembed_kedmd <- function(object, f, newdata = NULL,
+                                        n.ahead = 1, # nolint: object_name_linter. R's name.
+                                        interval = c("none", "prediction"), level = 0.95,
+                                        paths = 1000, ...) {
+  object <- migrate(object)
+  check_no_dots(...)
+  check_given(missing(f), "f")
+  forecast_observable(object, f, newdata, forecast_request(n.ahead, interval, level, paths))
+}
+
+#' @rdname predict.kembed_kedmd
+#' @export
+simulate.kembed_kedmd <- function(object, nsim = 1, seed = NULL, newdata = NULL,
+                                  n.ahead = 1, ...) { # nolint: object_name_linter. As above.
+  object <- migrate(object)
+  check_no_dots(...)
+  request <- list(steps = check_count(n.ahead, "n.ahead"))
+  nsim <- check_count(nsim, "nsim")
+  width <- length(object$labels)
+  check_memory((3 * request$steps + 256) * nsim * width, "The simulation",
+               "Lower `nsim` or `n.ahead`")
+  simulator <- new_simulator(object)
+  draw <- function(origin) {
+    run_paths(object, simulator, origin, request$steps, nsim, "simulation",
+              function(observations, means) c(t(observations)))
+  }
+  as_paths <- function(values, request, names, tsp) {
+    as_simulations(lapply(seq_len(nsim), function(i) {
+      path <- decode_sample(list(values = column_group(values, i, width),
+                                 columns = object$series$columns))
+      if (is.numeric(path)) as_forecast_ts(path, tsp) else path
+    }))
+  }
+  with_simulation_seed(seed, for_each_origin(object, newdata, request, character(nsim * width),
+                                             draw, as_paths))
+}
+
+# Forecasts by powers of the operator.
+
+forecast_observable <- function(fit, f, newdata, request) {
+  fit <- materialise_slices(fit)
+  series <- fit$series
+  observe <- function(values) observe_values(values, f, series$columns, series$form$is_frame)
+  is_linear <- fit$differences == 0L
+  covariance <- if (is_linear) {
+    design <- regression_design(fit)
+    upcoming <- next_observations(design, held_rows(design), 1L, 0L)
+    values <- observe(upcoming$values)
+    check_by_row(f, decode_sample(upcoming, series$form$is_frame), design)
+    observable_covariance(fit, values, partial(observe_successors, f, series$form$is_frame))
+  }
+  simulator <- if (!is_linear || !is.null(request$probs)) new_simulator(fit)
+  example <- observe(series$values[utils::head(fit$rows, 2L), , drop = FALSE])
+  average <- function(observations, means) {
+    colMeans(observe(confine(observations, simulator, snap = TRUE)))
+  }
+  names <- colnames(example) %||% character(ncol(example))
+  for_each_origin(fit, newdata, request, names, function(origin) {
+    means <- if (is_linear) {
+      operator_powers(fit, covariance, origin, request$steps)
+    } else {
+      run_paths(fit, simulator, origin, request$steps, request$paths, "mean", average)
+    }
+    cbind(means, forecast_quantiles(fit, simulator, origin, request, observe))
+  })
+}
+
+observe_values <- function(values, f, columns, is_frame) {
+  function_values(f, decode_sample(list(values = values, columns = columns), is_frame))
+}
+
+observe_successors <- function(part, rows, f, is_frame) {
+  observe_values(next_observations(part, rows, 1L, 0L)$values, f, part$series$columns, is_frame)
+}
+
+forecast_chain <- function(fit, newdata, request, type) {
+  levels <- fit$series$columns$levels[[1L]]
+  upcoming <- next_covariance(fit)
+  covariance <- list(cross = upcoming$cross[, seq_along(levels), drop = FALSE],
+                     mean = upcoming$mean[seq_along(levels)])
+  for_each_origin(fit, newdata, request, levels, function(origin) {
+    means <- operator_powers(fit, covariance, origin, request$steps)
+    if (type == "mean") means else project_to_simplex(means)
+  }, shape = function(values, ...) {
+    if (type != "class") {
+      return(structure(values, dimnames = list(NULL, levels)))
+    }
+    most_likely(values, levels)
+  })
+}
+
+# The covariance of the features with `values` at the ends of the pairs, which a partial gives if
+# those are `streamed`.
+observable_covariance <- function(fit, values, streamed) {
+  design <- regression_design(fit)
+  score_covariance(fit$operator$scores, design, centred_targets(values, design, streamed),
+                   fit$request$control)[c("cross", "mean")]
+}
+
+# E[f(Y) | origin] at each step, by powers of the operator. `covariance` is that of the features
+# with f at the end of each pair, as from score_covariance().
+operator_powers <- function(fit, covariance, origin, steps) {
+  features <- evaluate_expansion(fit$operator$scores, history_states(fit, origin$history))
+  course <- matrix(0, nrow(origin$observed) + steps, ncol(features))
+  for (step in seq_len(nrow(course))) {
+    course[step, ] <- features
+    features <- fit$transition$intercept + features %*% fit$transition$matrix
+  }
+  shift_columns(course[nrow(origin$observed) + seq_len(steps), , drop = FALSE] %*% covariance$cross,
+                covariance$mean)
+}

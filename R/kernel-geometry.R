@@ -1,0 +1,44 @@
+# A geometry says how near inputs are: a compiled kernel `program`, the `points` that it was fitted
+# on, and its `size` there, the largest k(x, x).
+new_geometry <- function(kernel, sample, center = FALSE) {
+  program <- compile_kernel(kernel, sample$columns, if (center) origin_in(kernel, sample$values))
+  structure(class = "kembed_geometry", list(program = program, points = sample$values,
+                                            size = largest_diagonal(program, sample$values)))
+}
+
+# The range of each column, and the limits past which a value is far outside it. The margin is the
+# spread of the ten most extreme values, so a long tail earns a wide one; but 5% to 50% of the
+# range. Columns that the kernel ignores, wraps round or reads as levels are left out.
+training_range <- function(sample, kernel) {
+  leaves <- Filter(function(leaf) leaf$family != "periodic", kernel_leaves(kernel))
+  seen <- unlist(lapply(leaves, function(leaf) {
+    positions <- leaf_positions(leaf, sample$columns)
+    columns <- columns_at(sample$columns, positions)
+    positions[is.finite(per_column(leaf[["bandwidth"]] %||% 1, columns, "bandwidth"))]
+  }))
+  watched <- setdiff(seen, which(is_factor_column(sample$columns)))
+  n <- nrow(sample$values)
+  ranks <- c(1L, min(10L, n), max(n - 9L, 1L), n)
+  ends <- vapply(watched, function(j) sort(sample$values[, j], partial = unique(ranks))[ranks],
+                 numeric(4L))
+  extent <- ends[4L, ] - ends[1L, ]
+  margin <- function(spread) pmin(pmax(spread, extent / 20), extent / 2)
+  list(columns = watched, min = ends[1L, ], max = ends[4L, ],
+       lower = ends[1L, ] - margin(ends[2L, ] - ends[1L, ]),
+       upper = ends[4L, ] + margin(ends[4L, ] - ends[3L, ]))
+}
+
+clamp_to_range <- function(values, range) {
+  watched <- t(values[, range$columns, drop = FALSE])
+  values[, range$columns] <- t(pmin(pmax(watched, range$min), range$max))
+  values
+}
+
+warn_outside <- function(values, range, labels = seq_len(nrow(values))) {
+  watched <- t(values[, range$columns, drop = FALSE])
+  rows <- labels[colSums(watched < range$lower | watched > range$upper, na.rm = TRUE) > 0]
+  if (length(rows) > 0L) {
+    warn("{.arg newdata} lies far outside the training inputs in row {first_few(rows)}. The data",
+         "say little about the result there.", kind = "extrapolation")
+  }
+}

@@ -1,0 +1,66 @@
+# The one search over widths: the multiple of the `free` bandwidths of `start`, among the falling
+# `factors`, whose `objective(kernel)` has the least `score`, a log risk. A gain within the `margin`
+# is chance. After a trial that gains nothing, `gives_up(trial, misses)` may end the search;
+# `misses` counts such trials in a row, once the factor is down to 1.
+tune_width <- function(start, free, objective, factors, margin, gives_up) {
+  best <- NULL
+  for (factor in if (length(free) > 0L) factors else factors[1L]) {
+    kernel <- scale_bandwidths(start, free, rep(list(factor), length(free)))
+    trial <- c(objective(kernel), list(kernel = kernel, factor = factor))
+    if (is.null(best) || trial$score < best$score - margin) {
+      best <- trial
+      misses <- 0L
+      next
+    }
+    misses <- misses + (factor <= 1)
+    if (gives_up(trial, misses)) break
+  }
+  best
+}
+
+# The leave-one-out path of a kernel on a small factor, whose `tolerance` is relative.
+trial_path <- function(kernel, x, rows, settings, tolerance, max_pivots, max_rows = max_loo_rows) {
+  design <- new_design(kernel, x, rows$weights, settings$center)
+  nystrom <- low_rank_nystrom(design, tolerance * design$size, max_pivots, settings$control)
+  new_path(nystrom, design, rows, settings, max_rows, by = 0.5)
+}
+
+trial_rows <- 50000L
+trial_pivots <- 256L
+
+# Many rows resolve finer structure than the subsamples that chose the bandwidths. This tries ever
+# narrower kernels on the low-rank path, until a small factor can hold no more and nothing is
+# gained.
+narrow_for_size <- function(tuned, free, x, problem, settings) {
+  taken <- spread_rows(problem$count, trial_rows)
+  all <- problem$rows()
+  total <- sum(all$weights[taken])
+  rows <- new_rows(all$weights[taken] / total, left_out = all$left_out[taken] / total)
+  groups <- lapply(problem$targets(), function(targets) function(wanted) targets(taken[wanted]))
+  best <- tune_width(tuned$kernel, free, function(kernel) {
+    path <- trial_path(kernel, rows_of(x, taken), rows, settings, 1e-7,
+                       min(settings$control$max_pivots, trial_pivots), trial_rows)
+    tuning <- tuning_table(path, groups)
+    list(capped = path$nystrom$capped, score = log(min(tuning$risk)),
+         lambda = tuning$lambda[which.min(tuning$risk)])
+  }, 2^-(0:12), 3 / length(taken), function(last, ...) last$capped)
+  if (best$factor == 1) tuned else best[c("kernel", "lambda")]
+}
+
+widest_factor <- 8
+
+# Tries multiples of the free bandwidths of `start`, `step` apart, for the least `score(risks)`.
+# It narrows from the widest until `patience` steps in a row gain no more than chance would.
+search_width <- function(requested, start, problem, settings, score, step = 2, patience = 2L) {
+  control <- settings$control
+  tune_width(start, free_leaves(requested), function(kernel) {
+    design <- new_design(kernel, problem$states, problem$weights, settings$center)
+    # Pivots among some of the rows are enough to compare kernels.
+    candidates <- replace(design, "points", list(design_points(design, held_rows(design, 2000L))))
+    nystrom <- low_rank_nystrom(candidates, tolerance_floor * design$size,
+                                min(control$max_pivots, problem$max_pivots), control)
+    path <- fold_risks(nystrom, design, problem$folds, problem$targets, settings, by = 0.5)
+    list(lambda = path$lambda, risks = path$risks, score = score(path$risks))
+  }, widest_factor / step^(0:log(2^10, step)), 1 / length(problem$weights),
+  function(last, misses) misses == patience)
+}

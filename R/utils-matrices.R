@@ -1,0 +1,62 @@
+# Adds by[j] to column j; sweep() without its checks and copies.
+shift_columns <- function(values, by) {
+  values + down_columns(by, values)
+}
+
+# As rep(by, each = nrow(values)), which is several times slower.
+down_columns <- function(by, values) {
+  rep.int(by, rep.int(nrow(values), length(by)))
+}
+
+scale_columns <- function(values, by) {
+  values * down_columns(by, values)
+}
+
+# One of the groups of `width` columns that stand side by side in a matrix.
+column_group <- function(values, position, width) {
+  values[, (position - 1L) * width + seq_len(width), drop = FALSE]
+}
+
+# Each column of `b` times all those of `a`, row by row.
+row_tensor <- function(a, b) {
+  a[, rep(seq_len(ncol(a)), ncol(b)), drop = FALSE] *
+    b[, rep(seq_len(ncol(b)), each = ncol(a)), drop = FALSE]
+}
+
+# One row for each of `probs`.
+column_quantiles <- function(values, probs, type = 7L) {
+  quantiles <- vapply(seq_len(ncol(values)), function(j) {
+    stats::quantile(values[, j], probs, names = FALSE, na.rm = TRUE, type = type)
+  }, probs)
+  matrix(quantiles, length(probs))
+}
+
+# Measured from the first row, so that the mean of a constant is exactly that constant.
+weighted_means <- function(values, weights) {
+  values[1L, ] + colSums(weights * shift_columns(values, -values[1L, ]))
+}
+
+clamp <- function(values, limits) {
+  pmin(pmax(values, limits[1L]), limits[2L])
+}
+
+# Lowers each row by the one amount that leaves its positive part summing to 1.
+project_to_simplex <- function(values) {
+  active <- array(TRUE, dim(values))
+  repeat {
+    lowered <- values - (rowSums(values * active) - 1) / rowSums(active)
+    if (!any(active & lowered < 0)) {
+      return(lowered * active)
+    }
+    active <- active & lowered >= 0
+  }
+}
+
+# One column is a plain vector.
+shape_columns <- function(values, names) {
+  if (ncol(values) == 1L) {
+    return(as.vector(values))
+  }
+  dimnames(values) <- if (!is.null(names)) list(NULL, names)
+  values
+}
