@@ -3,7 +3,7 @@ test_that("fold risks are the errors of refits on the other folds", {
   x <- normal_matrix(60L, 2L)
   targets <- cbind(sin(x[, 1L]), x[, 2L]^2, x[, 1L]) + normal_matrix(60L, 3L) / 5
   p <- as_weights(runif(60L), 60L)
-  folds <- time_folds(1:60, 1)
+  folds <- row_folds(new_rows(group = 1:60, dependence = 1))
   for (center in c(TRUE, FALSE)) {
     design <- new_design(kernel_gaussian(1), as_sample(x, "x"), p, center)
     path <- fold_risks(complete_nystrom(design, fit_control()), design, folds,
