@@ -69,7 +69,7 @@ prior_weights <- function(fit, prior, epsilon) {
 # The default output kernel suits the training responses, and would blur a narrower prior.
 prior_kernel <- function(fit, prior) {
   kernel <- fit$kernels$y
-  if (fit$tunes_in_kernel_y || is.null(kernel[["bandwidth"]])) {
+  if (!is.null(fit$request$kernel_y) || is.null(kernel[["bandwidth"]])) {
     return(kernel)
   }
   spreads <- sqrt(diag(stats::cov.wt(prior$values, pmax(prior$weights, 0), method = "ML")$cov))
@@ -81,7 +81,8 @@ prior_kernel <- function(fit, prior) {
 weighted_posterior <- function(fit, gamma, lambda) {
   if (!"lambda" %in% fit$chosen) lambda <- lambda %||% fit$lambda
   settings <- c(
-    list(kernel_x = fit$kernels$x, kernel_y = if (fit$tunes_in_kernel_y) fit$kernels$y),
+    list(kernel_x = fit$kernels$x, scale = fit$request$scale,
+         kernel_y = if (!is.null(fit$request$kernel_y)) fit$kernels$y),
     operator_settings(lambda, fit$center, fit$control)
   )
   settings$filter <- fit$filter
@@ -112,13 +113,11 @@ original_posterior <- function(fit, gamma, delta) {
     scores = feature_expansion(nystrom, axes$vectors, numeric(length(axes$values))),
     solver = describe_solver(dense, nystrom_accuracy(nystrom, moments[[1L]], design))
   )
-  fit[c("laws", "plain_laws", "law_scores", "scores", "df")] <- NULL
+  fit[c("predictive", "df")] <- NULL
+  fit$request[c("kernel_x", "determined")] <- list(fit$kernels$x, 0)
   fit[c("center", "calibrated", "chosen", "tuning")] <- list(FALSE, FALSE, character(), NULL)
   fit$filter <- new_filter()
   fit$weights <- as_weights(pmax(gamma, 0), length(gamma))
   fit$training_rows <- new_rows(fit$weights)
-  if (!is.null(fit$class_shares)) {
-    fit$class_shares <- class_shares(fit$y$values[, 1L], fit$weights, length(fit$class_shares))
-  }
   set_operator(fit, design, operator)
 }

@@ -1,19 +1,21 @@
-# Chooses what `settings` leave open. Returns the `kernel` with its `design`, `lambda` with any
-# `path` and `tuning` table behind it, and the names of what was `chosen`.
-choose_cme <- function(part, problem, settings) {
+# Chooses what `settings` leave open. Returns the `kernel` with its `design`, the number of
+# bandwidths `determined`, `lambda` with any `path` and `tuning` table behind it, and the names of
+# what was `chosen`.
+choose_cme <- function(part, problem, settings, needs_lambda = TRUE) {
   requested <- settings$kernel_x %||% kernel_matern()
   tuned <- tune_bandwidths(requested, part$x, problem, settings)
   design <- c(new_design(tuned$kernel, part$x, part$weights, settings$center),
-              part[intersect(c("y", "stream", "positions"), names(part))])
-  choice <- list(kernel = tuned$kernel, optimism = tuned$optimism, design = design, tuning = NULL,
-                 lambda = settings$lambda,
-                 chosen = c("bandwidth", "lambda")[c(!is_resolved(requested),
-                                                     is.null(settings$lambda))])
-  if (is.null(settings$lambda)) {
+              list(y = response_rates(part)), part[intersect(c("stream", "positions"), names(part))])
+  is_open <- c(bandwidth = !is_resolved(requested), lambda = is.null(settings$lambda))
+  choice <- list(kernel = tuned$kernel, determined = tuned$determined, design = design,
+                 lambda = settings$lambda, tuning = NULL, chosen = names(which(is_open)))
+  if (is_open[["lambda"]]) {
     control <- settings$control
     nystrom <- choose_nystrom(design, starts_dense(design, control), tuned[["lambda"]],
                               control$max_pivots %||% problem$max_pivots, control)
     choice$path <- new_path(nystrom, design, problem$true_rows(), settings)
+  }
+  if (is_open[["lambda"]] && needs_lambda) {
     choice$tuning <- tuning_table(choice$path, problem$targets())
     choice$lambda <- choice$tuning$lambda[which.min(choice$tuning$risk)]
   }
@@ -24,11 +26,11 @@ choose_cme <- function(part, problem, settings) {
 #   rows(), true_rows()  the rows held, and the same with what leaves all the data of a stream
 #   targets()            groups of targets, whose leave-one-out errors are the loss
 #   features()           the output kernel's features, for a reduced rank
-cme_problem <- function(part, kernel_y, settings) {
-  y <- part$y
+cme_problem <- function(part, settings) {
+  y <- response_rates(part)
   weights <- part$weights
   features <- function(max_features) {
-    geometry <- new_geometry(kernel_y, y, settings$center)
+    geometry <- new_geometry(output_kernel(part, settings), y, settings$center)
     nystrom <- low_rank_nystrom(geometry, 1e-11 * geometry$size, max_features, settings$control)
     new_targets(partial(output_features, nystrom), list(y = y))
   }

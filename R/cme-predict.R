@@ -1,12 +1,15 @@
 #' Predict from a conditional mean embedding
 #'
-#' Summaries of the law of the response at new inputs.
+#' Summaries of the predictive distribution of the response at new inputs. The mean, variance,
+#' quantiles, density, probabilities, [expected_value()] and [simulate()] all describe that one
+#' distribution, so they agree with each other, and stay where the response can lie. It is
+#' calibrated on rows that were held out; see [score_predictions()].
 #'
-#' `"mean"` and `"weights"`, like [expected_value()] and [embedding()], are the raw linear
-#' estimator, whose weights can be negative. `"variance"`, `"quantile"`, `"cdf"`, `"prob"`,
-#' intervals and [simulate()] describe one repaired probability law, so they agree with each other:
-#' quantiles never cross, and they stay in the response's support. `"density"` is that law smoothed,
-#' with a width that follows its spread at each input. See "From weights to a law" in [cme()].
+#' `raw = TRUE` gives the mean of the papers' linear estimator, \eqn{\sum_i w_i(x) y_i}, instead.
+#' Its weights can be negative, so it can leave the response's range.
+#'
+#' A confidence interval is for the true mean. It allows for smoothing bias as well as noise, and
+#' holds its level on average over the inputs: less at a sharp peak, and more where the mean is flat.
 #'
 #' A row that lies far beyond a numeric input's training range draws a warning of class
 #' `kembed_warning_extrapolation`. Far is more than the spread of that input's ten most extreme
@@ -15,114 +18,126 @@
 #' @param object A fit from [cme()].
 #' @param newdata A [sample][kembed-package] with the fit's inputs, or `NULL` for the training rows.
 #' @param type String. The default is `"class"` for a factor response and otherwise `"mean"`. The
-#'   mean of a factor is that of its indicators. `"prob"` gives a factor's class probabilities, or
-#'   the point masses of a numeric response.
+#'   mean of a factor is that of its indicators, and `"response"` is the same as `"mean"`. `"prob"`
+#'   gives a factor's class probabilities, or the point masses of a numeric response. `"density"`
+#'   spreads the probability of a whole or listed value over the stretch that is nearest to it.
+#'   `"weights"` are those of the linear estimator.
 #' @param probs Numeric, from 0 to 1: the levels of `"quantile"`.
 #' @param at Numeric, or `NULL`: the values of the response for `"cdf"`, `"density"` and `"prob"`.
 #'   `NULL` is a grid over its range, or for `"prob"` its distinct values.
-#' @param interval String: `"prediction"` adds the law's central interval to the mean.
+#' @param interval String: `"prediction"` adds to the mean a central interval for a new response,
+#'   and `"confidence"` one for the true mean.
 #' @param level Number between 0 and 1: the probability of that interval.
+#' @param se.fit Logical: also give the standard errors of the mean?
+#' @param raw Logical, or `NULL`: take the mean from the linear estimator? `NULL` is `TRUE` if the
+#'   fit's `lambda` or `rank` was given, or its response has both numbers and factors.
 #' @param ... Unused; must be empty.
 #' @return One element or row for each row of `newdata`, `NA` where that has an `NA`:
 #'   * `"mean"`, `"variance"`: a numeric vector;
 #'   * `"quantile"`, `"cdf"`, `"density"`, `"prob"`: a numeric matrix with a named column for each
-#'     value. If `at` was left to its default, the values are in the attribute `"at"`;
+#'     value. If `at` was left to its default, the values are in the attribute `"at"`. The quantiles
+#'     of an ordered factor are a data frame of such factors;
 #'   * an interval: a numeric matrix with columns `fit`, `lwr` and `upr`;
 #'   * `"class"`: a factor;
 #'   * `"weights"`: a numeric matrix with one column for each training row used.
 #'
-#'   A response with several columns adds a last dimension, of their marginal laws.
+#'   A response with several columns adds a last dimension, of their marginal distributions. With
+#'   `se.fit`, the result is the element `fit` of a list, beside `se.fit`, `df` and `residual.scale`,
+#'   as in [predict.lm()].
 #' @examples
 #' fit <- cme(eruptions ~ waiting, faithful)
 #' new <- data.frame(waiting = c(50, 68, 80))
 #' predict(fit, new, type = "quantile", probs = c(0.1, 0.5, 0.9))
 #' predict(fit, new, interval = "prediction", level = 0.9)
+#' predict(fit, new, interval = "confidence")
 #' predict(fit, new, type = "cdf", at = 3)
 #'
 #' predict(cme(Species ~ ., iris), iris[c(1, 71, 101), ], type = "prob")
 #' @export
 predict.kembed_cme <- function(object, newdata = NULL,
                                type = c("mean", "variance", "quantile", "cdf", "density", "prob",
-                                        "class", "weights"),
+                                        "class", "weights", "response"),
                                probs = c(0.05, 0.25, 0.5, 0.75, 0.95), at = NULL,
-                               interval = c("none", "prediction"), level = 0.95, ...) {
+                               interval = c("none", "prediction", "confidence"), level = 0.95,
+                               se.fit = FALSE, # nolint: object_name_linter. predict.lm()'s name.
+                               raw = NULL, ...) {
   object <- migrate(object)
   check_no_dots(...)
   is_factor <- !is.null(response_levels(object))
   type <- if (missing(type) && is_factor) "class" else check_choice(type, "type", prediction_types)
-  interval <- check_choice(interval, "interval", c("none", "prediction")) == "prediction"
-  check_prediction_settings(type, !missing(probs), !is.null(at), interval, is_factor)
-  if (type == "weights") object <- materialise(object, "Weights")
+  if (type == "response") type <- if (is_factor) "prob" else "mean"
+  interval <- check_choice(interval, "interval", c("none", "prediction", "confidence"))
+  check_prediction(object, type, c(probs = !missing(probs), at = !is.null(at), raw = isTRUE(raw),
+                                   interval = interval != "none",
+                                   se.fit = check_flag(se.fit, "se.fit")))
+  raw <- uses_raw(object, raw)
+  if (type == "weights") object <- materialise(check_cme(object), "Weights")
   inputs <- read_inputs(object, newdata)
-  if (interval) {
-    return(predict_interval(object, inputs, check_level(level)))
+  if (interval != "none" || se.fit) {
+    return(predict_with_errors(object, inputs, raw, interval, check_level(level), se.fit))
   }
   switch(type,
-    mean = shape_columns(at_inputs(inputs, predict_means, object), mean_names(object)),
+    mean = shape_columns(predict_means(object, inputs, raw), mean_names(object)),
     weights = at_inputs(inputs, regression_weights, as_regression(object)),
     class = predict_classes(object, inputs),
-    variance = shape_columns(predict_laws(object, inputs, state_variance), object$labels$y),
+    variance = shape_columns(ask_each(object, inputs, function(at) moments_of(at)[, 2L]),
+                             object$labels$y),
     quantile = predict_quantiles(object, inputs, probs),
-    if (is_factor && type == "prob") {
-      at_inputs(inputs, class_probabilities, object)
-    } else {
-      predict_at(object, inputs, type, at)
-    }
+    if (is_factor) class_probabilities(object, inputs) else predict_at(object, inputs, type, at)
   )
 }
 
 prediction_types <- eval(formals(predict.kembed_cme)$type)
 
 # An argument that the type would ignore is a sign that another type was meant.
-check_prediction_settings <- function(type, has_probs, has_at, interval, is_factor) {
-  if (has_probs && type != "quantile") abort("{.arg probs} needs {.code type = \"quantile\"}.")
-  if (has_at && (is_factor || !type %in% c("cdf", "density", "prob"))) {
-    abort("{.arg at} needs a numeric response, and the type \"cdf\", \"density\" or \"prob\".")
-  }
-  if (interval && type != "mean") {
-    abort("{.arg interval} needs a numeric response and {.code type = \"mean\"}.")
+check_prediction <- function(fit, type, is_given) {
+  types <- list(probs = "quantile", at = c("cdf", "density", "prob"), interval = "mean",
+                se.fit = "mean", raw = c("mean", "weights"))
+  is_factor <- !is.null(response_levels(fit))
+  for (arg in names(which(is_given))) {
+    if (!type %in% types[[arg]]) abort("{.arg {arg}} needs the type {.or {.val {types[[arg]]}}}.")
+    if (is_factor && !arg %in% c("probs", "raw")) abort("{.arg {arg}} needs a numeric response.")
   }
   if (type == "class" && !is_factor) {
     abort("{.code type = \"class\"} needs a response that is one factor.")
   }
+  if (is_factor && !type %in% c("mean", "prob", "class", "weights", if (is_ordered(fit)) "quantile")) {
+    abort("This {.arg type} needs a numeric response, not a factor. Use {.code type = \"prob\"}.")
+  }
 }
 
-predict_means <- function(fit, values) {
-  evaluate_expansion(fit$mean, values)
+uses_raw <- function(fit, raw) {
+  optional(check_flag, raw, "raw") %||%
+    (!"lambda" %in% fit$chosen || !is.null(fit$filter$rank) || !has_distributions(fit))
+}
+
+predict_means <- function(fit, inputs, raw = uses_raw(fit, NULL)) {
+  if (raw) {
+    return(at_inputs(inputs, evaluate_expansion, fit$mean) *
+             stats::napredict(inputs$padding, inputs$exposure %||% rep(1, nrow(inputs$values))))
+  }
+  ask_each(fit, inputs, function(at) if (is.matrix(at)) at else moments_of(at)[, 1L])
 }
 
 mean_names <- function(fit) {
   colnames(one_hot(rows_of(fit$y, 0L)))
 }
 
-# The encoded inputs, and for the training rows the `padding` that na.exclude asks for.
-read_inputs <- function(fit, newdata) {
-  if (is.null(newdata)) {
-    return(list(values = materialise(fit, "A result")$design$points, padding = fit$padding))
-  }
-  values <- if (is.null(fit$recipe)) {
-    as_newdata(newdata, fit$columns)
-  } else {
-    conform_encoded(formula_newdata(newdata, fit$recipe), fit$columns, "newdata")$values
-  }
-  warn_outside(values, fit$range)
-  list(values = values)
+class_probabilities <- function(fit, inputs) {
+  structure(ask_each(fit, inputs, identity), dimnames = list(NULL, response_levels(fit)))
 }
 
-# `compute(..., values)` returns a matrix with a row for each input.
-at_inputs <- function(inputs, compute, ...) {
-  result <- on_complete_rows(inputs$values, function(values) compute(..., values = values))
-  stats::napredict(inputs$padding, result)
+predict_classes <- function(fit, inputs) {
+  as_classes(max.col(class_probabilities(fit, inputs), ties.method = "first"), fit)
 }
 
-# The matrices that `ask(state)` gives for each response column, side by side.
-predict_laws <- function(fit, inputs, ask, laws = response_laws(fit)) {
-  force(laws)
-  at_inputs(inputs, function(values) {
-    by_batches(nrow(values), function(rows) {
-      do.call(cbind, lapply(laws, function(law) ask(law_state(law, values[rows, , drop = FALSE]))))
-    })
-  })
+is_ordered <- function(fit) {
+  is.ordered(if (is.data.frame(fit$response)) fit$response[[1L]] else fit$response)
+}
+
+as_classes <- function(codes, fit) {
+  levels <- response_levels(fit)
+  factor(levels[codes], levels, ordered = is_ordered(fit))
 }
 
 # Rows by values, and by response column if there are several.
@@ -134,37 +149,6 @@ shape_values <- function(result, names, fit) {
   array(result, c(nrow(result), length(names), length(responses)), list(NULL, names, responses))
 }
 
-check_result_size <- function(fit, inputs, count) {
-  check_memory(3 * nrow(inputs$values) * count * length(fit$labels$y), "The result",
-               "Work on fewer rows at a time", fit$control$max_memory)
-}
-
-predict_quantiles <- function(fit, inputs, probs) {
-  check_that(is.numeric(probs) && length(probs) > 0L && all(probs >= 0 & probs <= 1), probs,
-             "probs", "numbers from 0 to 1")
-  check_result_size(fit, inputs, length(probs))
-  quantiles <- predict_laws(fit, inputs, function(state) state_quantiles(state, as.vector(probs)))
-  shape_values(quantiles, paste0(signif(100 * probs, 7L), "%"), fit)
-}
-
-predict_interval <- function(fit, inputs, level) {
-  probs <- 0.5 + c(-1, 1) * level / 2
-  ends <- predict_laws(fit, inputs, function(state) state_quantiles(state, probs))
-  means <- at_inputs(inputs, predict_means, fit)
-  by_response <- order(c(seq_len(ncol(means)), rep(seq_len(ncol(means)), each = 2L)))
-  shape_values(cbind(means, ends)[, by_response, drop = FALSE], c("fit", "lwr", "upr"), fit)
-}
-
-predict_at <- function(fit, inputs, type, at) {
-  laws <- response_laws(fit)
-  values <- if (is.null(at)) default_values(fit, type, laws) else read_values(at, fit)
-  check_result_size(fit, inputs, length(values))
-  ask <- switch(type, cdf = state_cdf, density = state_density, prob = state_mass)
-  result <- predict_laws(fit, inputs, function(state) ask(state, values), laws)
-  structure(shape_values(result, as.character(signif(values, 12L)), fit),
-            at = if (is.null(at)) values)
-}
-
 read_values <- function(at, fit) {
   unit <- time_unit(at)
   check_that((is.numeric(at) || is.logical(at) || nzchar(unit)) && length(at) > 0L && !anyNA(at),
@@ -172,10 +156,64 @@ read_values <- function(at, fit) {
   convert_time(as.double(at), unit, fit$y$columns$units[1L], "`at`")
 }
 
-default_values <- function(fit, type, laws) {
+predict_quantiles <- function(fit, inputs, probs) {
+  check_that(is.numeric(probs) && length(probs) > 0L && all(probs >= 0 & probs <= 1), probs,
+             "probs", "numbers from 0 to 1")
+  check_result_size(fit, inputs, length(probs))
+  names <- paste0(signif(100 * probs, 7L), "%")
+  if (is.null(response_levels(fit))) {
+    return(shape_values(ask_each(fit, inputs, function(at) quantiles_at(at, as.vector(probs))),
+                        names, fit))
+  }
+  chances <- class_probabilities(fit, inputs)
+  list2DF(stats::setNames(lapply(probs, function(p) as_classes(draw_codes(chances, p), fit)), names))
+}
+
+# The mean with an interval or standard errors. Those of a raw mean allow for its distance from the
+# distribution's.
+predict_with_errors <- function(fit, inputs, raw, interval, level, with_errors) {
+  probs <- 0.5 + c(-1, 1) * level / 2
+  answers <- ask_each(fit, inputs, function(at) {
+    moments <- moments_of(at)
+    cbind(moments[, 1L], moments[, 2L] * at$error_share, quantiles_at(at, probs))
+  })
+  own <- function(k) answers[, seq(k, ncol(answers), by = 4L), drop = FALSE]
+  means <- if (raw) predict_means(fit, inputs, raw) else own(1L)
+  errors <- sqrt(own(2L) + (means - own(1L))^2)
+  model <- predictive(fit)
+  df <- max(model$path$count - 2, 1)
+  result <- shape_columns(means, mean_names(fit))
+  if (interval != "none") {
+    result <- shape_values(do.call(cbind, lapply(seq_len(ncol(means)), function(j) {
+      cbind(means[, j], if (interval == "prediction") {
+        answers[, 4L * j - 1:0, drop = FALSE]
+      } else {
+        clamp(means[, j] + outer(errors[, j], stats::qt(probs, df)),
+              model$distributions[[j]]$support$bounds)
+      })
+    })), c("fit", "lwr", "upr"), fit)
+  }
+  if (!with_errors) {
+    return(result)
+  }
+  list(fit = result, se.fit = shape_columns(errors, mean_names(fit)), df = df,
+       residual.scale = held_out_scores(fit)$rmse)
+}
+
+predict_at <- function(fit, inputs, type, at) {
+  values <- if (is.null(at)) default_values(fit, type) else read_values(at, fit)
+  check_result_size(fit, inputs, length(values))
+  ask <- switch(type, cdf = cdf_at, density = density_at, prob = mass_at)
+  result <- ask_each(fit, inputs, function(prediction) ask(prediction, values))
+  structure(shape_values(result, as.character(signif(values, 12L)), fit),
+            at = if (is.null(at)) values)
+}
+
+default_values <- function(fit, type) {
   y <- fit$y$values
   if (type == "prob") {
-    return(sort(unique(c(y, unlist(lapply(laws, function(law) law$support$values))))))
+    listed <- lapply(predictive(fit)$distributions, function(own) own$support$values)
+    return(sort(unique(c(y, unlist(listed)))))
   }
   margin <- if (type == "density") diff(range(y)) / 4 else 0
   unique(seq(min(y) - margin, max(y) + margin, length.out = 201L))

@@ -1,17 +1,18 @@
 #' Fitted values and residuals
 #'
-#' The raw conditional mean at the training rows, and three kinds of residual.
+#' The mean at the training rows, as [predict()][predict.kembed_cme] gives it, and three kinds of
+#' residual.
 #'
-#' Leave-one-out residuals come in closed form. For Tikhonov regularisation and the pseudo-inverse
-#' they equal those of refitting without the row, at the same kernel and the same \eqn{n \lambda};
-#' for other filters they approximate them. A row that the fit interpolates gives `NA`. If `lambda`
-#' was tuned, a row's copies leave with it.
+#' Leave-one-out residuals are those of the linear estimator, in closed form. For Tikhonov
+#' regularisation and the pseudo-inverse they equal those of refitting without the row, at the same
+#' kernel and the same \eqn{n \lambda}; for other filters they approximate them. A row that the fit
+#' interpolates gives `NA`. If `lambda` was tuned, a row's duplicates leave with it.
 #'
 #' @inheritParams predict.kembed_cme
 #' @param type String: `"response"` is the response less its fitted mean, and `"loo"` the same with
 #'   each row left out of its own fit. `"pit"` is the probability integral transform: the level of
-#'   each response in its leave-one-out law, at the middle of any point mass. It is uniform if the
-#'   laws are right.
+#'   each response in its held-out distribution, at the middle of any point mass. It is uniform if
+#'   the distributions are right.
 #' @return A numeric vector with one element for each row used, or a matrix if the response has
 #'   several columns or levels. With `na.exclude`, rows that were not used give `NA`.
 #' @examples
@@ -19,41 +20,59 @@
 #' plot(fitted(fit), residuals(fit, "loo"))
 #' hist(residuals(fit, "pit"))
 #' @export
-residuals.kembed_cme <- function(object, type = c("response", "loo", "pit"), ...) {
-  object <- migrate(object)
+residuals.kembed_cme <- function(object, type = c("response", "loo", "pit"), raw = NULL, ...) {
   check_no_dots(...)
   type <- check_choice(type, "type", c("response", "loo", "pit"))
-  object <- materialise(object, "Residuals")
-  rows <- seq_len(nobs(object))
+  if (type != "response" && !is.null(raw)) abort("{.arg raw} needs {.code type = \"response\"}.")
+  object <- migrate(object)
+  whole <- materialise(object, "Residuals")
+  rows <- seq_len(nobs(whole))
   if (type == "pit") {
-    result <- do.call(cbind, lapply(held_out_pits(object, rows), rowMeans))
-  } else {
-    result <- one_hot(object$y) - predict_means(object, object$design$points)
-    if (type == "loo") result <- result / (1 - own_leverages(object, rows, allow_na = TRUE))
+    return(shape_columns(stats::naresid(object$padding, held_out_pit(object, whole)), object$labels$y))
   }
-  shape_columns(stats::naresid(object$padding, result),
-                if (type == "pit") object$labels$y else mean_names(object))
+  inputs <- list(values = whole$design$points, exposure = whole$exposure)
+  result <- one_hot(whole$y) - predict_means(object, inputs, type == "loo" || uses_raw(object, raw))
+  if (type == "loo") result <- result / (1 - own_leverages(whole, rows))
+  shape_columns(stats::naresid(object$padding, result), mean_names(object))
+}
+
+# `whole` is the fit with all its rows.
+held_out_pit <- function(fit, whole) {
+  if (!has_numeric_response(fit)) abort("This {.arg type} needs a numeric response, not a factor.")
+  model <- predictive(fit)
+  if (model$is_nested && length(model$scored) == nobs(whole)) {
+    return(do.call(cbind, lapply(model$distributions, function(own) {
+      rowMeans(own$scores[, c("below", "at_most")])
+    })))
+  }
+  by_batches(nobs(whole), function(rows) {
+    do.call(cbind, lapply(seq_along(model$distributions), function(j) {
+      rowMeans(pit_at(held_out_prediction(model, whole, rows, j), whole$y$values[rows, j]))
+    }))
+  })
+}
+
+# The prediction of one response column at training rows that are each left out in turn.
+held_out_prediction <- function(model, fit, rows, column) {
+  site <- new_site(model$path, design_points(fit$design, rows), fit$exposure[rows],
+                   response_rates(fit)$values[rows, column], fit$training_rows$left_out[rows])
+  predict_distribution(model$distributions[[column]], site)
 }
 
 #' @rdname residuals.kembed_cme
 #' @export
-fitted.kembed_cme <- function(object, ...) {
+fitted.kembed_cme <- function(object, raw = NULL, ...) {
   check_no_dots(...)
-  predict(object, type = "mean")
+  predict(object, type = "mean", raw = raw)
 }
 
 # The leverages of rows in the fit's own operator. A row that it interpolates has no closed form.
-own_leverages <- function(fit, rows, allow_na = FALSE) {
+own_leverages <- function(fit, rows) {
   if (!has_leave_one_out(fit)) {
     abort("The original kernel Bayes' rule has no leave-one-out residuals.")
   }
   leverages <- leverages(as_regression(fit), rows)
-  interpolated <- leverages > 1 - if ("lambda" %in% fit$chosen) 1e-9 else 1e-7
-  if (any(interpolated) && !allow_na) {
-    abort("The fit interpolates row {first_few(rows[interpolated])}, so leave-one-out has no",
-          "closed form. Use a larger {.arg lambda}.", kind = "numerical")
-  }
-  replace(leverages, interpolated, NA)
+  replace(leverages, leverages > 1 - if ("lambda" %in% fit$chosen) 1e-9 else 1e-7, NA)
 }
 
 has_leave_one_out <- function(fit) {

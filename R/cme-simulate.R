@@ -1,7 +1,7 @@
-#' Draw from a conditional law
+#' Draw from a predictive distribution
 #'
-#' Draws responses from the repaired law that [predict.kembed_cme()] describes. The columns of a
-#' multivariate response keep their marginal laws, and are joined by the ranks of the training rows'
+#' Draws responses from the distribution that [predict.kembed_cme()] describes. The columns of a
+#' multivariate response keep their marginal distributions, and are joined by the ranks of the training rows'
 #' residuals; that dependence does not vary with the input.
 #'
 #' @inheritParams predict.kembed_cme
@@ -27,44 +27,38 @@ simulate.kembed_cme <- function(object, nsim = 1, seed = NULL, newdata = NULL, .
 }
 
 draw_classes <- function(fit, inputs, nsim) {
-  probabilities <- at_inputs(inputs, class_probabilities, fit)
+  probabilities <- class_probabilities(fit, inputs)
   lapply(seq_len(nsim), function(i) {
     as_classes(draw_codes(probabilities, stats::runif(nrow(probabilities))), fit)
   })
 }
 
 draw_values <- function(fit, inputs, nsim) {
-  laws <- response_laws(fit)
-  draw_levels <- level_sampler(fit, laws)
-  draws <- at_inputs(inputs, function(values) {
-    by_batches(nrow(values), function(rows) {
-      levels <- draw_levels(length(rows) * nsim)
-      do.call(cbind, lapply(seq_along(laws), function(j) {
-        state <- law_state(laws[[j]], values[rows, , drop = FALSE])
-        state_quantiles(state, matrix(levels[, j], length(rows), nsim))
-      }))
-    })
+  count <- length(fit$labels$y)
+  draws <- ask_all(fit, inputs, function(predictions, rows) {
+    levels <- draw_levels(fit, length(rows) * nsim, stats::runif)
+    do.call(cbind, lapply(seq_len(count), function(j) {
+      quantiles_at(predictions[[j]], matrix(levels[, j], length(rows), nsim))
+    }))
   })
   lapply(seq_len(nsim), function(i) {
-    shape_columns(draws[, i + nsim * (seq_along(laws) - 1L), drop = FALSE], fit$labels$y)
+    shape_columns(draws[, i + nsim * (seq_len(count) - 1L), drop = FALSE], fit$labels$y)
   })
 }
 
-# A function that draws rows of uniform levels, one column for each distribution. For several
-# distributions it picks a training row, and takes a point in the cell that its ranks span.
-level_sampler <- function(fit, laws) {
-  if (length(laws) == 1L) {
-    return(function(count) cbind(stats::runif(count)))
+# Rows of uniform levels, with a column for each response. For several responses it picks a held-out
+# row, and takes a point in the cell that its ranks span. `uniform(count)` is the source of chance.
+draw_levels <- function(fit, count, uniform) {
+  model <- predictive(fit)
+  if (length(model$distributions) == 1L) {
+    return(cbind(uniform(count)))
   }
-  rows <- scored_rows(fit)
-  weights <- fit$weights[rows] / sum(fit$weights[rows])
-  ends <- vapply(seq_along(laws), function(j) {
-    pit <- state_pit(law_state(laws[[j]], design_points(fit$design, rows)), fit$y$values[rows, j])
-    sorted <- order(stats::runif(length(rows), pit[, 1L], pit[, 2L]))
+  weights <- model$weights / sum(model$weights)
+  ends <- vapply(model$distributions, function(own) {
+    below <- own$scores[, "below"]
+    sorted <- order(below + uniform(length(below)) * (own$scores[, "at_most"] - below))
     replace(weights, sorted, cumsum(weights[sorted]))
   }, weights)
-  function(count) {
-    picked <- sample.int(length(rows), count, replace = TRUE, prob = weights)
-    ends[picked, , drop = FALSE] - weights[picked] * stats::runif(count * length(laws))
-  }
+  picked <- findInterval(uniform(count), cumsum(weights)[-length(weights)]) + 1L
+  clamp(ends[picked, , drop = FALSE] - weights[picked] * uniform(count * ncol(ends)), 0:1)
 }

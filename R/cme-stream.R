@@ -15,19 +15,23 @@ fit_cme_stream <- function(stream, settings, stems, arg) {
   check_enough_rows(stream$count, settings$min_rows, arg)
   is_tuned <- is.null(settings$lambda) || !is_resolved(settings$kernel_x %||% kernel_matern()) ||
     is_reduced_rank(settings$filter)
-  if (is_small(stream, is_tuned, control)) {
-    part <- gather_stream(stream, control, "The fit")
-  } else {
-    part <- c(sample_stream(stream, sample_size(is_tuned, stream$width), control),
-              list(stream = stream))
-    settings$control$solver <- "low_rank"
-  }
-  part$x <- table_inputs(part, stream$layout)
+  part <- stream_part(stream, is_tuned, control)
+  if (is_streamed(part)) settings$control$solver <- "low_rank"
   fit <- fit_cme(part, settings, cme_labels(part, stems), arg)
   fit$control <- control
   fit$dropped <- stream$dropped
   fit$recipe <- stream$layout$recipe
   if (fit$operator$form == "dual") fit else subsample_cme(fit, stream)
+}
+
+# All the rows of a small stream, or a sample of a large one.
+stream_part <- function(stream, is_tuned, control) {
+  part <- if (is_small(stream, is_tuned, control)) {
+    gather_stream(stream, control, "The fit")
+  } else {
+    c(sample_stream(stream, sample_size(is_tuned, stream$width), control), list(stream = stream))
+  }
+  replace(part, "x", list(table_inputs(part, stream$layout)))
 }
 
 # The shares of a stream's whole weight that the rows of its sample have.
@@ -43,12 +47,10 @@ stream_rows <- function(rows, shares) {
   rows
 }
 
-# Answers first what must not need the shards again, and then lets most of the rows go.
+# Lets most of the rows go. A fit that is not yet calibrated will need its whole sample.
 subsample_cme <- function(fit, stream) {
-  if (is_sharded(stream) && !fit$calibrated && has_numeric_response(fit)) {
-    fit$plain_laws <- response_laws(fit)
-  }
-  kept <- rows_to_keep(fit$weights, list(training_inputs(fit), fit$y), stream)
+  kept <- list(rows = seq_along(fit$weights), weights = fit$weights)
+  if (fit$calibrated) kept <- rows_to_keep(fit$weights, list(training_inputs(fit), fit$y), stream)
   if (length(kept$rows) == stream$count) {
     return(fit)
   }
@@ -62,7 +64,7 @@ subsample_cme <- function(fit, stream) {
 with_table <- function(fit, x, y, response, weights) {
   fit$design[c("points", "from", "weights")] <- list(x$values, seq_along(weights), weights)
   fit$design[c("stream", "positions")] <- NULL
-  fit[c("y", "response", "weights")] <- list(y, response, weights)
+  fit[c("y", "response", "weights", "given")] <- list(y, response, weights, NULL)
   fit
 }
 

@@ -1,12 +1,8 @@
 #' Summarise a conditional mean embedding
 #'
-#' What was fitted and chosen, and how well the laws predict rows that were left out. `print()`
-#' shows the scores if tuning has already computed them; `summary()` computes them in any case,
-#' which for a dense fit takes about twice as long as the fit.
-#'
-#' The scores are averaged over up to 10,000 rows. A tuned fit has chosen its settings and
-#' calibrated its intervals on those same rows, so on small samples its CRPS is somewhat optimistic,
-#' and its coverage is set a little above nominal to make up for that.
+#' What was fitted and chosen, and how well it can be expected to predict new data. A fit whose
+#' `lambda` or `rank` was given has no predictive distribution until it is asked for one, so
+#' `print()` leaves out its scores, and `summary()` takes about as long as tuning would have.
 #'
 #' @param object,x A fit from [cme()].
 #' @param ... Unused.
@@ -14,24 +10,24 @@
 #'   * `rows`, `dropped`: integers, the rows used and those dropped for missing values;
 #'   * `bandwidths`: data frame of each `kernel`, `column` and `bandwidth`, in the data's units;
 #'   * `df`: number, the effective degrees of freedom, which is the sum of the leverages;
-#'   * `scores`: data frame with a row for each `response` column. For numbers it has the
-#'     leave-one-out `crps`, in the response's units, and the `coverage_50`, `coverage_90` and
-#'     `coverage_95` of central intervals; for a factor, the `brier` score and `accuracy`. `NULL`
-#'     for a response that has no repaired law, and for a fit that interpolates;
+#'   * `scores`: data frame with a row for each `response` column, and the scores of
+#'     [score_predictions()]. `NULL` for a response that has both numbers and factors;
 #'   * `lambda`, `solver`: as in [cme()].
 #' @examples
 #' summary(cme(Ozone ~ Solar.R + Wind + Temp, airquality))
 #' @export
 summary.kembed_cme <- function(object, ...) {
   object <- migrate(object)
-  if (has_leave_one_out(object)) {
-    object$df <- object$df %||% regression_df(as_regression(object))
-    object$scores <- object$scores %||% held_out_scores(object)
+  if (has_leave_one_out(object)) object$df <- object$df %||% regression_df(as_regression(object))
+  scores <- if (has_distributions(object)) held_out_scores(object)
+  if (!is.null(scores)) {
+    scores <- data.frame(response = object$labels$y, scores[!names(scores) %in% c("response", "n")])
   }
   structure(class = "summary.kembed_cme", list(
-    rows = nobs(object), dropped = object$dropped, df = object$df, scores = object$scores,
+    rows = nobs(object), dropped = object$dropped, df = object$df, scores = scores,
     bandwidths = bandwidth_table(object), lambda = object$lambda, solver = object$solver,
-    title = cme_title(object), fields = cme_fields(object)
+    title = cme_title(object),
+    fields = c(cme_fields(object), if (!is.null(scores)) distribution_field(object))
   ))
 }
 
@@ -39,7 +35,7 @@ summary.kembed_cme <- function(object, ...) {
 print.summary.kembed_cme <- function(x, ...) {
   print_fields(x$title, x$fields)
   print_table("Input bandwidths, in the data's units:", x$bandwidths)
-  print_table("Leave-one-out scores:", x$scores)
+  print_table("Expected on new data:", x$scores)
   invisible(x)
 }
 
@@ -47,7 +43,9 @@ print.summary.kembed_cme <- function(x, ...) {
 #' @export
 print.kembed_cme <- function(x, ...) {
   x <- migrate(x)
-  print_fields(cme_title(x), c(cme_fields(x), `Leave-one-out` = format_scores(x$scores)))
+  print_fields(cme_title(x), c(cme_fields(x), if (x$calibrated) {
+    c(distribution_field(x), `On new data` = format_scores(held_out_scores(x)))
+  }))
   invisible(x)
 }
 
@@ -67,12 +65,34 @@ cme_fields <- function(fit) {
   )
 }
 
+# What was decided about a numeric response.
+distribution_field <- function(fit) {
+  if (has_numeric_response(fit)) {
+    c(Response = first_few(vapply(predictive(fit)$distributions, describe_distribution, "")))
+  }
+}
+
+describe_distribution <- function(distribution) {
+  support <- distribution$support
+  model <- distribution$model
+  kind <- if (!is.null(support$values)) {
+    cli::pluralize("{length(support$values)} value{?s}")
+  } else if (support$step > 0) {
+    if (support$step == 1) "whole numbers" else paste("steps of", format_number(support$step))
+  }
+  scale <- model[["scale"]]$name %||% "identity"
+  paste0(kind %||% "continuous", " on ", if (scale == "identity") "its own" else paste("the", scale),
+         " scale", if (!is.null(model[["counts"]])) {
+           paste0(" (", round(100 * model$glm_share), "% negative binomial)")
+         })
+}
+
 format_scores <- function(scores) {
   percent <- function(shares) first_few(paste0(format(round(100 * shares, 1L), nsmall = 1L), "%"))
   if (!is.null(scores$crps)) {
     paste0("CRPS ", first_few(format_number(scores$crps)), "; 90% intervals cover ",
            percent(scores$coverage_90))
-  } else if (!is.null(scores)) {
+  } else {
     paste0("Brier score ", format_number(scores$brier), "; accuracy ", percent(scores$accuracy))
   }
 }

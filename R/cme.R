@@ -145,9 +145,9 @@ cme.formula <- function(formula, data = NULL, subset, weights,
 cme.default <- function(x, y, kernel_x = NULL, kernel_y = NULL, lambda = NULL,
                         regularizer = "tikhonov", rank = NULL,
                         rank_method = c("principal", "reduced"), center = TRUE, weights = NULL,
-                        control = fit_control(), iterations = 2, ...) {
+                        control = fit_control(), iterations = 2, scale = NULL, ...) {
   settings <- cme_settings(kernel_x, kernel_y, lambda, regularizer, rank, rank_method, center,
-                           control, iterations, ...)
+                           control, iterations, scale, ...)
   check_given(missing(y), "y")
   stems <- c(short_label(substitute(x), "x"), short_label(substitute(y), "y"))
   fit <- if (is_large_table(x, y, settings$control)) {
@@ -163,11 +163,12 @@ cme.default <- function(x, y, kernel_x = NULL, kernel_y = NULL, lambda = NULL,
 
 cme_settings <- function(kernel_x = NULL, kernel_y = NULL, lambda = NULL, regularizer = "tikhonov",
                          rank = NULL, rank_method = "principal", center = TRUE,
-                         control = fit_control(), iterations = 2, ...) {
+                         control = fit_control(), iterations = 2, scale = NULL, ...) {
   check_no_dots(...)
   c(
     list(kernel_x = optional(kernel_argument, kernel_x, "kernel_x"),
-         kernel_y = optional(kernel_argument, kernel_y, "kernel_y")),
+         kernel_y = optional(kernel_argument, kernel_y, "kernel_y"),
+         scale = optional(check_choice, scale, "scale", response_scales)),
     operator_settings(lambda, center, control, regularizer, iterations, rank, rank_method)
   )
 }
@@ -208,6 +209,9 @@ update.kembed_cme <- function(object, ...) {
   eval(call, caller)
 }
 
+# For the questions that only the linear estimator answers.
 check_cme <- function(object) {
-  migrate(check_class(object, "object", "kembed_cme", "a fit from cme()"))
+  object <- migrate(check_class(object, "object", "kembed_cme", "a fit from cme()"))
+  if (!is.null(object$exposure)) abort("This needs a fit without an offset.")
+  object
 }

@@ -1,7 +1,22 @@
 # Evaluates the formula, data, subset, weights, na.action and group of a call as lm() does. `recipe`
 # holds what it takes to treat new data in the same way.
 read_formula <- function(call, formula, data, env) {
-  encode_frame(read_frame(call, formula, data, env))
+  model <- read_frame(call, formula, data, env)
+  if (has_offset(model$recipe)) abort("{.arg formula} cannot have an offset.")
+  encode_frame(model)
+}
+
+has_offset <- function(recipe) {
+  !is.null(attr(recipe$terms, "offset"))
+}
+
+# An offset is the log of each row's exposure.
+frame_exposure <- function(frame) {
+  exposure <- optional(exp, stats::model.offset(frame))
+  if (any(exposure == 0 | exposure == Inf, na.rm = TRUE) || NCOL(exposure) > 1L) {
+    abort("An offset must be the log of one positive, finite exposure for each row.")
+  }
+  as.vector(exposure)
 }
 
 # The model `frame`, its `recipe` and the rows `dropped` for NA. If those are only `is_marked`, the
@@ -23,7 +38,7 @@ encode_frame <- function(model) {
   recipe <- c(model$recipe, list(columns = x$columns))
   list(x = term_sample(x, recipe), response = frame[[1L]], response_name = names(frame)[1L],
        weights = frame[["(weights)"]], group = frame[["(group)"]], dropped = model$dropped,
-       recipe = recipe)
+       exposure = frame_exposure(frame), recipe = recipe)
 }
 
 check_two_sided <- function(formula) {
@@ -63,7 +78,6 @@ model_frame <- function(call, formula, data) {
 }
 
 input_positions <- function(terms) {
-  if (!is.null(attr(terms, "offset"))) abort("{.arg formula} cannot have an offset.")
   if (length(attr(terms, "term.labels")) == 0L) abort("{.arg formula} has no inputs.")
   which(rowSums(attr(terms, "factors")) > 0L)
 }
@@ -158,7 +172,8 @@ formula_newdata <- function(newdata, recipe) {
     "Cannot evaluate the formula in `newdata`"
   )
   values <- as_newdata(frame[recipe$inputs], recipe$columns)
-  term_sample(list(values = values, columns = recipe$columns), recipe)
+  c(term_sample(list(values = values, columns = recipe$columns), recipe),
+    list(exposure = frame_exposure(frame)))
 }
 
 formula_response <- function(newdata, recipe) {

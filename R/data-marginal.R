@@ -3,36 +3,60 @@
 #   levels, values  the broken line that is its quantile function
 #   thresholds      observed values, short of the largest
 #   shares          its distribution function at them
-# With `steps` the quantile function jumps between observed values. Otherwise it joins them, stays
-# flat only at ties, and has tails past them.
-new_marginal <- function(values, weights, levels, steps = FALSE) {
+#   limits          where its tails have thinned to a hundredth of a row
+# The line joins the observed values, and has tails past them. It crosses the stretch that each point
+# of a discrete `support` stands for, and is otherwise flat only at point masses.
+new_marginal <- function(values, weights, levels, support = NULL) {
+  values <- clamp(values, tame_limits(values))
   stairs <- staircase(values, weights)
   distinct <- stairs$distinct
   ends <- stairs$ends
   starts <- c(0, ends[-length(ends)])
-  line <- list(levels = as.vector(rbind(starts, ends)), values = rep(distinct, each = 2L))
-  cuts <- NULL
-  if (!steps) {
-    # Outliers get thresholds of their own, or every distribution with some tail would reach out to
-    # them.
-    cuts <- range(which(distinct == clamp(distinct, outlier_limits(values)))) - 1:0
-    cuts <- cuts[cuts >= 1L & cuts < length(distinct)]
-    inset <- outer(c(1, -1), pmin(ends - starts, 1 / length(values)) / 2)
-    inset[c(2L * cuts, 2L * cuts + 1L)] <- 0
-    line <- add_tails(cummax(line$levels + as.vector(inset)), line$values, stairs$sorted)
+  # Outliers get thresholds of their own, or every row with some tail would reach out to them.
+  cuts <- range(which(distinct == clamp(distinct, outlier_limits(values)))) - 1:0
+  cuts <- cuts[cuts >= 1L & cuts < length(distinct)]
+  cells <- cbind(distinct, distinct)
+  inset <- pmin(ends - starts, 1 / length(values))
+  if (is.null(support) || is_continuous(support)) {
+    # Rounding makes small ties.
+    is_mass <- distinct %in% support$bounds | stairs$counts >= max(5, 0.05 * length(values))
+    inset[!is_mass] <- (ends - starts)[!is_mass]
+  } else {
+    cells <- support_cells(support, distinct)
+    inset <- inset * 0.2
   }
+  inset <- outer(c(1, -1), inset / 2)
+  inset[c(2L * cuts, 2L * cuts + 1L)] <- 0
+  line <- add_tails(cummax(as.vector(rbind(starts, ends) + inset)), cummax(as.vector(t(cells))),
+                    stairs$sorted)
   chosen <- choose_thresholds(stairs, levels, cuts)
-  c(thin_line(line, chosen$thresholds), chosen)
+  c(thin_line(line[c("levels", "values")], chosen$thresholds), chosen, line["limits"])
 }
 
-# The values `sorted`, the `distinct` ones, and the `ends` of their steps in the distribution
+# The range without wild values: up to three at each end, too few to show a tail, that lie over four
+# times as far from the median as any other.
+tame_limits <- function(values) {
+  n <- length(values)
+  if (n < 20L) {
+    return(range(values))
+  }
+  ranks <- c(1:4, (n + 1L) %/% 2L, n - 3:0)
+  sorted <- sort(values, partial = ranks)[ranks]
+  vapply(list(sorted[1:4], sorted[9:6]), function(outer) {
+    distances <- abs(outer - sorted[5L])
+    outer[max(0L, which(distances[-4L] > 4 * distances[-1L] & distances[-1L] > 0)) + 1L]
+  }, 0)
+}
+
+# The values `sorted`, the `distinct` ones with their `counts`, and the `ends` of their steps in the distribution
 # function.
 staircase <- function(values, weights) {
   ranking <- order(values)
   sorted <- values[ranking]
   last <- c(diff(sorted) > 0, TRUE)
   ends <- cumsum(weights[ranking])[last]
-  list(sorted = sorted, distinct = sorted[last], ends = ends / ends[length(ends)])
+  list(sorted = sorted, distinct = sorted[last], ends = ends / ends[length(ends)],
+       counts = diff(c(0L, which(last))))
 }
 
 # The `thresholds` and `shares` of a marginal. The steps at the positions `also` are among them.
@@ -61,10 +85,10 @@ thin_line <- function(line, thresholds) {
   }
   levels <- (1 - cospi(seq(0, 1, length.out = max_knots))) / 2
   nearest <- line$values[pmin(findInterval(levels, line$levels) + 1L, count)]
-  held <- line$values %in% c(nearest, thresholds, line$values[c(1:12, count - 0:11)])
-  # With its neighbours, so that no mass is smeared into the gap beside a tie.
-  tied <- which(diff(line$levels) > 2 / max_knots)
-  held[pmin(pmax(outer(tied, -1:2, `+`), 1L), count)] <- TRUE
+  held <- line$values %in% c(nearest, thresholds, line$values[c(1:20, count - 0:19)])
+  # With its neighbours, so that no mass is smeared into the gap beside a tie or a threshold.
+  tied <- c(which(diff(line$levels) > 2 / max_knots), findInterval(thresholds, line$values))
+  held[pmin(pmax(outer(tied, -1:3, `+`), 1L), count)] <- TRUE
   lapply(line, `[`, held)
 }
 
@@ -73,15 +97,19 @@ thin_line <- function(line, thresholds) {
 add_tails <- function(levels, values, sorted) {
   n <- length(sorted)
   count <- min(ceiling(sqrt(n)), n - 1L)
-  rate <- function(outer) stats::median(abs(diff(outer)) * seq_len(count)) / log(2)
-  steps <- c(1, 2, 3, 5)
-  shares <- c(exp(-steps[-4L]), 0)
+  rates <- vapply(list(sorted[1L + 0:count], sorted[n - 0:count]), function(outer) {
+    max(stats::median(abs(diff(outer)) * seq_len(count)) / log(2), 0, na.rm = TRUE)
+  }, 0)
+  shares <- c(exp(-tail_steps[-length(tail_steps)]), 0)
+  ends <- range(values)
   list(
     levels = c(levels[1L] * rev(shares), levels, 1 - (1 - levels[length(levels)]) * shares),
-    values = c(sorted[1L] - rate(sorted[1L + 0:count]) * rev(steps), values,
-               sorted[n] + rate(sorted[n - 0:count]) * steps)
+    values = c(ends[1L] - rates[1L] * rev(tail_steps), values, ends[2L] + rates[2L] * tail_steps),
+    limits = ends + c(-5, 5) * rates
   )
 }
+
+tail_steps <- 1:12
 
 # Centred, so that an uncentred fit falls back on the marginal distribution. There are only so many
 # distinct rows, and looking them up is several times faster than comparing.

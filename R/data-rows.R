@@ -41,3 +41,13 @@ block_count <- function(rows, fewest, most) {
 missed_variance <- function(rows, blocks) {
   min(rows$dependence * blocks / rows$count, 1) / 2
 }
+
+# Folds for rows that are independent but for their duplicates, with each class spread evenly over
+# them. Ranking the rows by their response `y` and their `sizes` makes their order irrelevant.
+random_folds <- function(y, sizes, group) {
+  first <- which(!duplicated(group))
+  ranked <- first[order(y$values[first, 1L], sizes[first])]
+  strata <- y$values[ranked, 1L] * is_factor_column(y$columns)[1L]
+  dealt <- ranked[order(strata, uniforms(length(ranked), 2L))]
+  unname(split(seq_along(group), match(group, group[dealt]) %% fold_count))
+}

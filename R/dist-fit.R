@@ -1,131 +1,106 @@
-threshold_targets <- function(marginal, column, design) {
-  new_targets(partial(threshold_indicators, column, marginal$thresholds, marginal$shares), design)
-}
-
-# About how many rows inform the law at one input.
-local_rows <- function(rows, df) {
-  max(rows / max(df, 1), 5)
-}
-
-# Blends the direct embedding with one of standardised residuals, and calibrates the blend, all by
-# leave-one-out. `optimism` is the share by which tuned bandwidths have flattered those errors.
-tuned_law <- function(path, column, support, optimism, range) {
-  design <- path$design
-  y <- design$y$values[, column]
-  weights <- design$weights
-  levels <- threshold_levels(threshold_count(row_count(design)))
-  direct <- new_marginal(y, weights, levels, steps = !is.null(support$values))
-  direct <- c(direct, fit_stages(path, list(threshold_targets(direct, column, design)))[[1L]])
-  law <- list(support = support, direct = direct, mix = 1, raw_levels = law_levels,
-              rows = local_rows(effective_count(path$rows), direct$df))
-  fitted <- if (length(unique(y)) > 2L && length(y) >= 10L) {
-    fit_residual(path, column, levels, range)
+# The predictive distribution of one response column, built from a path of regressions and their
+# held-out predictions:
+#   support      as from new_support(); NULL for a factor
+#   model        as from fit_numeric() or fit_classes()
+#   calibration  the true normal scores of the nodes, or for a factor a power of its probabilities
+# `site` holds the training rows, and `inputs` their sample `x`, its `kernel` and the `scales` to try.
+new_distribution <- function(path, site, column, support, inputs) {
+  levels <- path$design$y$columns$levels[[column]]
+  model <- if (is.null(support)) {
+    fit_classes(path, site, column, seq_along(levels), inputs$x, inputs$kernel)
+  } else {
+    fit_numeric(path, site, column, support, inputs)
   }
-  law$residual <- fitted$residual
+  structure(list(support = support, model = model, calibration = NULL),
+            class = "kembed_distribution")
+}
 
-  rows <- path$scored
-  state_at <- function(rows) {
-    held_out_state(law, smoother_rows(path, column, rows), lapply(fitted$placed, `[`, rows))
+# What is said of each row of a site before calibration. `nodes` has a column for each row: its
+# quantiles, or its classes' log probabilities.
+uncalibrated <- function(distribution, site) {
+  if (is.null(distribution$support)) {
+    return(list(nodes = t(class_logs(distribution$model, site))))
   }
-  state <- state_at(rows)
-  if (!is.null(law$residual)) {
-    # Fewer rows are enough to choose among five mixes.
-    few <- rows[spread_rows(length(rows), 3000L)]
-    law$mix <- best_mix(if (length(few) < length(rows)) state_at(few) else state, y[few],
-                        weights[few])
+  numeric_nodes(distribution$model, site, distribution$support)
+}
+
+# A prediction, as from new_prediction(), or for a factor a matrix of probabilities.
+calibrated <- function(distribution, raw, calibration = distribution$calibration) {
+  if (is.null(distribution$support)) {
+    shares <- distribution$model$shares
+    return(exp(pool_classes(list(t(raw$nodes - log(shares))), shares, calibration)))
   }
-  if (law$mix == 1) law$residual <- NULL
-  state <- with_mix(state, law$mix)
-  law$raw_levels <- state$raw_levels <-
-    calibrated_levels(state, y[rows], weights[rows], effective_count(path$rows), optimism)
-  law$scores <- state_scores(state, y[rows], weights[rows])
-  law
+  new_prediction(raw$nodes, calibration, distribution$support, raw[["error_share"]])
 }
 
-threshold_count <- function(rows) {
-  round(min(max(4 * rows^0.25, 12), 40))
+predict_distribution <- function(distribution, site) {
+  calibrated(distribution, uncalibrated(distribution, site))
 }
 
-# Regressions of each of some centred targets on the inputs, at its own lambda.
-fit_stages <- function(path, groups) {
-  lapply(tune_regressions(path, groups), function(tuned) {
-    c(tuned["expansion"], tuned$regression$operator[c("lambda", "filtered", "df")])
-  })
+score_rows <- function(prediction, y) {
+  if (is.matrix(prediction)) class_scores(prediction, y) else numeric_scores(prediction, y)
 }
 
-# Training rows that are each left out in turn: their `points`, one column of their `y`, the weight
-# that is `left_out` with each, and `influence(stage)`, as from operator_influence().
-left_out_rows <- function(design, column, rows, left_out, influence) {
-  list(points = design_points(design, rows), y = design$y$values[rows, column],
-       left_out = left_out[rows], influence = influence)
-}
-
-smoother_rows <- function(path, column, rows) {
-  left_out_rows(path$design, column, rows, path$rows$left_out, function(stage) {
-    path$unit_leverages()[rows, match(stage$lambda, path$lambda)]
-  })
-}
-
-# A row that a fit interpolates has leverage 1, and no closed form.
-loo_slack <- function(leverages) {
-  pmax(1 - leverages, 1e-9)
-}
-
-# The state at left_out_rows(). `placed` is their held_out_places(), if that is at hand.
-held_out_state <- function(law, rows, placed = held_out_places(law$residual, rows)) {
-  estimates <- function(stage, values, left_out) {
-    held_out(evaluate_expansion(stage$expansion, rows$points), indicators(stage, values),
-             left_out * rows$influence(stage))
+# Calibrates on the `nodes` that were predicted for rows without their responses `y`, and adds those
+# rows' `scores`, each under a calibration that did not see its fold. `held` also has their `weights`,
+# which count observations, and their `folds`. Errors are expected to exceed theirs by the share
+# `optimism`.
+calibrate <- function(distribution, nodes, y, held, optimism) {
+  support <- distribution$support
+  shares <- distribution$model$shares
+  pit <- if (!is.null(support)) pit_at(new_prediction(nodes, node_scores, support), y)
+  calibration <- function(rows, inflation = 1) {
+    if (!is.null(support)) {
+      return(calibrated_scores(pit[rows, , drop = FALSE], held$weights[rows], inflation))
+    }
+    fit_pool(list(t(nodes[, rows, drop = FALSE] - log(shares))), shares, y[rows],
+             held$weights[rows], 1, 1) / inflation
   }
-  residual <- law$residual
-  if (!is.null(residual)) {
-    # Each threshold is some row's error, which rounding must not move past it.
-    errors <- (rows$y - placed$location) / placed$scale - 1e-9
-    shape <- estimates(residual$shape, errors, placed$left_out)
-    residual <- list(location = placed$location, scale = placed$scale,
-                     shape = threshold_state(residual$shape, shape))
+  scores <- do.call(rbind, lapply(held$folds, function(rows) {
+    raw <- list(nodes = nodes[, rows, drop = FALSE])
+    score_rows(calibrated(distribution, raw, calibration(-rows)), y[rows])
+  }))
+  distribution$calibration <- calibration(seq_along(y), 1 + optimism)
+  distribution$scores <- with_optimism(scores[order(unlist(held$folds)), , drop = FALSE], optimism)
+  distribution
+}
+
+with_optimism <- function(scores, optimism) {
+  powers <- c(squared_error = 2, crps = 1, brier = 1)
+  for (name in intersect(names(powers), colnames(scores))) {
+    scores[, name] <- scores[, name] * (1 + optimism)^powers[[name]]
   }
-  new_state(law, estimates(law$direct, rows$y, rows$left_out), residual)
+  if ("crps" %in% colnames(scores)) scores[, "log_score"] <- scores[, "log_score"] + log1p(optimism)
+  scores
 }
 
-with_mix <- function(state, mix) {
-  state$mix[] <- mix
-  if (mix == 1) state["residual"] <- list(NULL)
-  state
-}
+# Rows past a level that earn its own held-out quantile half of the weight; the rest goes to the
+# straight line through all of them.
+calibration_prior <- 30
 
-# The loss on the scale of ranks counts too: it is the one that notices a smeared point mass.
-best_mix <- function(state, y, weights) {
-  levels <- 1:19 / 20
-  sorted <- sort(y)
-  ranks <- function(values) {
-    values[] <- findInterval(values, sorted) + findInterval(values, sorted, left.open = TRUE)
-    values
+# The normal scores at which the nodes really lie, from held-out probability integral transforms.
+calibrated_scores <- function(pit, weights, inflation) {
+  count <- sum(weights)
+  if (length(weights) < 2L || count < 2) {
+    return(node_scores / inflation)
   }
-  mixes <- 0:4 / 4
-  losses <- vapply(mixes, function(mix) {
-    quantiles <- state_quantiles(with_mix(state, mix), levels)
-    sum(weights * pinball_losses(y, quantiles, levels)) *
-      sum(weights * pinball_losses(ranks(y), ranks(quantiles), levels))
-  }, 0)
-  # With few rows the losses cannot tell the parts apart, and an even blend is safest.
-  mixes[which.min(losses * (1 + 20 * (mixes - 0.5)^2 / length(y)))]
-}
-
-# The levels at which the held-out laws really cover each of `law_levels`. Imaginary rows that are
-# already calibrated steady the answer in small samples, and Student's quantiles allow for a spread
-# that is itself estimated.
-calibrated_levels <- function(state, y, weights, rows, optimism) {
-  trust <- rows / (rows + 100)
-  shares <- trust * pit_shares(state_pit(state, y), weights, law_levels) + (1 - trust) * law_levels
-  wanted <- stats::pnorm(stats::qt(law_levels, max(rows / 2, 2)) * (1 + optimism / 2))
-  stats::approx(shares, law_levels, wanted, rule = 2L, ties = "ordered")$y
-}
-
-state_scores <- function(state, y, weights) {
-  levels <- (1:50 - 0.5) / 50
-  losses <- pinball_losses(y, state_quantiles(state, levels), levels)
-  covered <- pit_shares(state_pit(state, y), weights, c(0.025, 0.05, 0.25, 0.75, 0.95, 0.975))
-  c(crps = 2 * stats::weighted.mean(losses, weights),
-    stats::setNames(covered[4:6] - covered[3:1], paste0("coverage_", c(50, 90, 95))))
+  grid <- seq(-8, 8, by = 0.05)
+  shares <- cummax(pit_shares(pit, weights, stats::pnorm(grid)))
+  knots <- seq(-4, 4, by = 0.25)
+  knots <- knots[count * stats::pnorm(-abs(knots)) >= 2 | abs(knots) <= 0.5]
+  # Of n values, a share i / n lie below the ith, and a new one does with chance i / (n + 1).
+  wanted <- 0.5 + (stats::pnorm(knots) - 0.5) * (count + 1) / count
+  observed <- drop(interpolate(c(-1e-9, shares, 1 + 1e-9), c(-8, grid, 8), wanted))
+  line <- stats::lm.wfit(cbind(1, knots), observed, stats::dnorm(knots))$coefficients
+  # With a handful of rows, even the line is mostly noise.
+  line <- (count * line + 5 * c(0, 1)) / (count + 5)
+  beyond <- count * stats::pnorm(-abs(knots))
+  trust <- beyond / (beyond + calibration_prior)
+  raw <- sort(trust * observed + (1 - trust) * (line[1L] + line[2L] * knots))
+  least <- max(line[2L], 0.05)
+  raw <- cummax(raw - knots * least / 4) + knots * least / 4
+  ends <- c(1L, length(knots))
+  scores <- interpolate(c(raw[1L] - least, raw, raw[ends[2L]] + least),
+                        c(knots[1L] - 1, knots, knots[ends[2L]] + 1), node_scores)
+  drop(scores) / inflation
 }

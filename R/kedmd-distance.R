@@ -77,7 +77,7 @@ operator_distance <- function(a, b, at = NULL, norm = c("hilbert_schmidt", "oper
 as_conditional <- function(fit, arg) {
   fit <- migrate(check_class(fit, arg, c("kembed_cme", "kembed_kedmd"),
                              "a fit from cme() or kedmd()"))
-  if (inherits(fit, "kembed_kedmd")) as_cme(fit) else materialise(fit, "operator_distance()")
+  if (inherits(fit, "kembed_kedmd")) as_cme(fit) else materialise(check_cme(fit), "This")
 }
 
 shared_output_kernel <- function(fits) {

@@ -102,7 +102,8 @@ as_cme <- function(object) {
   design[c("from", "to")] <- list(seq_along(design$from), NULL)
   labels <- state_labels(object)
   fit <- new_cme(list(values = design$points, columns = object$state_columns), outputs$sample,
-                 outputs$data, design$weights, object$kernels, object$request,
+                 outputs$data, design$weights, object$kernels,
+                 c(object$request, list(kernel_x = object$kernels$x)),
                  list(x = labels, y = paste("next", labels)))
   set_operator(fit, design, c(object$operator, object["lambda"]))
 }

@@ -72,12 +72,3 @@ run_paths <- function(fit, simulator, origin, steps, paths, purpose, record) {
   }
   do.call(rbind, records)
 }
-
-# Forecasts draw from fixed streams, so that they repeat and leave R's generator alone.
-fixed_uniform <- function() {
-  stream <- 0L
-  function(count) {
-    stream <<- stream + 1L
-    uniforms(count, stream)
-  }
-}

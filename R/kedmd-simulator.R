@@ -122,7 +122,7 @@ series_supports <- function(fit) {
     support <- new_support(values)
     if (extrapolates || fit$differences > 0L) {
       keeps_sign <- !extrapolates & c(min(values) >= 0, max(values) <= 0)
-      support$natural <- ifelse(keeps_sign, 0, c(-Inf, Inf))
+      support$bounds <- ifelse(keeps_sign, 0, c(-Inf, Inf))
       support["values"] <- list(NULL)
     }
     support
@@ -165,7 +165,7 @@ draw_step <- function(fit, simulator, history, uniform, purpose) {
 confine <- function(observations, simulator, snap) {
   for (j in which(simulator$numeric[seq_along(simulator$supports)])) {
     support <- simulator$supports[[j]]
-    values <- clamp(observations[, j], support$natural)
+    values <- clamp(observations[, j], support$bounds)
     observations[, j] <- if (snap) snap_to_support(support, values) else values
   }
   observations

@@ -10,13 +10,7 @@ new_geometry <- function(kernel, sample, center = FALSE) {
 # spread of the ten most extreme values, so a long tail earns a wide one; but 5% to 50% of the
 # range. Columns that the kernel ignores, wraps round or reads as levels are left out.
 training_range <- function(sample, kernel) {
-  leaves <- Filter(function(leaf) leaf$family != "periodic", kernel_leaves(kernel))
-  seen <- unlist(lapply(leaves, function(leaf) {
-    positions <- leaf_positions(leaf, sample$columns)
-    columns <- columns_at(sample$columns, positions)
-    positions[is.finite(per_column(leaf[["bandwidth"]] %||% 1, columns, "bandwidth"))]
-  }))
-  watched <- setdiff(seen, which(is_factor_column(sample$columns)))
+  watched <- setdiff(seen_columns(kernel, sample$columns), which(is_factor_column(sample$columns)))
   n <- nrow(sample$values)
   ranks <- c(1L, min(10L, n), max(n - 9L, 1L), n)
   ends <- vapply(watched, function(j) sort(sample$values[, j], partial = unique(ranks))[ranks],
@@ -26,6 +20,16 @@ training_range <- function(sample, kernel) {
   list(columns = watched, min = ends[1L, ], max = ends[4L, ],
        lower = ends[1L, ] - margin(ends[2L, ] - ends[1L, ]),
        upper = ends[4L, ] + margin(ends[4L, ] - ends[3L, ]))
+}
+
+# The columns that a kernel neither ignores nor wraps round.
+seen_columns <- function(kernel, columns) {
+  leaves <- Filter(function(leaf) leaf$family != "periodic", kernel_leaves(kernel))
+  unique(as.integer(unlist(lapply(leaves, function(leaf) {
+    positions <- leaf_positions(leaf, columns)
+    bandwidths <- per_column(leaf[["bandwidth"]] %||% 1, columns_at(columns, positions), "bandwidth")
+    positions[is.finite(bandwidths)]
+  }))))
 }
 
 clamp_to_range <- function(values, range) {

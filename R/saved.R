@@ -8,6 +8,9 @@ migrate <- function(object) {
   for (path in format_1_names) {
     object <- rename_field(object, path[-length(path)], path[length(path)])
   }
+  if (!is.null(object[["cache"]]$simulator)) {
+    object$cache$simulator$supports <- lapply(object$cache$simulator$supports, migrate_support)
+  }
   if (inherits(object, "kembed_sets")) object$fit <- migrate(object$fit)
   replace(object, "format", object_format)
 }
@@ -33,16 +36,19 @@ rename_field <- function(object, path, name) {
   object
 }
 
+# Format 1 had other distributions. They go, and today's are built from the fit's rows when asked for.
 migrate_cme <- function(fit) {
-  fit$chosen <- if (is.null(fit$tuning)) character() else "lambda"
   fit$training_rows <- new_rows(fit$weights, left_out = fit[["left_out"]] %||% fit$weights)
-  fit$calibrated <- !is.null(fit[["laws"]])
-  for (j in seq_along(fit[["laws"]])) {
-    for (path in list("direct gain filtered", "residual location gain filtered", "residual size gain filtered", "residual shape gain filtered", "residual doubt gain filtered", "residual doubt rest_gain rest", "residual reach range")) {
-      path <- strsplit(path, " ")[[1L]]
-      fit$laws[[j]] <- rename_field(fit$laws[[j]], path[-length(path)], path[length(path)])
-    }
-  }
-  fit[c("left_out", "row_share")] <- NULL
+  fit$request <- list(kernel_x = fit$kernels$x, kernel_y = if (fit$tunes_in_kernel_y) fit$kernels$y,
+                      scale = NULL, determined = 0)
+  fit[c("chosen", "calibrated", "exposure", "given")] <-
+    list(if (is.null(fit$tuning)) character() else "lambda", FALSE, NULL, NULL)
+  fit[c("left_out", "row_share", "laws", "plain_laws", "law_scores", "scores", "class_shares",
+        "tunes_in_kernel_y")] <- NULL
   fit
+}
+
+migrate_support <- function(support) {
+  list(range = support$range, bounds = support$natural, values = support$values, origin = 0,
+       step = as.double(support$whole))
 }

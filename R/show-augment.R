@@ -53,13 +53,13 @@ known_response <- function(fit, newdata) {
 prediction_columns <- function(fit, inputs, response, level) {
   if (!is.null(response_levels(fit))) {
     return(c(list(.fitted = predict_classes(fit, inputs)),
-             named_columns(at_inputs(inputs, class_probabilities, fit), ".prob_",
+             named_columns(class_probabilities(fit, inputs), ".prob_",
                            response_levels(fit))))
   }
-  means <- at_inputs(inputs, predict_means, fit)
+  means <- predict_means(fit, inputs)
   suffixes <- if (ncol(means) == 1L) "" else paste0("_", mean_names(fit) %||% fit$labels$y)
   end <- function(probability) {
-    predict_laws(fit, inputs, function(state) state_quantiles(state, probability))
+    ask_each(fit, inputs, function(at) quantiles_at(at, probability))
   }
   # Dates and durations get their class back.
   as_outputs <- function(values, stem) {

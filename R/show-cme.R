@@ -60,7 +60,7 @@ fan_figure <- function(fit, along, response) {
     figure_layer("points", x = x, y = fit$y$values[rows, response], colour = "grey25", size = 0.5)
   }
   if (is.null(along)) {
-    quantiles <- state_quantiles(held_out_states(fit, rows)[[response]], fan_levels)
+    quantiles <- quantiles_at(held_out_prediction(predictive(fit), fit, rows, response), fan_levels)
     return(new_figure(
       response_axis(fit, response, "Leave-one-out median of "), response_axis(fit, response),
       fan_layers(quantiles[, 4L], quantiles, bars = 2),
@@ -69,15 +69,22 @@ fan_figure <- function(fit, along, response) {
     ))
   }
   path <- input_path(fit, along)
-  quantiles <- state_quantiles(law_state(response_laws(fit)[[response]], path$values), fan_levels)
+  quantiles <- quantiles_at(typical_prediction(fit, path$values, response), fan_levels)
   x <- fit$design$points[rows, along]
   new_figure(
     path$axis, response_axis(fit, response),
     fan_layers(path$grid, quantiles, bars = if (!is.null(path$axis$levels)) 18),
     # The data belong on the fan only if no other input is being held still.
-    if (length(fit$labels$x) == 1L) observed(x) else rug_layer(x),
+    if (length(fit$labels$x) == 1L && is.null(fit$exposure)) observed(x) else rug_layer(x),
     curve_layer(path$axis, path$grid, quantiles[, 4L]), key = fan_key
   )
+}
+
+# At the median exposure, unless one is given.
+typical_prediction <- function(fit, values, response, exposure = NULL) {
+  if (!has_numeric_response(fit)) abort("This plot needs a numeric response, not a factor.")
+  exposure <- exposure %||% rep(stats::median(fit$exposure), nrow(values))
+  predictions_at(predictive(fit), values, exposure)[[response]]
 }
 
 # Inputs that run over one column, with the others at typical values.
@@ -95,7 +102,7 @@ class_figure <- function(fit, along) {
     path <- input_path(fit, along)
     return(new_figure(
       path$axis, figure_axis(paste("Probability of", fit$labels$y), span = 0:1),
-      curve_layer(path$axis, path$grid, class_probabilities(fit, path$values), classes)
+      curve_layer(path$axis, path$grid, class_probabilities(fit, path), classes)
     ))
   }
   counts <- table(predict_classes(fit, training_inputs(fit)), as_classes(fit$y$values[, 1L], fit))
@@ -109,12 +116,12 @@ class_figure <- function(fit, along) {
 }
 
 density_figure <- function(fit, newdata, response) {
-  law <- response_laws(fit)[[response]]
-  values <- if (is.null(newdata)) fit$design$points else read_inputs(fit, newdata)$values
-  rows <- which(stats::complete.cases(values))
+  inputs <- if (is.null(newdata)) training_inputs(fit) else read_inputs(fit, newdata)
+  values <- inputs$values
+  rows <- which(stats::complete.cases(values, inputs$exposure))
   check_enough_rows(length(rows), 1L, "newdata")
   if (is.null(newdata)) {
-    sizes <- if (ncol(values) == 1L) values[, 1L] else predict_means(fit, values)[, response]
+    sizes <- if (ncol(values) == 1L) values[, 1L] else predict_means(fit, inputs, TRUE)[, response]
     rows <- rows_by_size(sizes, 4L)
   }
   values <- values[rows, , drop = FALSE]
@@ -126,13 +133,13 @@ density_figure <- function(fit, newdata, response) {
           format(decode_column(values[, 1L], fit$columns, 1L), digits = 4L, trim = TRUE))
   }
   axis <- response_axis(fit, response)
-  new_figure(axis, figure_axis("Conditional density"),
-             curve_layer(axis, at, t(state_density(law_state(law, values), at)), names))
+  densities <- density_at(typical_prediction(fit, values, response, inputs$exposure[rows]), at)
+  new_figure(axis, figure_axis("Conditional density"), curve_layer(axis, at, t(densities), names))
 }
 
 calibration_figure <- function(fit, response) {
-  rows <- scored_rows(fit)
-  weights <- fit$weights[rows]
+  weights <- predictive(fit)$weights
+  scores <- predictive(fit)$distributions[[response]]$scores
   figure <- function(x_label, y_label, x, y, kinds) {
     new_figure(figure_axis(x_label, span = 0:1), figure_axis(y_label, span = 0:1),
                guide_layer(0, 1),
@@ -140,17 +147,17 @@ calibration_figure <- function(fit, response) {
   }
   if (is.null(response_levels(fit))) {
     levels <- 0:100 / 100
-    return(figure("Leave-one-out quantile",
+    return(figure("Held-out quantile",
                   paste("Share of", fit$labels$y[response], "at or below it"), levels,
-                  pit_shares(held_out_pits(fit, rows)[[response]], weights, levels), "line"))
+                  pit_shares(scores[, c("below", "at_most")], weights, levels), "line"))
   }
-  held_out <- held_out_probabilities(fit, rows)
-  bins <- findInterval(held_out$probabilities, 1:9 / 10)
+  chances <- scores[, colnames(scores) == "", drop = FALSE]
+  bins <- findInterval(chances, 1:9 / 10)
   mean_by_bin <- function(values) {
     drop(rowsum(as.vector(weights * values), bins) / rowsum(rep_len(weights, length(bins)), bins))
   }
-  figure(paste("Leave-one-out probability of", fit$labels$y), "Observed frequency",
-         mean_by_bin(held_out$probabilities), mean_by_bin(held_out$truth), c("line", "points"))
+  figure(paste("Held-out probability of", fit$labels$y), "Observed frequency",
+         mean_by_bin(chances), mean_by_bin(scores[, "code"] == col(chances)), c("line", "points"))
 }
 
 tuning_figure <- function(fit) {

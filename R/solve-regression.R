@@ -46,8 +46,8 @@ leverages <- function(regression, rows, left_out = regression$rows$left_out[rows
   operator <- regression$operator
   left_out * switch(operator$form,
     dual = dual_unit_leverages(operator, regression$design)[rows],
-    spectral = drop(spectral_unit_leverages(operator$scores, operator$filtered, regression$design,
-                                            rows))
+    spectral = drop(score_squares(operator$scores, operator$filtered,
+                                  design_points(regression$design, rows), regression$design$center))
   )
 }
 

@@ -68,13 +68,9 @@ reduce_rank <- function(part, covariance, rank) {
 }
 
 # Leverages over the weight that is left out, with a column for each column of `filtered`.
-unit_leverages <- function(scores, filtered, design) {
-  design$center + scores^2 %*% filtered
-}
-
-spectral_unit_leverages <- function(scores, filtered, design, rows) {
-  by_batches(length(rows), function(batch) {
-    unit_leverages(evaluate_expansion(scores, design_points(design, rows[batch])), filtered, design)
+score_squares <- function(scores, filtered, values, center) {
+  by_batches(nrow(values), function(rows) {
+    center + evaluate_expansion(scores, values[rows, , drop = FALSE])^2 %*% filtered
   })
 }
 

@@ -44,6 +44,7 @@ shard_frame <- function(data, layout) {
     return(list(frame = frame))
   }
   recipe <- frame_recipe(frame, data)
+  if (has_offset(recipe)) abort("With shards, {.arg formula} cannot have an offset.")
   environment(recipe$terms) <- emptyenv()
   list(frame = frame, notes = list(recipe = recipe, variables = used_variables(data, layout)))
 }

@@ -7,14 +7,14 @@
 # Up to this many rows, all of them choose the bandwidths.
 all_tuning_rows <- 1000L
 
-# Returns the tuned `kernel`, a guess at `lambda`, and `optimism`: the share by which fitting the
-# bandwidths has understated leave-one-out errors.
+# Returns the tuned `kernel`, a guess at `lambda`, and the number of bandwidths that the data have
+# `determined`.
 tune_bandwidths <- function(requested, x, problem, settings) {
   start <- resolve_on(requested, x)
   free <- free_leaves(requested)
   blocks <- if (length(free) > 0L) tuning_blocks(x, problem, settings$center)
   if (length(blocks) == 0L) {
-    return(list(kernel = start, optimism = 0))
+    return(list(kernel = start, determined = 0))
   }
   search <- bandwidth_search(start, free, x, blocks, settings)
   count <- length(search$leaf_of)
@@ -40,7 +40,7 @@ tune_bandwidths <- function(requested, x, problem, settings) {
   }
   # Under a normal penalty, a parameter's square in its units tells how far the data determine it.
   determined <- min(length(free) + sum(pmin((parts$own / search$own_sd)^2, 2)), search$varying)
-  c(tuned, list(optimism = determined / search$rows))
+  c(tuned, list(determined = determined))
 }
 
 # optim() asks for the value and the gradient separately.

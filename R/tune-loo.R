@@ -11,18 +11,24 @@ new_path <- function(nystrom, design, rows, settings, max_rows = max_loo_rows, b
   batches <- lapply(row_batches(length(scored)), function(positions) {
     scores <- evaluate_expansion(spectrum$scores, design_points(design, scored[positions]))
     list(rows = scored[positions], scores = scores,
-         unit_leverages = unit_leverages(scores, filtered, design))
+         unit_leverages = design$center + scores^2 %*% with_norm(filtered))
   })
   list(
     nystrom = nystrom, spectrum = spectrum, design = design, rows = rows, lambda = lambda,
     control = settings$control, filtered = filtered, scored = scored, batches = batches,
-    # For every row and lambda. The scores are what costs, so one pass serves all regressions.
+    # For every row and lambda, and last for no filter. The scores are what costs, so one pass
+    # serves all regressions.
     unit_leverages = lazily(if (length(scored) == length(design$from)) {
       do.call(rbind, lapply(batches, `[[`, "unit_leverages"))
     } else {
-      spectral_unit_leverages(spectrum$scores, filtered, design, held_rows(design))
+      score_squares(spectrum$scores, with_norm(filtered),
+                    design_points(design, held_rows(design)), design$center)
     })
   )
+}
+
+with_norm <- function(filtered) {
+  cbind(filtered, rep(1, NROW(filtered)))
 }
 
 # The regression at this position on a path.

@@ -51,3 +51,12 @@ as_simulations <- function(draws) {
   structure(draws, names = paste0("sim_", seq_along(draws)), class = "data.frame",
             row.names = seq_len(NROW(draws[[1L]])))
 }
+
+# As runif(), from one fixed stream after another.
+fixed_uniform <- function() {
+  stream <- 0L
+  function(count) {
+    stream <<- stream + 1L
+    uniforms(count, stream)
+  }
+}

@@ -23,6 +23,7 @@ cme(x, ...)
   weights = NULL,
   control = fit_control(),
   iterations = 2,
+  scale = NULL,
   ...
 )
 }

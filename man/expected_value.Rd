@@ -6,7 +6,7 @@
 \alias{expected_value.kembed_kme}
 \title{Expected value of a function}
 \usage{
-\method{expected_value}{kembed_cme}(object, f, newdata = NULL, ...)
+\method{expected_value}{kembed_cme}(object, f, newdata = NULL, raw = NULL, ...)
 
 expected_value(object, f, ...)
 
@@ -19,6 +19,9 @@ expected_value(object, f, ...)
 given, and returns one number or logical value for each row, or a matrix or data frame of them.}
 
 \item{newdata}{A \link[=kembed-package]{sample} with the fit's inputs, or \code{NULL} for the training rows.}
+
+\item{raw}{Logical, or \code{NULL}: take the mean from the linear estimator? \code{NULL} is \code{TRUE} if the
+fit's \code{lambda} or \code{rank} was given, or its response has both numbers and factors.}
 
 \item{...}{Unused; must be empty.}
 }

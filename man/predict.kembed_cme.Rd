@@ -7,11 +7,14 @@
 \method{predict}{kembed_cme}(
   object,
   newdata = NULL,
-  type = c("mean", "variance", "quantile", "cdf", "density", "prob", "class", "weights"),
+  type = c("mean", "variance", "quantile", "cdf", "density", "prob", "class", "weights",
+    "response"),
   probs = c(0.05, 0.25, 0.5, 0.75, 0.95),
   at = NULL,
-  interval = c("none", "prediction"),
+  interval = c("none", "prediction", "confidence"),
   level = 0.95,
+  se.fit = FALSE,
+  raw = NULL,
   ...
 )
 }
@@ -21,17 +24,25 @@
 \item{newdata}{A \link[=kembed-package]{sample} with the fit's inputs, or \code{NULL} for the training rows.}
 
 \item{type}{String. The default is \code{"class"} for a factor response and otherwise \code{"mean"}. The
-mean of a factor is that of its indicators. \code{"prob"} gives a factor's class probabilities, or
-the point masses of a numeric response.}
+mean of a factor is that of its indicators, and \code{"response"} is the same as \code{"mean"}. \code{"prob"}
+gives a factor's class probabilities, or the point masses of a numeric response. \code{"density"}
+spreads the probability of a whole or listed value over the stretch that is nearest to it.
+\code{"weights"} are those of the linear estimator.}
 
 \item{probs}{Numeric, from 0 to 1: the levels of \code{"quantile"}.}
 
 \item{at}{Numeric, or \code{NULL}: the values of the response for \code{"cdf"}, \code{"density"} and \code{"prob"}.
 \code{NULL} is a grid over its range, or for \code{"prob"} its distinct values.}
 
-\item{interval}{String: \code{"prediction"} adds the law's central interval to the mean.}
+\item{interval}{String: \code{"prediction"} adds to the mean a central interval for a new response,
+and \code{"confidence"} one for the true mean.}
 
 \item{level}{Number between 0 and 1: the probability of that interval.}
+
+\item{se.fit}{Logical: also give the standard errors of the mean?}
+
+\item{raw}{Logical, or \code{NULL}: take the mean from the linear estimator? \code{NULL} is \code{TRUE} if the
+fit's \code{lambda} or \code{rank} was given, or its response has both numbers and factors.}
 
 \item{...}{Unused; must be empty.}
 }
@@ -40,23 +51,29 @@ One element or row for each row of \code{newdata}, \code{NA} where that has an \
 \itemize{
 \item \code{"mean"}, \code{"variance"}: a numeric vector;
 \item \code{"quantile"}, \code{"cdf"}, \code{"density"}, \code{"prob"}: a numeric matrix with a named column for each
-value. If \code{at} was left to its default, the values are in the attribute \code{"at"};
+value. If \code{at} was left to its default, the values are in the attribute \code{"at"}. The quantiles
+of an ordered factor are a data frame of such factors;
 \item an interval: a numeric matrix with columns \code{fit}, \code{lwr} and \code{upr};
 \item \code{"class"}: a factor;
 \item \code{"weights"}: a numeric matrix with one column for each training row used.
 }
 
-A response with several columns adds a last dimension, of their marginal laws.
+A response with several columns adds a last dimension, of their marginal distributions. With
+\code{se.fit}, the result is the element \code{fit} of a list, beside \code{se.fit}, \code{df} and \code{residual.scale},
+as in \code{\link[=predict.lm]{predict.lm()}}.
 }
 \description{
-Summaries of the law of the response at new inputs.
+Summaries of the predictive distribution of the response at new inputs. The mean, variance,
+quantiles, density, probabilities, \code{\link[=expected_value]{expected_value()}} and \code{\link[=simulate]{simulate()}} all describe that one
+distribution, so they agree with each other, and stay where the response can lie. It is
+calibrated on rows that were held out; see \code{\link[=score_predictions]{score_predictions()}}.
 }
 \details{
-\code{"mean"} and \code{"weights"}, like \code{\link[=expected_value]{expected_value()}} and \code{\link[=embedding]{embedding()}}, are the raw linear
-estimator, whose weights can be negative. \code{"variance"}, \code{"quantile"}, \code{"cdf"}, \code{"prob"},
-intervals and \code{\link[=simulate]{simulate()}} describe one repaired probability law, so they agree with each other:
-quantiles never cross, and they stay in the response's support. \code{"density"} is that law smoothed,
-with a width that follows its spread at each input. See "From weights to a law" in \code{\link[=cme]{cme()}}.
+\code{raw = TRUE} gives the mean of the papers' linear estimator, \eqn{\sum_i w_i(x) y_i}, instead.
+Its weights can be negative, so it can leave the response's range.
+
+A confidence interval is for the true mean. It allows for smoothing bias as well as noise, and
+holds its level on average over the inputs: less at a sharp peak, and more where the mean is flat.
 
 A row that lies far beyond a numeric input's training range draws a warning of class
 \code{kembed_warning_extrapolation}. Far is more than the spread of that input's ten most extreme
@@ -67,6 +84,7 @@ fit <- cme(eruptions ~ waiting, faithful)
 new <- data.frame(waiting = c(50, 68, 80))
 predict(fit, new, type = "quantile", probs = c(0.1, 0.5, 0.9))
 predict(fit, new, interval = "prediction", level = 0.9)
+predict(fit, new, interval = "confidence")
 predict(fit, new, type = "cdf", at = 3)
 
 predict(cme(Species ~ ., iris), iris[c(1, 71, 101), ], type = "prob")

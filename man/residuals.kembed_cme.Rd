@@ -5,17 +5,20 @@
 \alias{fitted.kembed_cme}
 \title{Fitted values and residuals}
 \usage{
-\method{residuals}{kembed_cme}(object, type = c("response", "loo", "pit"), ...)
+\method{residuals}{kembed_cme}(object, type = c("response", "loo", "pit"), raw = NULL, ...)
 
-\method{fitted}{kembed_cme}(object, ...)
+\method{fitted}{kembed_cme}(object, raw = NULL, ...)
 }
 \arguments{
 \item{object}{A fit from \code{\link[=cme]{cme()}}.}
 
 \item{type}{String: \code{"response"} is the response less its fitted mean, and \code{"loo"} the same with
 each row left out of its own fit. \code{"pit"} is the probability integral transform: the level of
-each response in its leave-one-out law, at the middle of any point mass. It is uniform if the
-laws are right.}
+each response in its held-out distribution, at the middle of any point mass. It is uniform if
+the distributions are right.}
+
+\item{raw}{Logical, or \code{NULL}: take the mean from the linear estimator? \code{NULL} is \code{TRUE} if the
+fit's \code{lambda} or \code{rank} was given, or its response has both numbers and factors.}
 
 \item{...}{Unused; must be empty.}
 }
@@ -24,13 +27,14 @@ A numeric vector with one element for each row used, or a matrix if the response
 several columns or levels. With \code{na.exclude}, rows that were not used give \code{NA}.
 }
 \description{
-The raw conditional mean at the training rows, and three kinds of residual.
+The mean at the training rows, as \link[=predict.kembed_cme]{predict()} gives it, and three kinds of
+residual.
 }
 \details{
-Leave-one-out residuals come in closed form. For Tikhonov regularisation and the pseudo-inverse
-they equal those of refitting without the row, at the same kernel and the same \eqn{n \lambda};
-for other filters they approximate them. A row that the fit interpolates gives \code{NA}. If \code{lambda}
-was tuned, a row's copies leave with it.
+Leave-one-out residuals are those of the linear estimator, in closed form. For Tikhonov
+regularisation and the pseudo-inverse they equal those of refitting without the row, at the same
+kernel and the same \eqn{n \lambda}; for other filters they approximate them. A row that the fit
+interpolates gives \code{NA}. If \code{lambda} was tuned, a row's duplicates leave with it.
 }
 \examples{
 fit <- cme(dist ~ speed, cars)

@@ -2,7 +2,7 @@
 % Please edit documentation in R/cme-simulate.R
 \name{simulate.kembed_cme}
 \alias{simulate.kembed_cme}
-\title{Draw from a conditional law}
+\title{Draw from a predictive distribution}
 \usage{
 \method{simulate}{kembed_cme}(object, nsim = 1, seed = NULL, newdata = NULL, ...)
 }
@@ -24,8 +24,8 @@ on, which are numeric vectors, factors, or for a multivariate response matrices.
 attribute \code{"seed"}.
 }
 \description{
-Draws responses from the repaired law that \code{\link[=predict.kembed_cme]{predict.kembed_cme()}} describes. The columns of a
-multivariate response keep their marginal laws, and are joined by the ranks of the training rows'
+Draws responses from the distribution that \code{\link[=predict.kembed_cme]{predict.kembed_cme()}} describes. The columns of a
+multivariate response keep their marginal distributions, and are joined by the ranks of the training rows'
 residuals; that dependence does not vary with the input.
 }
 \examples{

@@ -20,22 +20,15 @@ A list of class \code{summary.kembed_cme}, with fields
 \item \code{rows}, \code{dropped}: integers, the rows used and those dropped for missing values;
 \item \code{bandwidths}: data frame of each \code{kernel}, \code{column} and \code{bandwidth}, in the data's units;
 \item \code{df}: number, the effective degrees of freedom, which is the sum of the leverages;
-\item \code{scores}: data frame with a row for each \code{response} column. For numbers it has the
-leave-one-out \code{crps}, in the response's units, and the \code{coverage_50}, \code{coverage_90} and
-\code{coverage_95} of central intervals; for a factor, the \code{brier} score and \code{accuracy}. \code{NULL}
-for a response that has no repaired law, and for a fit that interpolates;
+\item \code{scores}: data frame with a row for each \code{response} column, and the scores of
+\code{\link[=score_predictions]{score_predictions()}}. \code{NULL} for a response that has both numbers and factors;
 \item \code{lambda}, \code{solver}: as in \code{\link[=cme]{cme()}}.
 }
 }
 \description{
-What was fitted and chosen, and how well the laws predict rows that were left out. \code{print()}
-shows the scores if tuning has already computed them; \code{summary()} computes them in any case,
-which for a dense fit takes about twice as long as the fit.
-}
-\details{
-The scores are averaged over up to 10,000 rows. A tuned fit has chosen its settings and
-calibrated its intervals on those same rows, so on small samples its CRPS is somewhat optimistic,
-and its coverage is set a little above nominal to make up for that.
+What was fitted and chosen, and how well it can be expected to predict new data. A fit whose
+\code{lambda} or \code{rank} was given has no predictive distribution until it is asked for one, so
+\code{print()} leaves out its scores, and \code{summary()} takes about as long as tuning would have.
 }
 \examples{
 summary(cme(Ozone ~ Solar.R + Wind + Temp, airquality))

@@ -47,7 +47,9 @@ static const R_CallMethodDef ENTRIES[] = {
     ENTRY(lorenz, 3),
     ENTRY(logistic, 2),
     ENTRY(chain, 3),
-    ENTRY(evaluate_laws, 4),
+    ENTRY(blend_quantiles, 2),
+    ENTRY(smooth_quantiles, 2),
+    ENTRY(interpolate_columns, 4),
     {NULL, NULL, 0},
 };
 

@@ -55,7 +55,9 @@ SEXP r_lorenz(SEXP system, SEXP start, SEXP count);
 SEXP r_logistic(SEXP start, SEXP noise);
 SEXP r_chain(SEXP cuts, SEXP start, SEXP draws);
 
-/* r_law.c */
-SEXP r_evaluate_laws(SEXP state, SEXP question, SEXP at, SEXP widths);
+/* r_quantiles.c */
+SEXP r_blend_quantiles(SEXP parts, SEXP levels);
+SEXP r_smooth_quantiles(SEXP quantiles, SEXP settings);
+SEXP r_interpolate_columns(SEXP x, SEXP y, SEXP at, SEXP question);
 
 #endif

@@ -1,0 +1,135 @@
+# The predictive distributions of a cme(): a list of their `path`, as from path_summary(), and the
+# `distributions` of the response's columns, with the `scored` rows and their `weights`.
+
+has_distributions <- function(fit) {
+  has_numeric_response(fit) || is_one_factor(fit$y$columns)
+}
+
+# Leave-one-out errors flatter a fit by about the share of parameters that were tuned on them. Past
+# this share, which is where bench/calibration.R shows it, all the tuning is cross-validated.
+max_optimism <- 0.04
+# The lambdas, the scale and the blend of a distribution.
+distribution_parameters <- 4
+max_nested_rows <- 2000L
+min_nested_rows <- 15L
+
+# `choice` is as from choose_cme(), with a path.
+fit_predictive <- function(part, choice, settings) {
+  path <- choice$path
+  rows <- path$rows
+  supports <- response_supports(part, rows)
+  built <- build_distributions(part, choice, supports, settings)
+  scored <- path$scored
+  count <- effective_count(rows)
+  held <- list(weights = rows$weights[scored] / sum(rows$weights[scored]) * min(count, length(scored)),
+               folds = random_folds(rows_of(part$y, scored), column_spreads(part$x)$sizes[scored],
+                                    rows$group[scored]))
+  is_nested <- (choice$determined + distribution_parameters) / count > max_optimism &&
+    sum(is_first(rows$group)) %in% min_nested_rows:max_nested_rows && !rows$is_table &&
+    length(scored) == rows$count
+  nested <- if (is_nested) out_of_fold_nodes(part, held$folds, supports, settings)
+  distributions <- Map(function(distribution, j) {
+    site <- site_rows(built$site(j), scored)
+    nodes <- nested[[j]] %||% uncalibrated(distribution, site)$nodes
+    calibrate(distribution, nodes, part$y$values[scored, j], held,
+              if (is_nested) 0 else choice$determined / count)
+  }, built$distributions, seq_along(supports))
+  list(path = built$path, distributions = distributions, scored = scored,
+       weights = rows$weights[scored], is_nested = is_nested)
+}
+
+# NULL for a factor.
+response_supports <- function(part, rows) {
+  lapply(seq_len(ncol(part$y$values)), function(j) {
+    if (is_factor_column(part$y$columns)[j]) {
+      return(NULL)
+    }
+    y <- part$y$values[, j]
+    # In a table, a value that has one row has still been seen many times.
+    support <- new_support(c(y[is_first(rows$group)],
+                             rep(y[rows$is_table & rows$left_out < rows$weights], 5L)))
+    # More exposure than was seen may give more than was seen.
+    if (!is.null(part$exposure)) {
+      support[c("values", "bounds", "origin", "step")] <-
+        list(NULL, c(0, Inf), 0, as.double(all(y == round(y))))
+    }
+    support
+  })
+}
+
+# The uncalibrated `distributions`, their `path`, and the training `site(column)`.
+build_distributions <- function(part, choice, supports, settings) {
+  path <- choice$path
+  summary <- path_summary(path, choice$kernel, part$x)
+  site <- function(j) {
+    new_site(summary, part$x$values, part$exposure, path$design$y$values[, j], path$rows$left_out,
+             path$unit_leverages())
+  }
+  inputs <- list(x = part$x, kernel = choice$kernel, scales = settings$scale %||% response_scales)
+  list(path = summary, site = site, distributions = lapply(seq_along(supports), function(j) {
+    new_distribution(path, site(j), j, supports[[j]], inputs)
+  }))
+}
+
+# For each response column, the nodes of every row from a fit that was tuned without its fold.
+out_of_fold_nodes <- function(part, folds, supports, settings) {
+  settings$control$progress <- FALSE
+  by_fold <- lapply(folds, function(rows) {
+    rest <- list(x = rows_of(part$x, -rows), y = rows_of(part$y, -rows), given = part$given[-rows],
+                 weights = part$weights[-rows] / sum(part$weights[-rows]),
+                 exposure = part$exposure[-rows])
+    choice <- choose_cme(rest, cme_problem(rest, settings), settings, needs_lambda = FALSE)
+    built <- build_distributions(rest, choice, supports, settings)
+    site <- new_site(built$path, part$x$values[rows, , drop = FALSE], part$exposure[rows])
+    lapply(built$distributions, function(distribution) uncalibrated(distribution, site)$nodes)
+  })
+  lapply(seq_along(supports), function(j) {
+    do.call(cbind, lapply(by_fold, `[[`, j))[, order(unlist(folds)), drop = FALSE]
+  })
+}
+
+# A fit whose lambda or rank was given is not calibrated until it is asked for a distribution.
+predictive <- function(fit) {
+  if (!has_distributions(fit)) {
+    abort("This needs a response that is numeric, or one factor. Use {.code raw = TRUE}.")
+  }
+  if (fit$calibrated) {
+    return(fit$predictive)
+  }
+  key <- list(fit$design[names(fit$design) != "stream"], row_count(fit$design),
+              unclass(fit)[c("y", "exposure", "request", "filter", "control")])
+  recall(key, late_predictive(fit))
+}
+
+# Shards are not read again for this: their fit's sample stands for them.
+late_predictive <- function(fit) {
+  settings <- c(fit$request, unclass(fit)[c("center", "control")], list(filter = fit$filter))
+  settings$filter["rank"] <- list(NULL)
+  if (settings$control$solver == "dense") settings$control$solver <- "auto"
+  stream <- fit$design[["stream"]]
+  if (is.null(stream) || is_sharded(stream)) {
+    # A posterior may have rows of no weight.
+    part <- list(x = training_inputs(fit), y = fit$y, exposure = fit$exposure, given = fit$given,
+                 weights = as_weights(pmax(fit$weights, 1e-14 * max(fit$weights)), nrow(fit$y$values)))
+  } else {
+    part <- stream_part(stream, is_tuned = TRUE, settings$control)
+    part$weights <- as_weights(part$weights, nrow(part$y$values))
+    if (is_streamed(part)) settings$control$solver <- "low_rank"
+  }
+  choice <- choose_cme(part, cme_problem(part, settings),
+                       replace(settings, "kernel_x", list(fit$kernels$x)), needs_lambda = FALSE)
+  choice$determined <- fit$request$determined
+  fit_predictive(part, choice, settings)
+}
+
+# The last few results, so that a fit can stay a plain object and yet be calibrated only once.
+recent <- new.env(parent = emptyenv())
+
+recall <- function(key, value) {
+  found <- Find(function(entry) identical(entry$key, key), recent$entries)
+  if (is.null(found)) {
+    found <- list(key = key, value = value)
+    recent$entries <- c(list(found), utils::head(recent$entries, 3L))
+  }
+  found$value
+}

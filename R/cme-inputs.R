@@ -1,0 +1,55 @@
+# Reads the rows that a fit is asked about, and puts a question to their predictions.
+
+# The encoded inputs' `values` and any `exposure`, and for the training rows the `padding` that
+# na.exclude asks for.
+read_inputs <- function(fit, newdata) {
+  if (is.null(newdata)) {
+    return(list(values = materialise(fit, "A result")$design$points, exposure = fit$exposure,
+                padding = fit$padding))
+  }
+  inputs <- if (is.null(fit$recipe)) {
+    list(values = as_newdata(newdata, fit$columns))
+  } else {
+    sample <- formula_newdata(newdata, fit$recipe)
+    list(values = conform_encoded(sample[c("values", "columns")], fit$columns, "newdata")$values,
+         exposure = sample$exposure)
+  }
+  warn_outside(inputs$values, fit$range)
+  inputs
+}
+
+# `compute(..., values)` returns a matrix with a row for each input.
+at_inputs <- function(inputs, compute, ...) {
+  result <- on_complete_rows(inputs$values, function(values) compute(..., values = values))
+  stats::napredict(inputs$padding, result)
+}
+
+# `ask(predictions, rows)` is given a prediction for each response column at some of the inputs.
+ask_all <- function(fit, inputs, ask, size = batch_rows) {
+  model <- predictive(fit)
+  is_known <- stats::complete.cases(inputs$values, inputs$exposure)
+  known <- which(is_known)
+  result <- if (length(known) == 0L) {
+    # The shape of an answer comes from a training row.
+    ask(predictions_at(model, design_points(fit$design, 1L), fit$exposure[1L]), NA_integer_)
+  } else {
+    do.call(rbind, lapply(split(known, (seq_along(known) - 1L) %/% size), function(rows) {
+      ask(predictions_at(model, inputs$values[rows, , drop = FALSE], inputs$exposure[rows]), rows)
+    }))
+  }
+  stats::napredict(inputs$padding, result[match(seq_along(is_known), known), , drop = FALSE])
+}
+
+predictions_at <- function(model, values, exposure) {
+  lapply(model$distributions, predict_distribution, new_site(model$path, values, exposure))
+}
+
+# The matrices that `ask(prediction)` gives for each response column, side by side.
+ask_each <- function(fit, inputs, ask) {
+  ask_all(fit, inputs, function(predictions, rows) do.call(cbind, lapply(predictions, ask)))
+}
+
+check_result_size <- function(fit, inputs, count) {
+  check_memory(3 * nrow(inputs$values) * count * length(fit$labels$y), "The result",
+               "Work on fewer rows at a time", fit$control$max_memory)
+}

@@ -1,0 +1,154 @@
+# The response, on some scale, as location(x) + spread(x) * e, with an embedding for the distribution
+# of e given x. Indicators of the response are steps in x where the noise is small; these three
+# stages are smooth. Each is fitted to the leave-one-out errors of the one before.
+
+response_scales <- c("identity", "sqrt", "log")
+
+# A scale of (y + shift) / unit, as in src/quantiles.h. The log of data with zeros is shifted by a
+# low quantile of the rest.
+new_scale <- function(name, y) {
+  scale <- list(name = name, shift = 0, unit = 1, top = 0)
+  if (name != "identity") {
+    scale$unit <- max(y)
+    if (name == "log" && min(y) == 0) scale$shift <- stats::quantile(y[y > 0], 0.1, names = FALSE)
+    scale$top <- log(2)
+  }
+  scale
+}
+
+on_scale <- function(y, scale) {
+  y <- (y + scale$shift) / scale$unit
+  switch(scale$name, identity = y, sqrt = sqrt(y), log = log(y))
+}
+
+log_jacobian <- function(y, scale) {
+  y <- (y + scale$shift) / scale$unit
+  switch(scale$name, identity = 0, sqrt = -log(4 * y) / 2, log = -log(y)) - log(scale$unit)
+}
+
+fit_location_scale <- function(path, site, column, levels, scales) {
+  weights <- path$design$weights
+  part <- fit_location(path, site, column, scales)
+  placed <- locate(part, site)
+  path$rows$left_out <- placed$left_out
+  limits <- outlier_limits(placed$sizes)
+  sizes <- clamp(placed$sizes, limits)
+  unit <- max(sum(weights * sizes), 1e-6 * sqrt(diff(part$location$limits)))
+  size <- regress_centred(path, list(sizes / unit),
+                          list(partial(error_sizes, column, part, limits, unit)))[[1L]]
+  part$size <- c(size, list(limits = limits, unit = unit, variance = size$df / site$path$count))
+  errors <- standard_errors(site, part, with_spread(part, site, placed))
+  marginal <- new_marginal(errors, weights, levels)
+  targets <- new_targets(partial(error_indicators, column, part, marginal[c("thresholds", "shares")]),
+                         path$design, function(rows) indicators(marginal, errors[rows]))
+  c(part, list(errors = c(marginal, fit_stages(path, list(targets))[[1L]])))
+}
+
+# The `scale` and `location` whose held-out errors are likeliest under a Laplace distribution.
+# Clipping keeps outliers from dragging the location, but may cut off a real minority, so both ways
+# are tried.
+fit_location <- function(path, site, column, scales) {
+  y <- clamp(site$y, tame_limits(site$y))
+  weights <- path$design$weights
+  if (min(y) < 0) scales <- "identity"
+  parts <- do.call(c, lapply(scales, function(name) {
+    scale <- new_scale(name, y)
+    values <- on_scale(y, scale)
+    lapply(unique(list(clamp(outlier_limits(values), range(values)), range(values))),
+           function(limits) list(scale = scale, location = list(limits = limits)))
+  }))
+  parts <- Filter(function(part) diff(part$location$limits) > 0, parts)
+  stages <- regress_centred(path, lapply(parts, scaled_response, y),
+                            lapply(parts, function(part) partial(scaled_outputs, column, part)))
+  parts <- Map(function(part, stage) replace(part, "location", list(c(part$location, stage))),
+               parts, stages)
+  # A zero is a point mass, and has no Jacobian.
+  rows <- which(y != 0 | length(scales) == 1L)
+  losses <- vapply(parts, function(part) {
+    errors <- on_scale(y, part$scale) - stage_values(site, part$location, scaled_response(part, y))
+    log(stats::weighted.mean(abs(errors[rows]), weights[rows])) -
+      sum(weights[rows] * log_jacobian(y[rows], part$scale)) / sum(weights[rows]) +
+      # Akaike's penalty for one more parameter.
+      (part$scale$name != "identity") / site$path$count
+  }, 0)
+  parts[[which.min(losses)]]
+}
+
+scaled_response <- function(part, y) {
+  clamp(on_scale(y, part$scale), part$location$limits)
+}
+
+# fit_stages() for vectors of `values` that are not centred, each with its partial for a stream.
+regress_centred <- function(path, values, partials) {
+  levels <- lapply(values, function(own) weighted_means(cbind(own), path$design$weights))
+  stages <- fit_stages(path, Map(function(own, streamed, level) {
+    known_targets(cbind(own - level), partial(shifted_partial, streamed, -level))
+  }, values, partials, levels))
+  Map(function(stage, level) {
+    stage$expansion$intercept <- stage$expansion$intercept + level
+    stage
+  }, stages, levels)
+}
+
+# The `location` at a site and its `variance`. A held-out site also gets the `sizes` of its errors,
+# and the weight that is `left_out` of the later stages.
+locate <- function(part, site) {
+  stage <- part$location
+  placed <- list(location = stage_values(site, stage, scaled_response(part, site$y))[, 1L],
+                 variance = posterior_variance(site, stage))
+  if (is_held_out(site)) {
+    # On the scale of roots, quiet regions count nearly as much as noisy ones.
+    placed$sizes <- sqrt(abs(on_scale(site$y, part$scale) - placed$location) /
+                           sqrt(1 + placed$variance))
+    # A row's error is also in its neighbours' errors, where it would seem to predict itself. Their
+    # squared correlations with it sum to about h / (1 - h), so that much more of it is left out.
+    leverages <- pmin(stage_leverages(site, stage), 0.5)
+    placed$left_out <- pmin(site$left_out / (1 - leverages), (1 + site$left_out) / 2)
+  }
+  placed
+}
+
+# Adds the `spread`, and the `trust` that is left in what cannot follow a trend past the data.
+with_spread <- function(part, site, placed) {
+  size <- part$size
+  noise <- size_from_root(size, stage_values(site, size, clamp(placed$sizes, size$limits) / size$unit,
+                                             placed$left_out)[, 1L])
+  # There a trend may go on or end, so its change since their edge is uncertain too.
+  inside <- clamp_to_range(site$values, site$path$range)
+  outside <- which(rowSums(inside != site$values) > 0)
+  edge <- evaluate_expansion(part$location$expansion, inside[outside, , drop = FALSE])[, 1L]
+  change <- replace(numeric(length(noise)), outside, abs(placed$location[outside] - edge))
+  placed$spread <- noise * sqrt(1 + placed$variance) + change / 2
+  placed$trust <- noise / (noise + change)
+  placed$variance <- (placed$spread / noise)^2 - 1
+  placed
+}
+
+# A regression of roots, whose mean is 1, can reach zero. This bends it away by about its own error.
+size_from_root <- function(size, root) {
+  root <- pmax(root, 0)
+  (size$unit * (root + sqrt(root^2 + size$variance)) / 2)^2
+}
+
+standard_errors <- function(site, part, placed) {
+  (on_scale(site$y, part$scale) - placed$location) / placed$spread
+}
+
+# The stages' targets on a chunk of a stream. Among so many rows, leaving one out changes nothing.
+scaled_outputs <- function(chunk, rows, column, part) {
+  scaled_response(part, part_outputs(chunk, rows, column))
+}
+
+chunk_errors <- function(chunk, rows, column, part) {
+  on_scale(part_outputs(chunk, rows, column), part$scale) -
+    evaluate_expansion(part$location$expansion, design_points(chunk, rows))
+}
+
+error_sizes <- function(chunk, rows, column, part, limits, unit) {
+  clamp(sqrt(abs(chunk_errors(chunk, rows, column, part))), limits) / unit
+}
+
+error_indicators <- function(chunk, rows, column, part, marginal) {
+  roots <- evaluate_expansion(part$size$expansion, design_points(chunk, rows))
+  indicators(marginal, chunk_errors(chunk, rows, column, part) / size_from_root(part$size, roots))
+}
