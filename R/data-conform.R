@@ -1,5 +1,5 @@
-# Reads `x` in the columns, factor codes and time units of an earlier sample. A level that is new
-# is an error, or with `extend` is added to the result's `columns`.
+# Reads `x` in the columns, factor codes and time units of an earlier sample, if there is one. A
+# level that is new is an error, or with `extend` is added to the result's `columns`.
 conform_sample <- function(x, columns, arg, extend = FALSE, ...) {
   check_given(missing(x), arg)
   if (is.atomic(x) && is.null(dim(x)) && length(x) > 1L && length(x) == length(columns$units)) {
@@ -27,13 +27,19 @@ drop_extra_columns <- function(x, names) {
 }
 
 conform_encoded <- function(sample, columns, arg, extend = FALSE) {
+  if (is.null(columns)) {
+    return(sample)
+  }
   sample <- select_columns(sample, column_positions(sample$columns, columns, arg))
   own <- sample$columns
+  type <- function(columns, j) if (is.null(columns$levels[[j]])) "numeric" else "a factor or text"
   for (j in which(is_factor_column(own) | is_factor_column(columns) | own$units != columns$units)) {
     values <- sample$values[, j]
     if (all(is.na(values))) next
     phrase <- function() column_phrase(arg, own$names[j])
-    check_same_type(own$levels[[j]], columns$levels[[j]], phrase())
+    if (type(own, j) != type(columns, j)) {
+      abort("{phrase()} is {type(own, j)}, but in the earlier data it is {type(columns, j)}.")
+    }
     if (is.null(own$levels[[j]])) {
       sample$values[, j] <- convert_time(values, own$units[j], columns$units[j], phrase())
       next
@@ -74,17 +80,6 @@ check_has_columns <- function(names, wanted, arg) {
   if (length(absent) > 0L) abort("{.arg {arg}} lacks the column {first_few(absent)}.")
 }
 
-check_same_type <- function(own_levels, wanted_levels, phrase) {
-  if (is.null(own_levels) != is.null(wanted_levels)) {
-    abort("{phrase} is {type_name(own_levels)}, but in the earlier data it is",
-          "{type_name(wanted_levels)}.")
-  }
-}
-
-type_name <- function(levels) {
-  if (is.null(levels)) "numeric" else "a factor or text"
-}
-
 convert_time <- function(values, from, to, phrase) {
   if (from == to || !nzchar(from) || !nzchar(to)) {
     return(values)
@@ -99,19 +94,10 @@ convert_time <- function(values, from, to, phrase) {
 conform_in_turn <- function(parts, args, columns = NULL, ...) {
   samples <- vector("list", length(parts))
   for (i in seq_along(parts)) {
-    samples[[i]] <- if (is.null(columns)) {
-      as_sample(parts[[i]], args[i], ...)
-    } else {
-      conform_sample(parts[[i]], columns, args[i], extend = TRUE, ...)
-    }
+    samples[[i]] <- conform_sample(parts[[i]], columns, args[i], extend = TRUE, ...)
     columns <- samples[[i]]$columns
   }
   samples
-}
-
-# For each column, all the levels of a factor, used or not, in their order.
-declared_levels <- function(x, arg) {
-  if (is.matrix(x)) vector("list", ncol(x)) else lapply(flatten_columns(x, arg), levels)
 }
 
 # Puts the levels of pooled samples in the order that they would have had in one: as the parts
@@ -140,10 +126,8 @@ pool_samples <- function(samples) {
   if (length(samples) == 1L) {
     return(samples[[1L]][c("values", "columns")])
   }
-  list(
-    values = do.call(rbind, lapply(samples, `[[`, "values")),
-    columns = samples[[length(samples)]]$columns
-  )
+  list(values = do.call(rbind, lapply(samples, `[[`, "values")),
+       columns = samples[[length(samples)]]$columns)
 }
 
 as_newdata <- function(newdata, columns) {

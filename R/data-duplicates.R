@@ -21,33 +21,24 @@ find_duplicates <- function(x, y, weights, counts = NULL) {
   own_y <- is_alone(y_labels) & !all(is_factor_column(y$columns))
   stacked <- sum(is_first(pairs)) >= if (all(own_x & own_y)) 6L else 20L
   copied <- which(sizes <= n / 10 & (own_x | own_y))
-  group <- replace(stack_labels(pairs, if (stacked) common_divisor(sizes) else 1L), copied,
-                   pairs[copied])
+  # In data that are k stacked copies, each k equal rows are one observation.
+  k <- if (stacked) common_divisor(sizes) else 1L
+  sorted <- order(pairs)
+  group <- replace(pairs, sorted, rep(sorted[seq(1L, n, by = k)], each = k))
+  group[copied] <- pairs[copied]
   weight <- weights
   if (!all(is_first(group))) weight <- rowsum(weights, group)[cumsum(is_first(group))[group]]
 
   cells <- !own_x & !own_y
-  is_table <- mean(cells & !is_alone(x_labels)) > 0.5 && is_counts(counts)
+  is_table <- mean(cells & !is_alone(x_labels)) > 0.5 && length(unique(counts)) > 1L &&
+    all(counts == round(counts))
   if (is_table) weight[cells] <- (weight * common_divisor(counts) / counts)[cells]
   new_rows(weights, group = group, left_out = weight, is_table = is_table)
-}
-
-is_counts <- function(values) {
-  length(unique(values)) > 1L && all(values == round(values))
 }
 
 common_divisor <- function(counts) {
   euclid <- function(a, b) if (b == 0) a else euclid(b, a %% b)
   Reduce(euclid, unique(counts))
-}
-
-# In data that are k stacked copies, each k equal rows are one observation.
-stack_labels <- function(pairs, k) {
-  if (k == 1L) {
-    return(seq_along(pairs))
-  }
-  sorted <- order(pairs)
-  replace(pairs, sorted, rep(sorted[seq(1L, length(sorted), by = k)], each = k))
 }
 
 # For each row, the position of the first one equal to it.

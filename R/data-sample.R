@@ -20,11 +20,8 @@ is_numeric_table <- function(x) {
 numeric_sample <- function(x) {
   names <- colnames(x)
   if (!is.double(x) || is.object(x)) x <- matrix(as.double(x), nrow(x), ncol(x))
-  list(
-    values = x,
-    columns = list(names = names, levels = vector("list", ncol(x)), units = character(ncol(x)),
-                   zones = character(ncol(x)))
-  )
+  list(values = x, columns = list(names = names, levels = vector("list", ncol(x)),
+                                  units = character(ncol(x)), zones = character(ncol(x))))
 }
 
 encode_columns <- function(x, arg) {
@@ -92,10 +89,8 @@ time_unit <- function(column) {
 }
 
 column_phrase <- function(arg, name) {
-  if (is.null(name) || !nzchar(name)) {
-    return(cli::format_inline("{.arg {arg}}"))
-  }
-  cli::format_inline("Column {.val {name}} of {.arg {arg}}")
+  is_named <- !is.null(name) && nzchar(name)
+  cli::format_inline(if (is_named) "Column {.val {name}} of ", "{.arg {arg}}")
 }
 
 check_values <- function(sample, arg, allow_na) {

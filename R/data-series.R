@@ -9,11 +9,7 @@ read_series <- function(x, y) {
   }
   starts <- as_sample(x, "x")
   c(paired_series(starts, conform_sample(y, starts$columns, "y", extend = TRUE)),
-    list(form = paired_form(x)))
-}
-
-paired_form <- function(x) {
-  list(is_frame = is.data.frame(x), is_univariate_ts = FALSE)
+    list(form = series_form(x, paired = TRUE)))
 }
 
 paired_series <- function(starts, ends) {
@@ -27,27 +23,23 @@ paired_series <- function(starts, ends) {
 
 # With `columns`, they are read in those of earlier data.
 as_trajectories <- function(x, arg = "x", columns = NULL) {
-  is_list <- is_trajectory_list(x)
-  if (is_list && length(x) == 0L) abort("{.arg {arg}} is an empty list of trajectories.")
   pool_trajectories(conform_in_turn(trajectory_list(x), trajectory_args(x, arg), columns,
-                                    allow_na = TRUE, allow_empty = is_list))
+                                    allow_na = TRUE, allow_empty = is_trajectory_list(x)), arg)
 }
 
 trajectory_args <- function(x, arg = "x") {
   if (is_trajectory_list(x)) paste0(arg, "[[", seq_along(x), "]]") else arg
 }
 
-pool_trajectories <- function(samples) {
+pool_trajectories <- function(samples, arg = "x") {
+  if (length(samples) == 0L) abort("{.arg {arg}} is an empty list of trajectories.")
   c(pool_samples(samples), list(lengths = vapply(samples, function(s) nrow(s$values), 0L)))
 }
 
 # Further trajectories in the columns of a fitted series.
 new_trajectories <- function(newdata, columns) {
   read <- function(part) list(values = as_newdata(part, columns), columns = columns)
-  if (is_trajectory_list(newdata) && length(newdata) == 0L) {
-    abort("{.arg newdata} is an empty list of trajectories.")
-  }
-  pool_trajectories(lapply(trajectory_list(newdata), read))
+  pool_trajectories(lapply(trajectory_list(newdata), read), "newdata")
 }
 
 trajectory_list <- function(x) {
@@ -55,12 +47,12 @@ trajectory_list <- function(x) {
 }
 
 # `tsp` is that of the last trajectory, which forecasts continue.
-series_form <- function(x) {
+series_form <- function(x, paired = FALSE) {
   parts <- trajectory_list(x)
   last <- parts[[length(parts)]]
   is_univariate_ts <- function(part) stats::is.ts(part) && is.numeric(part) && NCOL(part) == 1L
-  list(is_frame = is.data.frame(last), tsp = stats::tsp(last),
-       is_univariate_ts = all(vapply(parts, is_univariate_ts, NA)))
+  list(is_frame = is.data.frame(last), tsp = if (!paired) stats::tsp(last),
+       is_univariate_ts = !paired && all(vapply(parts, is_univariate_ts, NA)))
 }
 
 is_trajectory_list <- function(x) {

@@ -109,11 +109,6 @@ shard_labels <- function(sources) {
   }, "")
 }
 
-shard_chunks <- function(shards) {
-  Map(function(i, label) list(source = shards$sources[[i]], label = label),
-      seq_along(shards$sources), shard_labels(shards$sources))
-}
-
 # Readers give the cause of a failure in a warning, as file() does, so those are held back until the
 # outcome is known.
 read_shard <- function(source, read) {
@@ -122,15 +117,12 @@ read_shard <- function(source, read) {
     warnings[[length(warnings) + 1L]] <<- condition
     tryInvokeRestart("muffleWarning")
   }, error = function(cause) {
-    abort("{.arg read} failed: {all_messages(c(utils::tail(warnings, 1L), list(cause)))}")
+    causes <- lapply(c(utils::tail(warnings, 1L), list(cause)), conditionMessage)
+    abort("{.arg read} failed: {paste(causes, collapse = '; ')}")
   })
   for (condition in warnings) warning(condition)
   if (is.null(data)) abort("{.arg read} returned NULL.")
   data
-}
-
-all_messages <- function(conditions) {
-  paste(vapply(conditions, conditionMessage, ""), collapse = "; ")
 }
 
 # Gives an error in `code` the name of its chunk, if that is a shard.

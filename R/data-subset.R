@@ -8,10 +8,8 @@ select_columns <- function(sample, positions) {
   if (identical(positions, seq_len(ncol(sample$values)))) {
     return(sample)
   }
-  list(
-    values = sample$values[, positions, drop = FALSE],
-    columns = columns_at(sample$columns, positions)
-  )
+  list(values = sample$values[, positions, drop = FALSE],
+       columns = columns_at(sample$columns, positions))
 }
 
 # Levels that no longer occur go too, as if the other rows had never been there.

@@ -15,16 +15,9 @@ first_candidates <- function(geometry, pool) {
        is_complete = is_all)
 }
 
-# Pivots that serve m rows leave about r / m of the others above the tolerance. Scanning every so
-# many rows first keeps that within one set of candidates, so that one full scan is enough.
-scan_strides <- function(n) {
-  strides <- 16^(8:1)
-  strides[n / strides >= 2 * max_candidates]
-}
-
 scan_candidates <- function(nystrom, geometry, stride, pool, control) {
   found <- over_chunks(geometry, partial(scan_part, nystrom, stride, pool), candidate_merger(pool),
-                      "Looking for rare regions", control)
+                       "Looking for rare regions", control)
   c(found, list(seen_all = stride == 1, is_complete = stride == 1 && !found$is_cut))
 }
 

@@ -41,7 +41,7 @@ design_rows <- function(design, rows) {
 # The weighted sums of src/moments.h, over all rows.
 feature_moments <- function(nystrom, design, control, both_squares = FALSE) {
   moments <- over_chunks(design, partial(part_moments, nystrom, both_squares), add_moments,
-                        "Summing moments", control)
+                         "Summing moments", control)
   check_definite(moments$residual_range[1L], design)
   moments
 }

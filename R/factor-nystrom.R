@@ -1,6 +1,6 @@
 # Nystrom features, from a pivoted Cholesky factor (src/nystrom.h). `residual` bounds the
 # residual diagonal, unless the factor is `capped`: stopped by its rank short of its tolerance.
-new_nystrom <- function(geometry, rows = integer(), upper = matrix(0, 0L, 0L), residual = Inf) {
+new_nystrom <- function(geometry, rows = integer(), upper = matrix(0, 0L, 0L), residual) {
   list(program = geometry$program, points = geometry$points[rows, , drop = FALSE], rows = rows,
        upper = upper, residual = residual, capped = FALSE)
 }
@@ -47,15 +47,19 @@ low_rank_nystrom <- function(geometry, tolerance, max_pivots, control) {
   max_pivots <- min(max_pivots, n)
   affordable <- sum(fits_memory(low_rank_doubles(pool, seq_len(max_pivots)), control$max_memory))
 
-  nystrom <- new_nystrom(geometry)
+  nystrom <- new_nystrom(geometry, residual = tolerance)
   candidates <- first_candidates(geometry, pool)
-  strides <- scan_strides(n)
+  # Pivots that serve m rows leave about r / m of the others above the tolerance. Scanning every so
+  # many rows first keeps that within one set of candidates, so that one full scan is enough.
+  strides <- Filter(function(stride) n / stride >= 2 * max_candidates, 16^(8:1))
   repeat {
     # Candidates cannot show rare regions until every row has been scanned, so some of the rank is
     # kept back.
     limit <- if (candidates$seen_all) affordable else affordable - affordable %/% 8L
     choice <- .Call(C_extend_pivots, nystrom, candidates$points, tolerance, limit)
-    nystrom <- add_pivots(nystrom, candidates, choice, tolerance)
+    nystrom$points <- rbind(nystrom$points, candidates$points[choice$rows, , drop = FALSE])
+    nystrom$rows <- c(nystrom$rows, candidates$rows[choice$rows])
+    nystrom$upper <- choice$upper
     reached <- choice$residual <= tolerance &&
       (candidates$is_complete || (candidates$seen_all && length(choice$rows) == 0L))
     if (reached || length(nystrom$rows) == affordable) break
@@ -70,13 +74,6 @@ low_rank_nystrom <- function(geometry, tolerance, max_pivots, control) {
                  "Lower `max_pivots`", control$max_memory)
   }
   nystrom
-}
-
-add_pivots <- function(nystrom, candidates, choice, tolerance) {
-  replace(nystrom, c("points", "rows", "upper", "residual"), list(
-    rbind(nystrom$points, candidates$points[choice$rows, , drop = FALSE]),
-    c(nystrom$rows, candidates$rows[choice$rows]), choice$upper, tolerance
-  ))
 }
 
 # The candidates' features, and the r x r matrices of the moments and their decomposition.

@@ -80,7 +80,7 @@ target_moments <- function(pivots, design, targets, control) {
     return(held_target_moments(pivots, design, targets, control))
   }
   over_chunks(design, partial(part_target_moments, pivots, attr(targets, "partial")), add_lists,
-             "Summing outputs", control)
+              "Summing outputs", control)
 }
 
 part_target_moments <- function(part, pivots, partial) {

@@ -13,8 +13,7 @@ new_test <- function(values, tolerance, name, method, ...) {
     list(statistic = stats::setNames(values[1L], name),
          parameter = c(resamples = length(values) - 1L),
          p.value = if (length(values) > 1L) p_value(values, tolerance) else NA_real_,
-         method = method,
-         null = values[-1L], ...),
+         method = method, null = values[-1L], ...),
     class = c("kembed_test", "htest")
   )
 }

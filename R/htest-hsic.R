@@ -46,8 +46,7 @@ hsic_test <- function(x, y, given = NULL, kernel_x = NULL, kernel_y = NULL, n_re
   geometries <- Map(new_geometry, kernels, sides, center = TRUE)
   plan$size <- geometries$x$size * geometries$y$size
   test <- if (!is.null(given)) {
-    test_given(sides, kernels, as_sample(given, "given"), names[3L],
-               block_plan(plan, sides, dependent))
+    test_given(sides, kernels, as_sample(given, "given"), names[3L], plan, dependent)
   } else if (n > max_permuted_rows) {
     test_by_features(sides, kernels, plan, dependent)
   } else {
@@ -71,17 +70,6 @@ permute_pairs <- function(geometries, plan, dependent) {
 
 max_permuted_rows <- 3000L
 
-# A product of two independent series forgets as soon as either does.
-block_plan <- function(plan, sides, dependent) {
-  if (!dependent) {
-    return(plan)
-  }
-  rows <- new_rows(count = nrow(sides$x$values),
-                   dependence = min(vapply(sides, autocorrelation_time, 0)))
-  count <- block_count(rows, 2L * min_blocks, max_sign_blocks)
-  c(plan, list(blocks = count, inflation = 1 / (1 - missed_variance(rows, count))))
-}
-
 test_by_features <- function(sides, kernels, plan, dependent) {
   n <- nrow(sides$x$values)
   features <- Map(principal_features, kernels, sides, if (dependent) 16L else 48L)
@@ -98,13 +86,20 @@ test_by_features <- function(sides, kernels, plan, dependent) {
            paste0("Kernel independence test (near-linear: ", method, ")"))
 }
 
-test_given <- function(sides, kernels, given, name, plan) {
+test_given <- function(sides, kernels, given, name, plan, dependent) {
   if (nrow(given$values) != nrow(sides$x$values)) {
     abort("{.arg given} has {nrow(given$values)} row{?s}, and must have {nrow(sides$x$values)}.")
   }
   regressions <- Map(function(kernel, side) {
     tuned_regression(given, principal_features(kernel, side, 16L))
   }, kernels, sides)
+  if (dependent) {
+    # A product of two independent series forgets as soon as either does.
+    rows <- new_rows(count = nrow(given$values),
+                     dependence = min(vapply(sides, autocorrelation_time, 0)))
+    plan$blocks <- block_count(rows, 2L * min_blocks, max_sign_blocks)
+    plan$inflation <- 1 / (1 - missed_variance(rows, plan$blocks))
+  }
   plan$labels <- column_labels(given$columns, name)
   test_residuals(list(y = regressions$y, z = regressions$x), given, plan,
                  method = "Kernel conditional independence test (wild bootstrap)")

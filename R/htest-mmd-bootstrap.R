@@ -2,7 +2,6 @@
 # blocks of time. So it needs only the mean kernel value between each two blocks.
 
 min_blocks <- 6L
-max_blocks <- 256L
 
 bootstrap_groups <- function(pooled, collection, settings) {
   sizes <- tabulate(pooled$groups)
@@ -37,7 +36,7 @@ block_counts <- function(series, sizes, block_length) {
     longest <- max(vapply(series, `[[`, 0, "dependence"))
     return(vapply(sizes, function(size) {
       block_count(new_rows(count = size, dependence = longest), min_blocks,
-                  max(max_blocks %/% length(sizes), min_blocks))
+                  max(max_sign_blocks %/% length(sizes), min_blocks))
     }, 0L))
   }
   counts <- sizes %/% block_length

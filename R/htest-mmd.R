@@ -134,7 +134,8 @@ test_groups <- function(pooled, groups, settings, data_name) {
   results <- list()
   if (settings$dependent) results$signs <- run(bootstrap_groups(pooled, collection, settings))
   # Signs cannot show the variance of a rare value that one series has not met.
-  if (!settings$dependent || min(sizes) * (1 - modal_share(pooled)) < 5) {
+  if (!settings$dependent ||
+        min(sizes) * (1 - max(tabulate(row_labels(pooled$values))) / sum(sizes)) < 5) {
     results$labels <- run(permute_groups(pooled, collection, settings$resamples))
   }
   p_values <- vapply(results, function(result) p_value(result$values, result$tolerance), 0)
@@ -153,8 +154,4 @@ test_groups <- function(pooled, groups, settings, data_name) {
   )
   test$parameter <- c(test$parameter, combined$parameter)
   test
-}
-
-modal_share <- function(sample) {
-  max(tabulate(row_labels(sample$values))) / nrow(sample$values)
 }

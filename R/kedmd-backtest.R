@@ -30,8 +30,7 @@
 #' @export
 backtest <- function(object, n.ahead = 1, # nolint: object_name_linter. predict.ar()'s name.
                      origins = 40, initial = 0.6, refits = 4, level = 0.95) {
-  object <- check_trajectory_fit(object)
-  object <- materialise(object, "A backtest")
+  object <- materialise(check_trajectory_fit(object), "A backtest")
   series <- object$series
   if (any(is_factor_column(series$columns))) abort("This needs a numeric series, not a factor.")
   request <- forecast_request(n.ahead, "prediction", level, 400L)

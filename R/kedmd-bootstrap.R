@@ -2,7 +2,7 @@
 
 bootstrap_draws <- 999L
 
-# An eigenfunction's residuals are nearly martingale differences, so only overlaps make pairs depend.
+# An eigenfunction's residuals are nearly martingale differences, so only overlap links pairs.
 bootstrap_blocks <- function(n, overlap) {
   block_count(new_rows(count = n, dependence = overlap), min(8, n), 200)
 }
@@ -25,7 +25,7 @@ mode_covariances <- function(model, design, modes, steps, fit) {
                                     modes_expansion(koopman_modes(model, modes))))
   count <- bootstrap_blocks(row_count(design), pair_dependence(fit, steps))
   sums <- over_chunks(design, partial(part_covariances, functions, steps, count), add_lists,
-                     "Resampling blocks", fit$request$control)
+                      "Resampling blocks", fit$request$control)
   held <- sums[[1L]] > 0L
   structure(lapply(sums[-1L], function(by_block) as_complex(by_block[held, , drop = FALSE])),
             pairs = sum(sums[[1L]]))

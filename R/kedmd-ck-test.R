@@ -65,12 +65,12 @@ ck_test <- function(object, steps = 5, k = 3, level = 0.95) {
   ), class = c("kembed_ck_test", "kembed_test", "htest"))
 }
 
-# No finite feature map is exactly Markov, and one fitted to single steps flatters them. The last
-# term is rounding.
+# No finite feature map is exactly Markov, and a fit to single steps is optimistic about them. The
+# last term is rounding.
 tolerated_gaps <- function(fit, one_step, steps) {
   decay <- as.vector(outer(pmin(Mod(one_step), 1), steps, `^`))
-  overfit <- fit$operator$df * fit$lag / effective_rows(fit$design)
-  -0.02 * decay * log(decay + 1e-300) + overfit * (1 - decay^2) + 1e-8
+  optimism <- fit$operator$df * fit$lag / effective_rows(fit$design)
+  -0.02 * decay * log(decay + 1e-300) + optimism * (1 - decay^2) + 1e-8
 }
 
 # For each step a matrix with a column for each mode: c(s) on the data, then on each resample.

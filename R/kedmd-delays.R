@@ -20,17 +20,14 @@ choose_window <- function(series, request) {
   seen <- !is.na(series$values)
   series$values[seen] <- clip_outliers(series$values[seen])
   plan <- window_candidates(to_unit_size(clip_outliers(values)), series, request)
-  best <- if (nrow(plan$windows) > 1L) {
-    best_window(plan, window_scores(plan, series, request))
-  } else {
-    1L
-  }
+  best <- if (nrow(plan$windows) > 1L) best_window(plan, series, request) else 1L
   c(plan$windows[best, c("delays", "differences")], list(chosen = free))
 }
 
 # If one observation is a Markov state, no window predicts the next one better. Chance plays far
 # more at longer horizons.
-best_window <- function(plan, scores) {
+best_window <- function(plan, series, request) {
+  scores <- window_scores(plan, series, request)
   single <- plan$windows$delays == 1L
   if (any(single) && min(scores[1L, single]) < min(scores[1L, ]) + plan$chance) {
     scores[, !single] <- Inf

@@ -81,25 +81,17 @@ as_conditional <- function(fit, arg) {
 }
 
 shared_output_kernel <- function(fits) {
+  unresolve <- function(leaf) replace(leaf, names(leaf) == "bandwidth", list(NULL))
   shared_kernel(lapply(fits, function(fit) {
     list(kernels = list(x = fit$kernels$y), sample = fit$y,
-         requested_kernel = without_bandwidths(fit$kernels$y))
+         requested_kernel = map_leaves(fit$kernels$y, unresolve))
   })) %||% kernel_for_type(fits[[1L]]$y$columns)
-}
-
-without_bandwidths <- function(kernel) {
-  map_leaves(kernel, function(leaf) {
-    if ("bandwidth" %in% names(leaf)) leaf["bandwidth"] <- list(NULL)
-    leaf
-  })
 }
 
 # The training inputs of both fits, in the encoding of each.
 pooled_inputs <- function(fits) {
   # Terms such as poly() or scale() encode the same input differently for each fit.
-  recipes <- lapply(fits, function(fit) {
-    as.list(attr(fit$recipe$terms, "predvars"))[-(1:2)]
-  })
+  recipes <- lapply(fits, function(fit) as.list(attr(fit$recipe$terms, "predvars"))[-(1:2)])
   if (all(lengths(recipes) > 0L) && !setequal(recipes[[1L]], recipes[[2L]])) {
     abort("The fits' formulas transform their inputs differently. Give {.arg at}.")
   }

@@ -30,51 +30,54 @@
 #' plot(eigenfunctions(fit, k = seasons)[, seasons], asp = 1) # the year, as a circle
 #' @export
 eigenvalues <- function(object, k = NULL) {
-  object$koopman$values[leading_modes(object, k)]
+  check_kedmd(object)$koopman$values[leading_modes(object, k)]
 }
 
 #' @rdname eigenvalues
 #' @export
 eigenfunctions <- function(object, newdata = NULL, k = 10,
                            operator = c("koopman", "perron_frobenius")) {
+  object <- check_kedmd(object)
   modes <- leading_modes(object, k)
   operator <- check_choice(operator, "operator", c("koopman", "perron_frobenius"))
   at_states(object, newdata, evaluate_modes, scaled_modes(object, modes, operator))
 }
 
-leading_modes <- function(object, k) {
-  object <- check_kedmd(object)
-  seq_len(min(optional(check_count, k, "k"), length(object$koopman$values)))
+leading_modes <- function(fit, k) {
+  seq_len(min(optional(check_count, k, "k"), length(fit$koopman$values)))
 }
 
 scaled_modes <- function(fit, modes, operator = "koopman") {
-  right <- koopman_modes(fit, modes)
-  known <- fit[["cache"]]$scales[modes]
-  scale <- if (is.null(known) || anyNA(known)) mode_scales(fit, modes) else known
-  if (operator == "koopman") {
-    return(scale_modes(right, scale))
-  }
-  scale_modes(density_modes(fit, modes), 1 / scale)
+  scale <- fit[["cache"]]$scales[modes]
+  if (is.null(scale) || anyNA(scale)) scale <- mode_scales(fit, modes)
+  switch(operator,
+    koopman = scale_modes(koopman_modes(fit, modes), scale),
+    perron_frobenius = scale_modes(density_modes(fit, modes), 1 / scale)
+  )
 }
 
 # The factors that give these modes norm 1, and make their largest training value positive.
 mode_scales <- function(fit, modes) {
   sizes <- over_chunks(fit$design, partial(mode_sizes, modes_expansion(koopman_modes(fit, modes))),
-                      add_mode_sizes, "Scaling eigenfunctions", fit$request$control)
+                       add_mode_sizes, "Scaling eigenfunctions", fit$request$control)
   Conj(sizes$largest) / Mod(sizes$largest) / sqrt(sizes$squares)
 }
 
+# For each mode, the sums over the pairs of its weighted `squares` and of the squares of those, and
+# its `largest` value.
 mode_sizes <- function(part, functions) {
   fold_chunks(length(part$from), function(rows) {
     parts <- evaluate_expansion(functions, design_points(part, rows))
-    squares <- squared_parts(parts)
-    top <- vapply(seq_len(ncol(squares)), function(j) which.max(squares[, j]), 0L)
-    list(squares = colSums(part$weights[rows] * squares),
+    count <- ncol(parts) %/% 2L
+    squares <- column_group(parts, 1L, count)^2 + column_group(parts, 2L, count)^2
+    top <- vapply(seq_len(count), function(j) which.max(squares[, j]), 0L)
+    shares <- part$weights[rows] * squares
+    list(squares = colSums(shares), fourths = colSums(shares^2),
          largest = diag(as_complex(parts[top, , drop = FALSE])))
-  }, add_mode_sizes, "Scaling eigenfunctions", part$control, 2L * batch_rows)
+  }, add_mode_sizes, "Measuring eigenfunctions", part$control, 2L * batch_rows)
 }
 
 add_mode_sizes <- function(a, b) {
-  list(squares = a$squares + b$squares,
+  list(squares = a$squares + b$squares, fourths = a$fourths + b$fourths,
        largest = ifelse(Mod(b$largest) > Mod(a$largest), b$largest, a$largest))
 }

@@ -112,10 +112,34 @@ expected_value.kembed_kedmd <- function(object, f, newdata = NULL,
                                         n.ahead = 1, # nolint: object_name_linter. R's name.
                                         interval = c("none", "prediction"), level = 0.95,
                                         paths = 1000, ...) {
-  object <- migrate(object)
   check_no_dots(...)
   check_given(missing(f), "f")
-  forecast_observable(object, f, newdata, forecast_request(n.ahead, interval, level, paths))
+  request <- forecast_request(n.ahead, interval, level, paths)
+  fit <- materialise_slices(migrate(object))
+  series <- fit$series
+  observe <- function(values) observe_values(values, f, series$columns, series$form$is_frame)
+  is_linear <- fit$differences == 0L
+  covariance <- if (is_linear) {
+    design <- regression_design(fit)
+    upcoming <- next_observations(design, held_rows(design), 1L, 0L)
+    values <- observe(upcoming$values)
+    check_by_row(f, decode_sample(upcoming, series$form$is_frame), design)
+    observable_covariance(fit, values, partial(observe_successors, f, series$form$is_frame))
+  }
+  simulator <- if (!is_linear || !is.null(request$probs)) new_simulator(fit)
+  example <- observe(series$values[utils::head(fit$rows, 2L), , drop = FALSE])
+  average <- function(observations, means) {
+    colMeans(observe(confine(observations, simulator, snap = TRUE)))
+  }
+  names <- colnames(example) %||% character(ncol(example))
+  for_each_origin(fit, newdata, request, names, function(origin) {
+    means <- if (is_linear) {
+      operator_powers(fit, covariance, origin, request$steps)
+    } else {
+      run_paths(fit, simulator, origin, request$steps, request$paths, "mean", average)
+    }
+    cbind(means, forecast_quantiles(fit, simulator, origin, request, observe))
+  })
 }
 
 #' @rdname predict.kembed_kedmd
@@ -145,36 +169,6 @@ simulate.kembed_kedmd <- function(object, nsim = 1, seed = NULL, newdata = NULL,
                                              draw, as_paths))
 }
 
-# Forecasts by powers of the operator.
-
-forecast_observable <- function(fit, f, newdata, request) {
-  fit <- materialise_slices(fit)
-  series <- fit$series
-  observe <- function(values) observe_values(values, f, series$columns, series$form$is_frame)
-  is_linear <- fit$differences == 0L
-  covariance <- if (is_linear) {
-    design <- regression_design(fit)
-    upcoming <- next_observations(design, held_rows(design), 1L, 0L)
-    values <- observe(upcoming$values)
-    check_by_row(f, decode_sample(upcoming, series$form$is_frame), design)
-    observable_covariance(fit, values, partial(observe_successors, f, series$form$is_frame))
-  }
-  simulator <- if (!is_linear || !is.null(request$probs)) new_simulator(fit)
-  example <- observe(series$values[utils::head(fit$rows, 2L), , drop = FALSE])
-  average <- function(observations, means) {
-    colMeans(observe(confine(observations, simulator, snap = TRUE)))
-  }
-  names <- colnames(example) %||% character(ncol(example))
-  for_each_origin(fit, newdata, request, names, function(origin) {
-    means <- if (is_linear) {
-      operator_powers(fit, covariance, origin, request$steps)
-    } else {
-      run_paths(fit, simulator, origin, request$steps, request$paths, "mean", average)
-    }
-    cbind(means, forecast_quantiles(fit, simulator, origin, request, observe))
-  })
-}
-
 observe_values <- function(values, f, columns, is_frame) {
   function_values(f, decode_sample(list(values = values, columns = columns), is_frame))
 }
@@ -192,10 +186,7 @@ forecast_chain <- function(fit, newdata, request, type) {
     means <- operator_powers(fit, covariance, origin, request$steps)
     if (type == "mean") means else project_to_simplex(means)
   }, shape = function(values, ...) {
-    if (type != "class") {
-      return(structure(values, dimnames = list(NULL, levels)))
-    }
-    most_likely(values, levels)
+    if (type == "class") most_likely(values, levels) else `colnames<-`(values, levels)
   })
 }
 

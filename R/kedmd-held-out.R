@@ -21,7 +21,7 @@ held_out_modes <- function(fit, modes) {
   })
   steps <- renewal_steps(fit)
   job <- partial(part_held_out_sums, matches, folds, steps,
-              bootstrap_blocks(row_count(design), pair_dependence(fit, steps)))
+                 bootstrap_blocks(row_count(design), pair_dependence(fit, steps)))
   sums <- over_chunks(design, job, add_lists, "Checking modes on held-out pairs", control)
   sums <- sums[[2L]][sums[[1L]] > 0L, , drop = FALSE]
   field <- function(position) column_group(sums, position, length(modes))

@@ -1,8 +1,7 @@
 # The eigenvalues of a model, in `values` by decreasing modulus. `position` finds each in `packed`,
 # which is LAPACK's layout (src/linalg.h); the stationary one of a centred model has position 0.
-# `settings` has the flags `center` and `reversible`.
-koopman_spectrum <- function(model, settings, both_sides = TRUE) {
-  packed <- .Call(C_koopman_eigen, model$transition$matrix, settings$reversible, both_sides)
+koopman_spectrum <- function(matrix, settings, both_sides) {
+  packed <- .Call(C_koopman_eigen, matrix, settings$reversible, both_sides)
   values <- complex(real = packed$real, imaginary = packed$imaginary)
   # Rounding must not put another eigenvalue of modulus 1 before the stationary one.
   leading <- order(c(if (settings$center) 1 + 1e-12, Mod(values)), decreasing = TRUE)
@@ -11,21 +10,18 @@ koopman_spectrum <- function(model, settings, both_sides = TRUE) {
 }
 
 # Positions of the real eigenvalues and of the first of each conjugate pair, without the stationary
-# one. An uncentred model has that only approximately, and not at all if the kernel lacks constants.
+# one. In an uncentred model that is the mode nearest to constant on the data, if any is near.
 nonstationary_modes <- function(model, design) {
-  koopman <- model$koopman
-  stationary <- koopman$position == 0L
-  if (!any(stationary)) stationary <- seq_along(stationary) %in% near_constant_mode(model, design)
-  which(Im(koopman$values) >= 0 & !stationary)
-}
-
-# The mode that is nearest to constant on the data, if any is near.
-near_constant_mode <- function(model, design) {
-  real <- utils::head(which(Im(model$koopman$values) == 0 & Re(model$koopman$values) > 0), 10L)
-  states <- design_points(design, spread_rows(length(design$from), 1000L))
-  values <- Re(evaluate_modes(koopman_modes(model, real), states))
-  constancy <- colMeans(values)^2 / colMeans(values^2)
-  real[which.max(replace(constancy, constancy < 0.8, NA))]
+  values <- model$koopman$values
+  stationary <- which(model$koopman$position == 0L)
+  if (length(stationary) == 0L) {
+    real <- utils::head(which(Im(values) == 0 & Re(values) > 0), 10L)
+    states <- design_points(design, held_rows(design, 1000L))
+    heights <- Re(evaluate_modes(koopman_modes(model, real), states))
+    constancy <- colMeans(heights)^2 / colMeans(heights^2)
+    stationary <- real[which.max(replace(constancy, constancy < 0.8, NA))]
+  }
+  setdiff(which(Im(values) >= 0), stationary)
 }
 
 # One complex column for each of these modes; the stationary one's is zero.
@@ -33,15 +29,15 @@ eigenvectors <- function(koopman, modes, side) {
   packed <- koopman$packed
   vectors <- if (side == "left" && ncol(packed$left) > 0L) packed$left else packed$right
   position <- koopman$position[modes]
-  moving <- position > 0L
-  position <- position[moving]
+  varying <- position > 0L
+  position <- position[varying]
   turn <- sign(packed$imaginary[position])
   first <- position - (turn < 0)
   # LAPACK's left vectors are the conjugates of the transpose's eigenvectors.
   imaginary <- scale_columns(vectors[, first + abs(turn), drop = FALSE],
                              if (side == "left") -turn else turn)
   result <- matrix(0i, nrow(vectors), length(modes))
-  result[, moving] <- complex(real = vectors[, first], imaginary = imaginary)
+  result[, varying] <- complex(real = vectors[, first], imaginary = imaginary)
   result
 }
 
@@ -61,7 +57,12 @@ density_modes <- function(model, modes) {
   stationary <- koopman$position[modes] == 0L
   vectors <- matrix(0i, length(koopman$packed$real), length(modes))
   vectors[, !stationary] <- dual_vectors(koopman, modes[!stationary])
-  if (any(stationary)) vectors[, stationary] <- stationary_coefficients(model$transition)
+  if (any(stationary) && nrow(vectors) > 0L) {
+    # The slight discount picks, of a reducible chain's stationary distributions, the one that the
+    # training states flow into.
+    vectors[, stationary] <- solve(diag(1 + 1e-13, nrow(vectors)) - t(model$transition$matrix),
+                                   model$transition$intercept, tol = 0)
+  }
   list(features = model$operator$scores, vectors = vectors, constants = stationary + 0i)
 }
 
@@ -95,25 +96,13 @@ evaluate_modes <- function(modes, values) {
   as_complex(evaluate_expansion(modes_expansion(modes), values))
 }
 
-# The squared moduli of as_complex(parts).
-squared_parts <- function(parts) {
-  count <- ncol(parts) %/% 2L
-  column_group(parts, 1L, count)^2 + column_group(parts, 2L, count)^2
-}
-
 as_complex <- function(parts) {
   count <- ncol(parts) %/% 2L
   structure(complex(real = parts[, seq_len(count)], imaginary = parts[, count + seq_len(count)]),
             dim = c(nrow(parts), count))
 }
 
-# Moduli within this of 1 are 1 but for rounding.
-unit_slack <- 1e-10
-
+# Moduli within 1e-10 of 1 are 1 but for rounding.
 decay_times <- function(values, step) {
-  ifelse(Mod(values) >= 1 - unit_slack, Inf, -step / log(Mod(values)))
-}
-
-cycle_periods <- function(values, step) {
-  2 * pi * step / abs(Arg(values))
+  ifelse(Mod(values) >= 1 - 1e-10, Inf, -step / log(Mod(values)))
 }

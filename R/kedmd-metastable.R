@@ -44,8 +44,7 @@
 #' predict(wells, c(-0.7, 0.3))
 #' @export
 metastable_sets <- function(object, k = NULL) {
-  object <- check_kedmd(object)
-  object <- materialise(object, "metastable_sets()")
+  object <- materialise(check_kedmd(object), "metastable_sets()")
   sizes <- c(Mod(object$koopman$values), 0)
   k <- usable_set_count(optional(check_count, k, "k", 2L), sizes)
   subspace <- slow_subspace(object, k, mean(sizes[k + 0:1]))
@@ -117,8 +116,8 @@ slow_subspace <- function(fit, k, floor) {
     abort("The eigenvalues near the {.arg k}-th are too ill-conditioned to separate.",
           kind = "numerical")
   }
-  moving <- schur[seq_along(fit$transition$intercept) + fit$center, , drop = FALSE]
-  functions <- mix_expansion(fit$operator$scores, moving, fit$center * schur[1L, ])
+  varying <- schur[seq_along(fit$transition$intercept) + fit$center, , drop = FALSE]
+  functions <- mix_expansion(fit$operator$scores, varying, fit$center * schur[1L, ])
   values <- evaluate_expansion(functions, training_states(fit)$values)
   weights <- fit$design$weights
   means <- colSums(weights * values)
@@ -159,10 +158,7 @@ predict.kembed_sets <- function(object, newdata = NULL, type = c("set", "members
   type <- check_choice(type, "type", c("set", "membership"))
   names <- levels(object$set)
   membership <- at_states(object$fit, newdata, memberships, object$functions)
-  if (type == "membership") {
-    return(structure(membership, dimnames = list(NULL, names)))
-  }
-  most_likely(membership, names)
+  if (type == "set") most_likely(membership, names) else `colnames<-`(membership, names)
 }
 
 #' @export
@@ -180,7 +176,10 @@ print.kembed_sets <- function(x, ...) {
 # orthonormal functions. Returns the square matrix that maps them to memberships: the crispest such
 # that each point's are non-negative and sum to 1.
 pcca_transform <- function(points) {
-  start <- solve_sets(points[simplex_vertices(points), , drop = FALSE])
+  # Each vertex of the first simplex is the point farthest from the span of those before it.
+  first <- which.max(rowSums(points^2))
+  others <- qr(t(shift_columns(points, -points[first, ])), LAPACK = TRUE)$pivot
+  start <- solve_sets(points[c(first, others[seq_len(ncol(points) - 1L)]), , drop = FALSE])
   complete <- function(free) feasible_transform(matrix(free, ncol(points) - 1L), points)
   crispness <- function(free) {
     transform <- complete(free)
@@ -197,13 +196,6 @@ pcca_transform <- function(points) {
 
 solve_sets <- function(...) {
   with_context(solve(..., tol = 1e-14), "The data do not tell this many sets apart", "numerical")
-}
-
-# Each vertex is the point farthest from the span of those before it.
-simplex_vertices <- function(points) {
-  first <- which.max(rowSums(points^2))
-  edges <- t(shift_columns(points, -points[first, ]))
-  c(first, qr(edges, LAPACK = TRUE)$pivot[seq_len(ncol(points) - 1L)])
 }
 
 # The first column makes memberships sum to a constant, and the first row lifts each one's least

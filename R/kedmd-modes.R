@@ -70,7 +70,7 @@ mode_table <- function(fit, k = NULL) {
   values <- fit$koopman$values[index]
   explained <- fit[["cache"]]$explained %||% explained_variance(fit, index)
   table <- list2DF(list(
-    index = index, eigenvalue = values, period = cycle_periods(values, step_time(fit)),
+    index = index, eigenvalue = values, period = 2 * pi * step_time(fit) / abs(Arg(values)),
     timescale = decay_times(values, step_time(fit)), explained = explained
   ))
   `row.names<-`(table[utils::head(order(-signif(explained, 8L)), k), ], NULL)

@@ -44,24 +44,26 @@ operator_matrix <- function(object, basis = NULL, newdata = NULL) {
   if (!is.null(newdata) && basis != "features") {
     abort("{.arg newdata} needs {.code basis = \"features\"}.")
   }
+  features_at <- function(values) {
+    scores <- evaluate_expansion(object$operator$scores, values)
+    if (object$center) cbind(rep(1, nrow(scores)), scores) else scores
+  }
   switch(basis,
-    features = structure(feature_matrix(object), features = optional(function(rows) {
-      at_states(object, rows, function(values) model_features(object, values))
-    }, newdata)),
+    features = structure(feature_matrix(object),
+                         features = if (!is.null(newdata)) at_states(object, newdata, features_at)),
     successors = {
       design <- regression_design(materialise(object, "The matrix of successors"))
       regression_weights(as_regression(object), successor_points(design))
     },
     levels = {
       levels <- object$state_columns$levels[[1L]]
-      means <- next_means(object)
-      structure(evaluate_expansion(means, cbind(as.double(seq_along(levels)))),
+      structure(evaluate_expansion(next_means(object), cbind(as.double(seq_along(levels)))),
                 dimnames = list(levels, levels))
     }
   )
 }
 
-# The operator on the functions of model_features().
+# The operator on the constant, if the fit is centred, and then its scores.
 feature_matrix <- function(fit) {
   transition <- fit$transition
   if (!fit$center) {
@@ -70,17 +72,12 @@ feature_matrix <- function(fit) {
   cbind(c(1, 0 * transition$intercept), rbind(transition$intercept, transition$matrix))
 }
 
-model_features <- function(fit, values) {
-  features <- evaluate_expansion(fit$operator$scores, values)
-  if (fit$center) cbind(rep(1, nrow(features)), features) else features
-}
-
 #' @rdname operator_matrix
 #' @export
 stationary_law <- function(object) {
   object <- check_kedmd(object)
   if (length(object$koopman$values) == 0L) abort("This fit has no eigenvalues.")
-  object <- materialise(object, "The stationary law")
+  object <- materialise(object, "The stationary distribution")
   design <- regression_design(object)
   mode <- order(object$koopman$position > 0L, Mod(object$koopman$values - 1))[1L]
   density <- Re(evaluate_modes(density_modes(object, mode),
@@ -94,8 +91,7 @@ stationary_law <- function(object) {
 #' @rdname operator_matrix
 #' @export
 as_cme <- function(object) {
-  object <- check_kedmd(object)
-  object <- materialise(object, "as_cme()")
+  object <- materialise(check_kedmd(object), "as_cme()")
   design <- regression_design(object)
   outputs <- successor_states(object, design)
   design$points <- design_points(design, seq_along(design$from))

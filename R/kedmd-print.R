@@ -1,8 +1,12 @@
 #' @export
 print.kembed_kedmd <- function(x, ...) {
   x <- migrate(x)
-  print_model(x)
-  print_modes(mode_table(x, 6L), x)
+  table <- mode_table(x, 6L)
+  print_kedmd(x, table, list(
+    eigenvalue = format_eigenvalues(table$eigenvalue),
+    modulus = format_fixed(Mod(table$eigenvalue)), period = format_number(table$period),
+    timescale = format_number(table$timescale), explained = format_share(table$explained)
+  ))
   invisible(x)
 }
 
@@ -17,7 +21,6 @@ summary.kembed_kedmd <- function(object, k = 6, level = 0.95, ...) {
 
 #' @export
 print.summary.kembed_kedmd <- function(x, ...) {
-  print_model(x$fit)
   table <- x$modes
   interval <- function(name) {
     ends <- lapply(table[paste0(name, c("_lwr", "_upr"))], format_number, digits = 3L)
@@ -29,11 +32,12 @@ print.summary.kembed_kedmd <- function(x, ...) {
                 residual = format_fixed(table$residual, 3L),
                 reliable = ifelse(table$reliable, "yes", "no"))
   names(shown)[c(2L, 4L)] <- paste0(format(100 * x$level), "% interval")
-  print_modes(table, x$fit, shown)
+  print_kedmd(x$fit, table, shown)
   invisible(x)
 }
 
-print_model <- function(fit) {
+# The settings, and the columns `shown` of a `table` of modes.
+print_kedmd <- function(fit, table, shown) {
   chosen <- function(parts) {
     parts <- intersect(parts, fit$chosen)
     if (length(parts) > 0L) paste0(" (", paste(parts, collapse = " and "), " chosen)")
@@ -48,9 +52,6 @@ print_model <- function(fit) {
     Kernel = paste0(format(fit$kernels$x), chosen("bandwidth")),
     operator_fields(fit, "blocked cross-validation")
   ))
-}
-
-print_modes <- function(table, fit, shown = mode_columns(table)) {
   if (nrow(table) > 0L) {
     writeLines(c("", "Modes, by variance explained:"))
     print(matrix(unlist(shown), nrow(table), dimnames = list(table$index, names(shown))),
@@ -61,15 +62,6 @@ print_modes <- function(table, fit, shown = mode_columns(table)) {
     writeLines(c("", paste0("An eigenvalue has modulus 1 + ", format_number(largest - 1, 2L),
                             ", outside the unit circle: the fit is unstable.")))
   }
-}
-
-mode_columns <- function(table) {
-  values <- table$eigenvalue
-  list(
-    eigenvalue = format_eigenvalues(values),
-    modulus = format_fixed(Mod(values)), period = format_number(table$period),
-    timescale = format_number(table$timescale), explained = format_share(table$explained)
-  )
 }
 
 format_eigenvalues <- function(values, digits = 4L) {

@@ -21,8 +21,8 @@ new_simulator <- function(fit) {
   upcoming <- next_observations(design, rows, next_count(fit), fit$differences)
   targets <- one_hot(clip_numeric_columns(upcoming, limits = covariance$limits))
   simulator <- list(source = rep(seq_len(ncol(upcoming$values)),
-                               pmax(lengths(upcoming$columns$levels), 1L)),
-                  numeric = !is_factor_column(upcoming$columns), supports = series_supports(fit))
+                                 pmax(lengths(upcoming$columns$levels), 1L)),
+                    numeric = !is_factor_column(upcoming$columns), supports = series_supports(fit))
   mean <- next_means(fit, covariance)
 
   pool <- design_rows(design, rows)
@@ -43,8 +43,8 @@ new_simulator <- function(fit) {
   spreads <- .Call(C_column_spreads, keys, seq_len(ncol(keys)))$spreads
   scale <- ifelse(spreads > 0, 1 / spreads, 0)
   c(simulator, list(keys = t(scale_columns(keys, scale)), scale = scale,
-                  cuts = cumsum(pool$weights)[-length(rows)] / sum(pool$weights),
-                  tries = as.integer(min(max(length(rows) %/% 25L, 2L), 48L))))
+                    cuts = cumsum(pool$weights)[-length(rows)] / sum(pool$weights),
+                    tries = as.integer(min(max(length(rows) %/% 25L, 2L), 48L))))
 }
 
 # The covariance of the features with the next observations, one-hot, and the `limits` at which

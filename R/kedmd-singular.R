@@ -31,13 +31,13 @@
 #' vamp_score(fit, faithful$waiting[201:272], k = 2)
 #' @export
 singular_functions <- function(object, newdata = NULL, k = 10) {
+  object <- check_kedmd(object)
   system <- singular_system(object, k)
   if (is.null(newdata)) {
     object <- materialise(object, "A result")
-    successors <- successor_points(object$design)
     return(list(values = system$values,
                 left = at_states(object, NULL, evaluate_expansion, system$left),
-                right = evaluate_expansion(system$right, successors)))
+                right = evaluate_expansion(system$right, successor_points(object$design))))
   }
   both <- at_states(object, newdata, evaluate_expansion,
                     bind_expansions(system[c("left", "right")]))
@@ -47,7 +47,6 @@ singular_functions <- function(object, newdata = NULL, k = 10) {
 
 # The singular `values`, and the `left` and `right` functions as expansions.
 singular_system <- function(fit, k) {
-  fit <- check_kedmd(fit)
   k <- optional(check_count, k, "k")
   design <- fit$design
   moments <- feature_moments(fit$nystrom, design, fit$request$control, both_squares = TRUE)
@@ -76,6 +75,7 @@ singular_system <- function(fit, k) {
 #' @rdname singular_functions
 #' @export
 vamp_score <- function(object, newdata = NULL, k = NULL, y = NULL) {
+  object <- check_kedmd(object)
   system <- singular_system(object, k)
   if (is.null(newdata)) {
     if (!is.null(y)) abort("{.arg y} needs {.arg newdata}.")

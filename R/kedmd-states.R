@@ -17,7 +17,14 @@ state_range <- function(fit) {
 }
 
 new_states <- function(fit, newdata) {
-  if (fit$delays > 1L && holds_states(fit, newdata)) {
+  # A series with extra columns may happen to be as wide as a state, so any names decide.
+  columns <- fit$state_columns
+  holds_states <- if (is.null(columns$names) || is.null(colnames(newdata))) {
+    NCOL(newdata) == length(columns$units)
+  } else {
+    all(columns$names %in% colnames(newdata))
+  }
+  if (fit$delays > 1L && holds_states) {
     return(as_newdata(newdata, fit$state_columns))
   }
   series <- new_trajectories(newdata, fit$series$columns)
@@ -25,15 +32,6 @@ new_states <- function(fit, newdata) {
   states <- matrix(NA_real_, nrow(series$values), length(fit$state_columns$units))
   if (length(rows) > 0L) states[rows, ] <- states_at(series, rows, fit)$values
   states
-}
-
-# A series with extra columns may happen to be as wide as a state, so names decide if there are any.
-holds_states <- function(fit, newdata) {
-  names <- fit$state_columns$names
-  if (is.null(names) || is.null(colnames(newdata))) {
-    return(NCOL(newdata) == length(fit$state_columns$units))
-  }
-  all(names %in% colnames(newdata))
 }
 
 state_labels <- function(fit) {

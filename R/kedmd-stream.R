@@ -1,14 +1,11 @@
 # kedmd() on a stream.
 
 is_large_series <- function(x, y, request) {
-  parts <- trajectory_list(x)
-  if (length(parts) == 0L || request$control$solver == "dense") {
-    return(FALSE)
-  }
   if (!is.null(y)) {
     return(is_large_table(x, y, request$control))
   }
-  sum(as.double(vapply(parts, NROW, 0L))) >
+  parts <- trajectory_list(x)
+  length(parts) > 0L && request$control$solver != "dense" && sum(vapply(parts, NROW, 0)) >
     resident_rows(state_width(table_width(parts[[1L]]), plain_window(request)))
 }
 
@@ -21,13 +18,12 @@ state_width <- function(columns, window) {
 series_in_memory <- function(x, y, weights, request) {
   parts <- if (is.null(y)) trajectory_list(x) else list(x, y)
   lengths <- as.double(vapply(parts, NROW, 0L))
-  data <- list(blocks = parts, args = trajectory_args(x), paired = !is.null(y),
-               form = series_form(x))
+  data <- list(blocks = parts, paired = !is.null(y), form = series_form(x, paired = !is.null(y)))
   if (data$paired) {
-    return(replace(data, c("args", "count", "weights", "form"), list(
-      c("x", "y"), lengths[1L], optional(given_weights, weights, lengths[1L]), paired_form(x)
-    )))
+    return(c(data, list(args = c("x", "y"), count = lengths[1L],
+                        weights = optional(given_weights, weights, lengths[1L]))))
   }
+  data$args <- trajectory_args(x)
   data$count <- sum(lengths)
   data[c("ends", "trajectory_ends")] <- list(cumsum(lengths))
   data$weights <- observation_weights(weights, list(lengths = as.integer(lengths), paired = FALSE),
@@ -48,7 +44,11 @@ series_stream <- function(x, y, weights, request) {
   layout <- new_series_layout(plain_window(request), row_lag)
   if (is_shards(x)) {
     if (!is.null(y) || !is.null(weights)) abort("Shards cannot have {.arg y} or {.arg weights}.")
-    stream <- survey_shards(shard_stream(x, layout), control)
+    stream <- survey_stream(shard_stream(x, layout), control)
+    notes <- lapply(stream$all_chunks, `[[`, "notes")
+    stream$dt <- common_step(unlist(lapply(notes, `[[`, "dt")))
+    stream$form <- notes[[length(notes)]]$form
+    stream$form$is_univariate_ts <- all(vapply(notes, function(n) n$form$is_univariate_ts, NA))
   } else {
     data <- series_in_memory(x, y, weights, request)
     size <- max(slice_rows(state_width(table_width(data$blocks[[1L]]), plain_window(request))),
@@ -58,15 +58,6 @@ series_stream <- function(x, y, weights, request) {
   }
   check_enough_rows(stream$count, request$min_rows, "x", "pair")
   check_window(list(paired = !is.null(y), columns = stream$layout$columns$to), request)
-  stream
-}
-
-survey_shards <- function(stream, control) {
-  stream <- survey_stream(stream, control)
-  notes <- lapply(stream$all_chunks, `[[`, "notes")
-  stream$dt <- common_step(unlist(lapply(notes, `[[`, "dt")))
-  stream$form <- notes[[length(notes)]]$form
-  stream$form$is_univariate_ts <- all(vapply(notes, function(n) n$form$is_univariate_ts, NA))
   stream
 }
 
@@ -154,11 +145,11 @@ subsample_kedmd <- function(fit, stream) {
   if (length(kept$rows) == stream$count) {
     return(fit)
   }
-  moving <- nonstationary_modes(fit, design)
-  cache <- list(range = state_range(fit), explained = explained_variance(fit, moving))
+  varying <- nonstationary_modes(fit, design)
+  cache <- list(range = state_range(fit), explained = explained_variance(fit, varying))
   if (is_sharded(stream)) {
     # Those that eigenfunctions() and plot() give by default.
-    modes <- union(leading_modes(fit, 10L), utils::head(moving[order(-cache$explained)], 4L))
+    modes <- union(leading_modes(fit, 10L), utils::head(varying[order(-cache$explained)], 4L))
     cache$scales <- replace(rep(NA_complex_, max(modes, 0L)), modes, mode_scales(fit, modes))
     cache$upcoming <- next_covariance(fit)
     cache$simulator <- new_simulator(replace(fit, "cache", list(cache)))
@@ -177,9 +168,7 @@ subsample_kedmd <- function(fit, stream) {
 last_observations <- function(fit, stream) {
   count <- 1000 + 4 * pair_dependence(fit)
   chunk <- stream$all_chunks[[length(stream$all_chunks)]]
-  if (!is_sharded(stream)) {
-    chunk$rows <- c(max(stream$data$count - count, 1), stream$data$count)
-  }
+  if (!is_sharded(stream)) chunk$rows <- c(max(stream$data$count - count, 1), stream$data$count)
   map_stream(list(chunk), part_job(stream, partial(part_end, count)), "Reading the end",
              fit$request$control)[[1L]]
 }

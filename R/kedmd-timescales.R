@@ -30,8 +30,9 @@ timescales <- function(object, lags = NULL, k = 3, level = 0.95) {
   k <- check_count(k, "k")
   level <- check_level(level)
   object <- materialise_slices(object)
-  lags <- check_lags(lags %||% default_lags(object), object)
-  per_pass <- if (is_streamed(object$design)) 1L else lags_per_pass
+  lags <- check_lags(lags, object)
+  # This bounds the r x r matrices that are held at once.
+  per_pass <- if (is_streamed(object$design)) 1L else 12L
   tables <- lapply(unname(split(lags, (seq_along(lags) - 1L) %/% per_pass)), function(lags) {
     designs <- lagged_designs(object, lags)
     do.call(rbind, Map(function(lag, design, moments) {
@@ -41,25 +42,17 @@ timescales <- function(object, lags = NULL, k = 3, level = 0.95) {
   structure(do.call(rbind, tables), class = c("kembed_timescales", "data.frame"))
 }
 
-# It bounds the r x r matrices that are held at once.
-lags_per_pass <- 12L
-
-default_lags <- function(fit) {
-  longest <- (longest_run(fit) - window_span(fit)) / 4
-  round(fit$lag * max(min(longest / fit$lag, 32), 1)^(0:9 / 9))
-}
-
 check_lags <- function(lags, fit) {
+  room <- longest_run(fit) - window_span(fit)
+  lags <- lags %||% round(fit$lag * max(min(room / 4 / fit$lag, 32), 1)^(0:9 / 9))
   check_that(is.numeric(lags) && length(lags) > 0L, lags, "lags", "whole numbers")
   lags <- sort(unique(vapply(lags, check_count, 0L, "lags", USE.NAMES = FALSE)))
   pairs <- if (is_streamed(fit$design)) {
-    longest_run(fit) - window_span(fit) - max(lags) + 1
+    room - max(lags) + 1
   } else {
     length(pair_starts(fit$series, fit, max(lags)))
   }
-  if (pairs < 2L) {
-    abort("{.arg lags} holds {max(lags)}, which leaves fewer than 2 pairs.")
-  }
+  if (pairs < 2L) abort("{.arg lags} holds {max(lags)}, which leaves fewer than 2 pairs.")
   lags
 }
 

@@ -1,5 +1,5 @@
-# What a kedmd() is tuned for. `on_rows(rows)` gives the `folds` and `targets` of those pairs, and
-# `effective` is the number of pairs that do not overlap.
+# What a kedmd() is tuned for. `on_rows(rows)` gives those pairs' `folds`, `weights` and `targets`,
+# and `effective` is the number of pairs that do not overlap.
 transition_problem <- function(pairs, series, window, row_lag, request) {
   dependence <- window_span(window) + row_lag - 1
   on_rows <- function(rows) {
@@ -8,7 +8,7 @@ transition_problem <- function(pairs, series, window, row_lag, request) {
     newest <- part_outputs(part, seq_along(rows), seq_along(series$columns$units))
     successors <- list(values = newest, columns = series$columns)
     partials <- observation_targets(successors, weights, request$center)
-    list(folds = pair_folds(pairs, pairs$states, rows, dependence),
+    list(folds = pair_folds(pairs, pairs$states, rows, dependence), weights = weights,
          targets = cached_targets(bind_targets(lapply(partials, new_targets, part)), length(rows)))
   }
   list(on_rows = on_rows, row_lag = row_lag, dependence = dependence,
@@ -34,8 +34,7 @@ tune_kernel <- function(requested, pairs, problem, request) {
   }
   rows <- held_rows(pairs, min(max(n %/% 8L, 5000L), 100000L))
   states <- rows_of(pairs$states, pairs$from[rows])
-  trial <- c(problem$on_rows(rows), list(states = states, max_pivots = trial_pivots,
-                                         weights = as_weights(pairs$weights[rows], length(rows))))
+  trial <- c(problem$on_rows(rows), list(states = states, max_pivots = trial_pivots))
   best <- search_width(requested, start, trial, request, function(risks) min(rowMeans(risks)))
   list(kernel = best$kernel,
        lambda = best$lambda[which.min(rowMeans(best$risks))] * length(rows) / n,
@@ -54,8 +53,8 @@ tune_transition <- function(nystrom, design, request, problem, dense) {
   risk <- exp(rowMeans(path$risks))
   spectrum <- transition_spectrum(nystrom, design, path$moments, request$reversible)
   solve_at <- function(position, filter = unreduced(request$filter)) {
-    model <- transition_model(spectrum, design, path$lambda[position], filter, dense)
-    c(model, list(koopman = koopman_spectrum(model, request)))
+    request$filter <- filter
+    transition_model(spectrum, design, path$lambda[position], request, dense)
   }
   # Directions that add next to nothing to predictions still add noise to the spectrum.
   first <- which(risk <= min(risk) * (1 + min(1e-3, 50 / row_count(design))))[1L]
@@ -100,16 +99,7 @@ follows_outliers <- function(model, design, row_lag, control) {
   modes <- koopman_modes(model, slow_modes(model$koopman, 2L, 0))
   # A constant, which is large near the eigenvalue 1, would hide where a function varies.
   modes$constants[] <- 0
-  sums <- over_chunks(design, partial(mode_concentration, modes_expansion(modes)), add_lists,
-                     "Checking the slow modes", control)
-  any(sums[[1L]]^2 / sums[[2L]] < min(10 * row_lag, row_count(design) / 40), na.rm = TRUE)
-}
-
-# For each mode, the sum of the pairs' shares of its square, and of those shares' squares.
-mode_concentration <- function(part, functions) {
-  sum_batches(length(part$from), function(rows) {
-    parts <- evaluate_expansion(functions, design_points(part, rows))
-    shares <- part$weights[rows] * squared_parts(parts)
-    list(colSums(shares), colSums(shares^2))
-  })
+  sizes <- over_chunks(design, partial(mode_sizes, modes_expansion(modes)), add_mode_sizes,
+                       "Checking the slow modes", control)
+  any(sizes$squares^2 / sizes$fourths < min(10 * row_lag, row_count(design) / 40), na.rm = TRUE)
 }

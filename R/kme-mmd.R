@@ -60,9 +60,7 @@ read_sides <- function(x, y, kernel, unbiased = FALSE) {
 # A sample with its `weights`, in the `columns` of an earlier one if there is any.
 read_side <- function(side, arg, columns, unbiased = FALSE, extend = TRUE) {
   sample <- if (is_kme(side)) {
-    if (is.null(columns)) side$sample else conform_encoded(side$sample, columns, arg, extend)
-  } else if (is.null(columns)) {
-    as_sample(side, arg)
+    conform_encoded(side$sample, columns, arg, extend)
   } else {
     conform_sample(side, columns, arg, extend)
   }
@@ -87,7 +85,9 @@ shared_kernel <- function(embeddings) {
   }))
   same_layout <- length(Filter(function(layout) sum(lengths(layout)) > 0L, layouts)) <= 1L
   # A column that is constant within each sample may still differ between them.
-  if (length(resolved) == 1L && same_layout && !ignores_a_column(resolved[[1L]])) {
+  uses_all <- function(leaf) all(is.finite(leaf[["bandwidth"]]))
+  if (length(resolved) == 1L && same_layout &&
+        all(vapply(kernel_leaves(resolved[[1L]]), uses_all, NA))) {
     return(resolved[[1L]])
   }
   if (length(requested) != 1L) {
@@ -98,8 +98,4 @@ shared_kernel <- function(embeddings) {
           "for each. Give {.arg kernel}, for the columns of {.arg x}.", kind = "kernel")
   }
   requested[[1L]]
-}
-
-ignores_a_column <- function(kernel) {
-  any(vapply(kernel_leaves(kernel), function(leaf) any(is.infinite(leaf[["bandwidth"]])), NA))
 }

@@ -1,11 +1,11 @@
-# A figure is all that a plot shows, as data. figure-base.R and figure-ggplot.R draw it.
+# A figure is all that a plot shows, as data. show-base.R and show-ggplot.R draw it.
 #   x, y    axes, as from figure_axis()
 #   layers  as from figure_layer(), bottom first
 #   key     a short note on how to read it, or NULL
 #   asp     1 if both axes have one scale, or NA
 new_figure <- function(x, y, ..., key = NULL, asp = NA) {
-  layers <- do.call(c, lapply(list(...), function(part) if (is_layer(part)) list(part) else part))
-  list(x = x, y = y, layers = layers, key = key, asp = asp)
+  as_layers <- function(part) if (inherits(part, "kembed_layer")) list(part) else part
+  list(x = x, y = y, layers = do.call(c, lapply(list(...), as_layers)), key = key, asp = asp)
 }
 
 # An axis spans its layers' data and `span`; or exactly `limits`.
@@ -43,10 +43,6 @@ figure_layer <- function(kind, ..., colour = plot_colours(1L), width = 2, dashes
     colour = colour, width = width, dashes = dashes, size = size, is_main = is_main,
     sizes_axes = sizes_axes
   ))
-}
-
-is_layer <- function(x) {
-  inherits(x, "kembed_layer")
 }
 
 axis_range <- function(figure, side) {

@@ -16,8 +16,36 @@
 #' @name autoplot.kembed
 NULL
 
+# Series and shades are mapped, so that the user's own scales can replace ours.
 autoplot_figure <- function(object, ...) {
-  as_ggplot(as_figure(object, ...))
+  figure <- as_figure(object, ...)
+  series <- figure_levels(figure, "series")
+  panels <- figure_levels(figure, "panel")
+  layers <- lapply(figure$layers, ggplot_layer, figure)
+  kinds <- vapply(Filter(function(layer) !is.null(layer$data[["series"]]), figure$layers), `[[`, "",
+                  "kind")
+  limits <- lapply(c(x = "x", y = "y"), function(side) {
+    on_axis(axis_range(figure, side), figure[[side]])
+  })
+  ggplot2::ggplot() + layers + list(
+    ggplot_scale(figure$x, "x"), ggplot_scale(figure$y, "y"),
+    if (!all(kinds %in% filled_kinds)) {
+      ggplot2::scale_colour_manual(values = plot_colours(length(series)), name = NULL)
+    },
+    if (any(kinds %in% filled_kinds)) {
+      ggplot2::scale_fill_manual(values = plot_colours(length(series)), name = NULL)
+    },
+    if (any(vapply(figure$layers, function(layer) !is.null(layer$data[["shade"]]), NA))) {
+      ggplot2::scale_colour_gradientn(colours = shade_colours(), limits = c(-1, 1), guide = "none")
+    },
+    if (length(panels) > 0L) ggplot2::facet_wrap("panel"),
+    if (is.na(figure$asp)) {
+      ggplot2::coord_cartesian(limits$x, limits$y)
+    } else {
+      ggplot2::coord_fixed(figure$asp, limits$x, limits$y)
+    },
+    ggplot2::labs(x = figure$x$label, y = figure$y$label, caption = figure$key)
+  )
 }
 
 # nolint start: object_name_linter. The linter cannot see a generic in Suggests.
@@ -74,46 +102,13 @@ autoplot.kembed_backtest <- autoplot_figure
 
 # nolint end
 
-# A figure as a ggplot. Series and shades are mapped, so that the user's own scales can replace
-# ours.
-as_ggplot <- function(figure) {
-  series <- figure_levels(figure, "series")
-  panels <- figure_levels(figure, "panel")
-  layers <- lapply(figure$layers, ggplot_layer, figure)
-  kinds <- vapply(Filter(function(layer) !is.null(layer$data[["series"]]), figure$layers), `[[`, "",
-                  "kind")
-  limits <- lapply(c(x = "x", y = "y"), function(side) {
-    on_axis(axis_range(figure, side), figure[[side]])
-  })
-  ggplot2::ggplot() + layers + list(
-    ggplot_scale(figure$x, "x"), ggplot_scale(figure$y, "y"),
-    if (!all(kinds %in% filled_kinds)) {
-      ggplot2::scale_colour_manual(values = plot_colours(length(series)), name = NULL)
-    },
-    if (any(kinds %in% filled_kinds)) {
-      ggplot2::scale_fill_manual(values = plot_colours(length(series)), name = NULL)
-    },
-    if (any(vapply(figure$layers, function(layer) !is.null(layer$data[["shade"]]), NA))) {
-      ggplot2::scale_colour_gradientn(colours = shade_colours(), limits = c(-1, 1), guide = "none")
-    },
-    if (length(panels) > 0L) ggplot2::facet_wrap("panel"),
-    if (is.na(figure$asp)) {
-      ggplot2::coord_cartesian(limits$x, limits$y)
-    } else {
-      ggplot2::coord_fixed(figure$asp, limits$x, limits$y)
-    },
-    ggplot2::labs(x = figure$x$label, y = figure$y$label, caption = figure$key)
-  )
-}
-
 filled_kinds <- c("band", "bars")
 
 ggplot_scale <- function(axis, side) {
   scale <- function(kind, ...) getExportedValue("ggplot2", paste0("scale_", side, "_", kind))(...)
   if (axis$log) {
-    return(scale("log10"))
-  }
-  if (!is.null(axis$levels)) {
+    scale("log10")
+  } else if (!is.null(axis$levels)) {
     scale("continuous", breaks = seq_along(axis$levels), labels = axis$levels, minor_breaks = NULL)
   }
 }

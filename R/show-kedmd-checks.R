@@ -62,8 +62,6 @@ sets_figure <- function(sets, ..., columns = NULL) {
   view <- state_view(sets$fit, columns)
   membership <- memberships(sets$functions, view$values)
   names <- paste("set", levels(sets$set))
-  if (view$is_line) {
-    return(state_curves(view, membership, "Membership", names))
-  }
-  state_map(view, series = as_series(names)[max.col(membership, "first")])
+  state_figure(view, membership, "Membership", names,
+               series = as_series(names)[max.col(membership, "first")])
 }

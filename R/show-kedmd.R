@@ -96,12 +96,9 @@ eigenfunction_figure <- function(fit, k, operator, shown_columns) {
   view <- state_view(fit, shown_columns)
   values <- Re(evaluate_modes(scaled_modes(fit, index, operator), view$values))
   names <- format_eigenvalues(fit$koopman$values[index], 3L)
-  if (view$is_line) {
-    return(state_curves(view, values, "Eigenfunction", names))
-  }
   limits <- column_quantiles(abs(values), 0.98) + .Machine$double.xmin
-  state_map(view, shade = clamp(scale_columns(values, 1 / limits), c(-1, 1)),
-            panel = as_series(names, nrow(values)), key = "blue is negative")
+  state_figure(view, values, "Eigenfunction", names, panel = as_series(names, nrow(values)),
+               shade = clamp(scale_columns(values, 1 / limits), c(-1, 1)), key = "blue is negative")
 }
 
 forecast_figure <- function(fit, steps, shown_columns) {
@@ -153,12 +150,13 @@ state_view <- function(fit, columns) {
        axes = utils::tail(c(list(figure_axis("Time")), lapply(shown, axis)), 2L))
 }
 
-state_curves <- function(view, curves, label, names) {
-  new_figure(view$axis, figure_axis(label), if (is.null(view$axis$levels)) rug_layer(view$data),
-             curve_layer(view$axis, view$values, curves, names))
-}
-
-state_map <- function(view, ..., key = NULL) {
+# On a line, the `curves` with their `label` and `names`; else the states, as `...` colours them.
+state_figure <- function(view, curves, label, names, ..., key = NULL) {
+  if (view$is_line) {
+    return(new_figure(view$axis, figure_axis(label),
+                      if (is.null(view$axis$levels)) rug_layer(view$data),
+                      curve_layer(view$axis, view$values, curves, names)))
+  }
   new_figure(view$axes[[1L]], view$axes[[2L]], key = key,
              figure_layer("points", x = view$positions[[1L]], y = view$positions[[2L]], ...,
                           size = 0.6, is_main = TRUE))

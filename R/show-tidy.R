@@ -76,11 +76,7 @@ glance.kembed_cme <- function(x, ...) {
 #' @exportS3Method generics::tidy kembed_kedmd
 tidy.kembed_kedmd <- function(x, k = NULL, conf.int = FALSE, conf.level = 0.95, ...) {
   x <- migrate(x)
-  table <- if (check_flag(conf.int, "conf.int")) {
-    modes(x, k, conf.level)
-  } else {
-    mode_table(x, k)
-  }
+  table <- if (check_flag(conf.int, "conf.int")) modes(x, k, conf.level) else mode_table(x, k)
   as_tidy(table["index"], complex_columns(table$eigenvalue),
           Filter(Negate(is.complex), table[-1L]))
 }

@@ -15,7 +15,9 @@ resident_rows <- function(width) {
 }
 
 shard_stream <- function(shards, layout) {
-  list(chunks = shard_chunks(shards), read = shards$read, layout = layout)
+  chunks <- Map(function(i, label) list(source = shards$sources[[i]], label = label),
+                seq_along(shards$sources), shard_labels(shards$sources))
+  list(chunks = chunks, read = shards$read, layout = layout)
 }
 
 # Slices of about `size` of the rows 1 to n.
@@ -58,7 +60,12 @@ effective_rows <- function(design) {
 #   pool(parts)               one part of them all
 #   design(part, layout)      its `points`, `from` and `to`, and whatever partials read
 layout_methods <- function(layout) {
-  switch(layout$kind, table = table_layout(), series = series_layout())
+  switch(layout$kind,
+    table = list(shard = table_from_shard, slice = table_from_slice, samples = table_samples,
+                 take = take_table, pool = pool_tables, design = table_design),
+    series = list(shard = series_from_shard, slice = series_from_slice, samples = series_samples,
+                  take = take_pairs, pool = pool_pairs, design = series_design)
+  )
 }
 
 # A partial that applies `job` to a chunk's part, and to the chunk itself.

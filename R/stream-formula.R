@@ -107,8 +107,8 @@ raw_rows <- function(chunk, read, layout) {
 # first repeat.
 probe_rows <- function(data) {
   odd_rows <- function(column) {
-    twin <- anyDuplicated(column)
-    c(match(TRUE, is.na(column)), twin, match(column[twin], column),
+    repeated <- anyDuplicated(column)
+    c(match(TRUE, is.na(column)), repeated, match(column[repeated], column),
       if (is.numeric(column)) extreme_rows(column, 1L))
   }
   odd <- lapply(Filter(function(column) is.atomic(column) && is.null(dim(column)), data), odd_rows)

@@ -1,10 +1,5 @@
 # The layout of kedmd()'s data in a stream. A part has a `series`, and the rows of it at which each
 # pair `starts` and `ends`. The layout has the `window`, and the `row_lag` from start to end.
-series_layout <- function() {
-  list(shard = series_from_shard, slice = series_from_slice, samples = series_samples,
-       take = take_pairs, pool = pool_pairs, design = series_design)
-}
-
 new_series_layout <- function(window, row_lag) {
   list(kind = "series", window = window[c("delays", "differences")], row_lag = row_lag)
 }

@@ -30,12 +30,12 @@ survey_stream <- function(stream, control, check_notes = function(notes, first) 
   }
   stream$effective <- 1 / sum((masses / stream$mass)^2 * field("concentration"))
   seen <- field("length") > 0
-  marks <- lapply(stats::setNames(nm = names(surveys[seen][[1L]]$marks)), function(name) {
-    pool_extremes(lapply(surveys[seen], function(survey) survey$marks[[name]]), chunks[seen])
+  samples <- lapply(stats::setNames(nm = names(surveys[seen][[1L]]$extremes)), function(name) {
+    pool_extremes(lapply(surveys[seen], function(survey) survey$extremes[[name]]), chunks[seen])
   })
-  stream$layout$columns <- lapply(marks, `[[`, "columns")
-  stream$width <- sum(vapply(marks, function(pooled) ncol(pooled$values), 0L))
-  extremes <- lapply(marks, function(pooled) column_extremes(pooled)$rows)
+  stream$layout$columns <- lapply(samples, `[[`, "columns")
+  stream$width <- sum(vapply(samples, function(pooled) ncol(pooled$values), 0L))
+  extremes <- lapply(samples, function(pooled) column_extremes(pooled)$rows)
   stream$extremes <- sort(unique(unlist(extremes)))
   stream
 }
@@ -49,7 +49,7 @@ survey_part <- function(part, chunk, stream) {
   list(count = count, mass = mass, concentration = sum((part$weights / mass)^2),
        dropped = part$dropped, length = length, offset = part[["offset"]],
        notes = part$notes, digest = if (is_sharded(stream)) part_digest(part, methods),
-       marks = if (length > 0L) lapply(methods$samples(part), column_extremes))
+       extremes = if (length > 0L) lapply(methods$samples(part), column_extremes))
 }
 
 # A short sample whose columns list their extremes, so many at each end as the sample's `depth`
@@ -85,22 +85,22 @@ extreme_rows <- function(values, depth) {
   sort(union(lowest(values), lowest(-values)))
 }
 
-pool_extremes <- function(marks, chunks) {
-  columns <- marks[[1L]]$columns
-  depth <- marks[[1L]]$depth
-  for (i in seq_along(marks)) {
+pool_extremes <- function(samples, chunks) {
+  columns <- samples[[1L]]$columns
+  depth <- samples[[1L]]$depth
+  for (i in seq_along(samples)) {
     in_chunk(chunks[[i]], {
-      own <- marks[[i]]
+      own <- samples[[i]]
       positions <- column_positions(own$columns, columns, "data")
       check_no_extra_columns(own$columns$names[-positions])
-      marks[[i]] <- c(conform_encoded(own, columns, "data", extend = TRUE),
-                      list(rows = chunks[[i]]$before + own$rows[, positions, drop = FALSE],
-                           declared = own$declared[positions]))
+      samples[[i]] <- c(conform_encoded(own, columns, "data", extend = TRUE),
+                        list(rows = chunks[[i]]$before + own$rows[, positions, drop = FALSE],
+                             declared = own$declared[positions]))
     })
-    columns <- marks[[i]]$columns
+    columns <- samples[[i]]$columns
   }
-  pooled <- order_levels(pool_samples(marks), lapply(marks, `[[`, "declared"))
-  c(pooled, list(rows = do.call(rbind, lapply(marks, `[[`, "rows")), depth = depth))
+  pooled <- order_levels(pool_samples(samples), lapply(samples, `[[`, "declared"))
+  c(pooled, list(rows = do.call(rbind, lapply(samples, `[[`, "rows")), depth = depth))
 }
 
 check_no_extra_columns <- function(extra) {

@@ -1,11 +1,6 @@
 # The layout of cme()'s data in a stream. A part has the samples `x`, of the variables, and `y`, and
 # the `response` as the user holds it. The layout has a formula's `recipe` and, for shards, the
 # `call` that makes a model frame.
-table_layout <- function() {
-  list(shard = table_from_shard, slice = table_from_slice,
-       samples = table_samples, take = take_table, pool = pool_tables,
-       design = table_design)
-}
 
 # `data` holds `x`, `y`, `weights`, their `count`, the `args` that name x and y, and whether to drop
 # incomplete rows.
@@ -47,12 +42,14 @@ encode_table <- function(table, layout, args, drops) {
                y = part_sample(table$y, layout$columns$y, args[2L]), response = table$y))
 }
 
-# In the stream's columns once those are known.
+# In the stream's columns once those are known, and until then with each factor's `declared` levels.
 part_sample <- function(x, columns, arg, ...) {
+  sample <- conform_encoded(as_sample(x, arg, ...), columns, arg)
   if (is.null(columns)) {
-    return(c(as_sample(x, arg, ...), list(declared = declared_levels(x, arg))))
+    raw <- if (is.matrix(x)) vector("list", ncol(x)) else flatten_columns(x, arg)
+    sample$declared <- lapply(raw, levels)
   }
-  conform_encoded(as_sample(x, arg, ...), columns, arg)
+  sample
 }
 
 # A sample would miss most of a rare, heavy tail of the response, on which its variance may rest.

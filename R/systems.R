@@ -134,7 +134,12 @@ sim_lorenz <- function(n, x0 = NULL, dt = 0.01, sigma = 10, rho = 28, beta = 8 /
 #' @export
 sim_chain <- function(n, transition = NULL, x0 = NULL) {
   n <- check_path_length(n, 1L)
-  transition <- check_transition(transition %||% (diag(0.85, 3L) + 0.05))
+  transition <- transition %||% (diag(0.85, 3L) + 0.05)
+  is_square <- is_numeric_table(transition) && nrow(transition) == ncol(transition)
+  check_that(is_square && length(transition) > 0L && all(transition >= 0) &&
+               all(abs(rowSums(transition) - 1) < 1e-6), transition, "transition",
+             "a square matrix of probabilities whose rows sum to 1")
+  transition <- transition / rowSums(transition)
   count <- nrow(transition)
   states <- rownames(transition) %||% colnames(transition) %||% as.character(seq_len(count))
   if (is.null(x0)) {
@@ -145,14 +150,6 @@ sim_chain <- function(n, transition = NULL, x0 = NULL) {
   start <- pick_columns(as.vector(x0), states, "x0", 1L)
   cuts <- crossprod(upper.tri(transition), t(transition))[-1L, , drop = FALSE]
   factor(.Call(C_chain, cuts, start, stats::runif(n - 1L)), seq_len(count), states)
-}
-
-check_transition <- function(transition) {
-  is_square <- is_numeric_table(transition) && nrow(transition) == ncol(transition)
-  check_that(is_square && length(transition) > 0L && all(transition >= 0) &&
-               all(abs(rowSums(transition) - 1) < 1e-6), transition, "transition",
-             "a square matrix of probabilities whose rows sum to 1")
-  transition / rowSums(transition)
 }
 
 check_path_length <- function(n, columns) {

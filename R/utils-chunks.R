@@ -32,10 +32,7 @@ row_batches <- function(n) {
 
 # Stacks the matrices that `compute(rows)` gives for the batches of rows 1 to n.
 by_batches <- function(n, compute) {
-  if (n <= batch_rows) {
-    return(compute(seq_len(n)))
-  }
-  do.call(rbind, lapply(row_batches(n), compute))
+  if (n <= batch_rows) compute(seq_len(n)) else do.call(rbind, lapply(row_batches(n), compute))
 }
 
 # Adds up, element by element, the lists that `compute(rows)` gives for those batches.

@@ -1,25 +1,21 @@
+new_condition <- function(type, kind, message, call = user_call()) {
+  class <- paste0("kembed_", type)
+  structure(list(message = message, call = call),
+            class = c(paste0(class, "_", kind), class, type, "condition"))
+}
+
 # The strings in `...` form a cli template. Users' text enters only as a value substituted into it.
 abort <- function(..., kind = "input", env = parent.frame(), call = user_call()) {
-  stop(errorCondition(
-    cli::format_inline(paste(...), .envir = env),
-    class = c(paste0("kembed_error_", kind), "kembed_error"),
-    call = call
-  ))
+  stop(new_condition("error", kind, cli::format_inline(paste(...), .envir = env), call))
 }
 
 warn <- function(..., kind, env = parent.frame()) {
-  warning(warningCondition(
-    cli::format_inline(paste(...), .envir = env),
-    class = c(paste0("kembed_warning_", kind), "kembed_warning"),
-    call = user_call()
-  ))
+  warning(new_condition("warning", kind, cli::format_inline(paste(...), .envir = env)))
 }
 
 inform <- function(..., kind, env = parent.frame()) {
-  message(structure(
-    list(message = paste0(cli::format_inline(paste(...), .envir = env), "\n"), call = user_call()),
-    class = c(paste0("kembed_message_", kind), "kembed_message", "message", "condition")
-  ))
+  text <- cli::format_inline(paste(...), .envir = env)
+  message(new_condition("message", kind, paste0(text, "\n")))
 }
 
 # The call by which the user entered the package, found by following callers and not the stack:
@@ -45,11 +41,8 @@ with_context <- function(code, context, kind = "input") {
 }
 
 describe <- function(value) {
-  if (is.atomic(value) && length(value) == 1L && !is.object(value)) {
+  if (is.null(value) || (is.atomic(value) && length(value) == 1L && !is.object(value))) {
     return(deparse(as.vector(value), control = NULL)[1L])
-  }
-  if (is.null(value)) {
-    return("NULL")
   }
   shape <- if (is.null(dim(value))) "of length" else "of size"
   paste0("<", class(value)[1L], "> ", shape, " ",

@@ -29,10 +29,7 @@ format_rank <- function(rank, error, capped) {
 
 # The user's expression for an argument, if it is short enough to label an axis.
 short_label <- function(expression, default) {
-  if (!is.language(expression)) {
-    return(default)
-  }
-  text <- deparse(expression, nlines = 2L)
+  text <- if (is.language(expression)) deparse(expression, nlines = 2L)
   if (length(text) == 1L && nchar(text) <= 30L) text else default
 }
 

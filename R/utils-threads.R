@@ -14,10 +14,7 @@
 #' kembed_threads(old)
 #' @export
 kembed_threads <- function(n) {
-  if (missing(n)) {
-    return(.Call(C_threads, NULL))
-  }
-  invisible(.Call(C_threads, check_count(n, "n")))
+  if (missing(n)) .Call(C_threads, NULL) else invisible(.Call(C_threads, check_count(n, "n")))
 }
 
 .onLoad <- function(libname, pkgname) {

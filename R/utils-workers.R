@@ -12,7 +12,9 @@ call_partial <- function(partial, ...) {
 
 # Folds the results of the partial `job` on each chunk, in order. NULL results are skipped.
 fold_stream <- function(chunks, job, combine, label, control) {
-  result_of <- if (uses_workers(chunks)) {
+  uses_workers <- !is.null(chunks[[1L]]$label) && requireNamespace("future", quietly = TRUE) &&
+    !inherits(future::plan("list")[[1L]], "sequential")
+  result_of <- if (uses_workers) {
     remote_results(chunks, job)
   } else {
     function(i) {
@@ -35,11 +37,6 @@ map_stream <- function(chunks, job, label, control) {
 
 listed <- function(chunk, job) {
   list(call_partial(job, chunk))
-}
-
-uses_workers <- function(chunks) {
-  !is.null(chunks[[1L]]$label) && requireNamespace("future", quietly = TRUE) &&
-    !inherits(future::plan("list")[[1L]], "sequential")
 }
 
 # A function that gives the results in turn. Only a few futures run ahead of it, so that results do
