@@ -3,7 +3,7 @@ template:
   bootstrap: 5
 
 reference:
-- title: Conditional laws
+- title: Conditional distributions
   contents: [cme, predict.kembed_cme, expected_value, simulate.kembed_cme, summary.kembed_cme,
              residuals.kembed_cme, plot.kembed_cme, embedding, risk, conditional_covariance,
              kernel_bayes]
@@ -23,4 +23,4 @@ reference:
 articles:
 - title: Articles
   navbar: ~
-  contents: [kembed, operators, embeddings, dynamics, testing, large-data, migration]
+  contents: [kembed, operators, embeddings, dynamics, testing, large-data, migration, methods]

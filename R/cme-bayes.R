@@ -1,19 +1,13 @@
 #' Kernel Bayes' rule
 #'
 #' Changes the prior of a conditional mean embedding. The fit's response \eqn{Y} is the parameter
-#' and its input \eqn{X} the observation; the training pairs need only have the right law of \eqn{X}
-#' given \eqn{Y}. The result describes the posterior law of \eqn{Y} given \eqn{X} under `prior`.
+#' and its input \eqn{X} the observation; the training pairs need only have the right distribution
+#' of \eqn{X} given \eqn{Y}. The result describes the posterior of \eqn{Y} given \eqn{X} under
+#' `prior`.
 #'
-#' Both methods first express the prior, with weights \eqn{a} at points \eqn{u}, by weights on the
-#' training rows: \eqn{\gamma = (G + n \epsilon I)^{-1} G_{yu} a}, in the fit's output kernel.
-#' `"weighted"` then refits with the weights \eqn{\max(\gamma, 0)} (Xu and others, 2022).
-#' `"original"` keeps their signs, and is uncentred (Fukumizu, Song and Gretton, 2013): with
-#' \eqn{\Gamma = \mathrm{diag}(\gamma)},
-#' \eqn{w(x) = \Gamma K ((\Gamma K)^2 + \delta I)^{-1} \Gamma k_x}.
-#'
-#' A `kernel_y` that was given is used as it is, and blurs a prior much narrower than its bandwidth.
-#' The default one is narrowed for this step to half the prior's standard deviation, down to a
-#' twentieth of its own width.
+#' `"weighted"` refits with importance weights (Xu and others). `"original"` keeps negative weights,
+#' and is uncentred (Fukumizu and others). A `kernel_y` that was given blurs a prior much narrower
+#' than its bandwidth; the default one adapts. `vignette("methods")` has the formulas.
 #'
 #' @param object A fit from [cme()]. Its kernels, regulariser and centring carry over.
 #' @param prior A [sample][kembed-package] of the response, or a [kme()] of one.
@@ -23,6 +17,11 @@
 #'   and otherwise chooses it again.
 #' @param delta Positive number, for `"original"`. `NULL` is the square of the fit's `lambda`.
 #' @return A `kembed_cme`; see [cme()].
+#' @references Fukumizu, K., Song, L. and Gretton, A. (2013). Kernel Bayes' rule: Bayesian inference
+#' with positive definite kernels. *Journal of Machine Learning Research*, 14, 3753-3783.
+#'
+#' Xu, L., Chen, Y., Doucet, A. and Gretton, A. (2022). Importance weighted kernel Bayes' rule.
+#' *International Conference on Machine Learning*.
 #' @examples
 #' # How deep is a quake, given its longitude, if deep ones are thought five times as likely?
 #' fit <- cme(depth ~ long, quakes[1:400, ])

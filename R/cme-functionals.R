@@ -12,7 +12,7 @@ expected_value.kembed_cme <- function(object, f, newdata = NULL, ...) {
                 colnames(values))
 }
 
-#' The conditional law as a mean embedding
+#' The conditional distribution as a mean embedding
 #'
 #' The raw estimate \eqn{F(x) = \sum_i w_i(x) \psi(y_i)} as a [kme()] in the fit's output kernel.
 #' Its weights can be negative, and those of an uncentred fit need not sum to one.
@@ -20,6 +20,12 @@ expected_value.kembed_cme <- function(object, f, newdata = NULL, ...) {
 #' @param object A fit from [cme()].
 #' @param newdata A [sample][kembed-package] with the fit's inputs, and no `NA`.
 #' @return A `kembed_kme` if `newdata` has one row, and otherwise a list with one for each row.
+#' @references Song, L., Huang, J., Smola, A. and Fukumizu, K. (2009). Hilbert space embeddings of
+#' conditional distributions with applications to dynamical systems. *International Conference on
+#' Machine Learning*, 961-968.
+#'
+#' Klebanov, I., Schuster, I. and Sullivan, T. J. (2020). A rigorous theory of conditional mean
+#' embeddings. *SIAM Journal on Mathematics of Data Science*, 2, 583-606.
 #' @examples
 #' fit <- cme(eruptions ~ waiting, faithful)
 #' laws <- embedding(fit, data.frame(waiting = c(50, 55, 85)))
@@ -41,17 +47,17 @@ embedding <- function(object, newdata) {
 
 #' Expected conditional covariance
 #'
-#' Estimates \eqn{E\,\mathrm{Cov}(f(Y) \mid X)} by the formula for conditioning a Gaussian,
-#' \eqn{C_Y - C_{YX} g(C_X) C_{XY}}, where \eqn{g} is the fit's regularised inverse. Klebanov,
-#' Schuster and Sullivan show that this holds in feature space although the features are not
-#' Gaussian. It is an average over inputs, not the covariance at one input; for that see
-#' `predict(type = "variance")`.
+#' Estimates \eqn{E\,\mathrm{Cov}(f(Y) \mid X)} by the formula for conditioning a Gaussian, which
+#' holds in feature space. It is an average over inputs, not the covariance at one input; for that
+#' see `predict(type = "variance")`.
 #'
 #' @inheritParams expected_value
 #' @param object A fit from [cme()].
-#' @param type String: `"conditioning"` is the formula above. `"residual"` is the covariance of the
+#' @param type String: `"conditioning"` is that formula. `"residual"` is the covariance of the
 #'   training residuals, which is never larger. Both are positive semidefinite.
 #' @return A number, or a symmetric matrix if `f` returns several columns.
+#' @references Klebanov, I., Schuster, I. and Sullivan, T. J. (2020). A rigorous theory of
+#' conditional mean embeddings. *SIAM Journal on Mathematics of Data Science*, 2, 583-606.
 #' @examples
 #' fit <- cme(cbind(mpg, hp) ~ wt, mtcars)
 #' conditional_covariance(fit)

@@ -1,19 +1,22 @@
 #' Risk of a conditional mean embedding
 #'
 #' The mean of \eqn{\|\psi(y) - F(x)\|^2} over pairs \eqn{(x, y)}, where \eqn{F(x)} is the raw
-#' embedding of the conditional law and \eqn{\psi} the feature map of the fit's `kernel_y`. For a
-#' centred fit it is the Brier score with [kernel_delta()], the squared error with
-#' [kernel_linear()], and the CRPS (or energy score) of the raw weights with [kernel_energy()].
-#'
-#' It is exact up to 2,000 training and new rows together. Past that it uses a factor of the output
-#' kernel with up to 2,000 pivots, which is still exact to rounding for smooth kernels in few
-#' dimensions.
+#' embedding of the conditional distribution and \eqn{\psi} the feature map of the fit's `kernel_y`.
+#' For a centred fit it is the Brier score with [kernel_delta()], the squared error with
+#' [kernel_linear()], and the CRPS (or energy score) of the raw weights with [kernel_energy()]. Past
+#' 2,000 training and new rows together, it is approximate for a rough kernel or many columns.
 #'
 #' @param object A fit from [cme()].
 #' @param newdata A [sample][kembed-package] with the fit's inputs, and its response unless `y` is
 #'   given. `NULL` gives the weighted risk on the training rows.
 #' @param y A sample of responses, or `NULL` to take them from `newdata`.
 #' @return One number. Rows with an `NA` are left out.
+#' @references Grünewälder, S., Lever, G., Baldassarre, L., Patterson, S., Gretton, A. and Pontil,
+#' M. (2012). Conditional mean embeddings as regressors. *International Conference on Machine
+#' Learning*.
+#'
+#' Gneiting, T. and Raftery, A. E. (2007). Strictly proper scoring rules, prediction, and
+#' estimation. *Journal of the American Statistical Association*, 102, 359-378.
 #' @examples
 #' odd <- seq(1, 272, by = 2)
 #' fit <- cme(eruptions ~ waiting, faithful[odd, ], kernel_y = kernel_energy())

@@ -1,31 +1,18 @@
-#' Data that are read a piece at a time
+#' Data that are read a chunk at a time
 #'
 #' Describes data that lie in several files, tables or objects. It stands for `data` in [cme()] and
-#' for `x` in [kedmd()]. The covariance moments add over rows, so each shard is summed where it is
-#' read, and the fit's size does not grow with the data.
+#' for `x` in [kedmd()]. Every row enters the fit, whose size does not grow with the data. Each
+#' shard is read 5 or 6 times with given parameters and about 10 times without, so a format that is
+#' quick to read pays. `vignette("methods")` describes the passes.
 #'
 #' A shard holds one data frame for `cme()`, or one trajectory for `kedmd()`; no pair spans two
 #' shards. Shards must have the same columns, in any order, apart from those that a formula does not
 #' use. Factors take the union of their levels. A shard that cannot be read, has other columns, or
 #' changes between passes stops the fit with an error of class `kembed_error_shard` that names it.
 #'
-#' A formula's variables, `subset` and `weights` come from each shard. Terms that learn from the
-#' data, such as `poly()` and `scale()`, learn from up to 250,000 evenly spread rows. Other terms
-#' must work row by row; a check on some rows of each shard refuses such as `I(x - mean(x))`. A
-#' formula with such calls, or a `subset`, reads each shard once or twice more. `na.exclude` acts as
-#' `na.omit`.
-#'
-#' @section Passes:
-#' The first pass counts the rows. The second draws an evenly spread sample, together with the
-#' extremes of each column, the tails of the response, and a row of each level. It has 100,000 rows
-#' if bandwidths or `lambda` are to be chosen, and otherwise 10,000; shards that hold at most
-#' 250,000 or 10,000 rows are brought together and fitted as in memory. The sample gives the
-#' bandwidths, the first pivots and the calibration of the laws. Then every row is scanned for
-#' regions that the pivots miss, and every row enters the moments. Each shard is read 5 or 6 times
-#' with given parameters and about 10 times without, so a format that is quick to read pays.
-#'
-#' Data in memory take the same route from 250,000 rows, or fewer if they have over 80 columns, in
-#' slices and always in this process.
+#' A formula's variables, `subset` and `weights` come from each shard. Terms may learn from the data
+#' as `poly()` and `scale()` do. Others must work row by row, and such as `I(x - mean(x))` are
+#' refused. `na.exclude` acts as `na.omit`.
 #'
 #' @section What the fit can do:
 #' * Without the shards: `print()` and `plot()`; `predict()` and `simulate()` at new data;
@@ -43,9 +30,7 @@
 #' @section Workers:
 #' Shards are read in this process unless a [future::plan()] says otherwise. Each pass then makes
 #' one future for each shard. Workers need kembed and access to the sources, and run our code on one
-#' thread. They receive the pivots, and return sample rows or \eqn{r \times r} sums, which are added
-#' in the order of the shards. A worker that dies stops the fit with an error of class
-#' `kembed_error_worker`.
+#' thread. A worker that dies stops the fit with an error of class `kembed_error_worker`.
 #'
 #' Passes do not use BLAS, but a threaded one starts its pool in every worker. Limit it before they
 #' start:

@@ -2,8 +2,7 @@
 #'
 #' Finds a matrix \eqn{L} with few columns such that \eqn{L L'} is close to `gram(x)`, without
 #' forming the Gram matrix. No entry of the difference exceeds the largest residual
-#' \eqn{k(x_i, x_i) - |L_i|^2}. `predict()` maps any point to its row of features
-#' \eqn{l(x) = k(x, pivots) U^{-1}}, where \eqn{U'U} is the Gram matrix of the pivots.
+#' \eqn{k(x_i, x_i) - |L_i|^2}. `predict()` maps any point to its row of Nystrom features.
 #'
 #' @inheritParams gram
 #' @param kernel A [kernel][kembed_kernel].
@@ -21,6 +20,9 @@
 #'
 #'   `predict()` and `as.matrix()`: a numeric matrix with `rank` columns. `plot()` shows the mean
 #'   residual against the rank.
+#' @references Chen, Y., Epperly, E. N., Tropp, J. A. and Webber, R. J. (2025). Randomly pivoted
+#' Cholesky: practical approximation of a kernel matrix with few entry evaluations. *Communications
+#' on Pure and Applied Mathematics*, 78, 995-1041.
 #' @examples
 #' factor <- gram_factor(faithful)
 #' factor

@@ -1,20 +1,13 @@
-#' Test whether groups share one conditional law
+#' Test whether groups share one conditional distribution
 #'
-#' Tests whether the law of the response given the inputs is the same in each group, however much
-#' the inputs' own laws differ. Permuting the groups would be wrong here: it also rejects when only
-#' the inputs differ.
+#' Tests whether the distribution of the response given the inputs is the same in each group,
+#' however much the inputs' own distributions differ. Permuting the groups would be wrong here: it
+#' also rejects when only the inputs differ. The time is linear in the number of rows.
 #'
-#' The pooled rows give two centred kernel regressions on the inputs: of the response's features,
-#' and of the groups' indicators. For each, leave-one-out chooses a ridge and a Gaussian bandwidth
-#' for every input and for their most telling linear combination. Under the null their residuals
-#' \eqn{e_i} and \eqn{u_i} are uncorrelated near every input, and the statistic is
-#' \deqn{n^{-2} \sum_{ij} k(x_i, x_j) \langle u_i, u_j \rangle \langle e_i, e_j \rangle.}
-#' Its bias is the product of the two regressions' errors. Its null law comes from a wild bootstrap,
-#' so the level is approximate; for rare outcomes or a tiny group, the resamples are raised to those
-#' of pairing the residuals anew, which is conservative. The test rejects too often if both
-#' regressions miss the same pattern, as when a strong signal depends on several oblique
-#' combinations of many inputs. All kernels have low rank, and the time is linear in the number of
-#' rows.
+#' The test compares the residuals of two kernel regressions on the inputs, of the response and of
+#' the groups; see `vignette("methods")`. Its level is approximate, and conservative for rare
+#' outcomes or a tiny group. It rejects too often if both regressions miss the same pattern, as when
+#' a strong signal depends on several oblique combinations of many inputs.
 #'
 #' The test has power only where the groups' inputs overlap. If they do not, it gives a message of
 #' class `kembed_message_overlap`, and the p-value is `NA`.
@@ -26,7 +19,9 @@
 #' @param subset,na.action As in [lm()].
 #' @inheritParams mmd_test
 #' @return A list of class `c("kembed_test", "htest")`, with the p-value, `null` and `sizes` of
-#'   [mmd_test()]. Its [plot][plot.kembed_test()] shows where the laws differ.
+#'   [mmd_test()]. Its [plot][plot.kembed_test()] shows where the distributions differ.
+#' @references Shah, R. D. and Peters, J. (2020). The hardness of conditional independence testing
+#' and the generalised covariance measure. *The Annals of Statistics*, 48, 1514-1538.
 #' @seealso [transition_test()], [hsic_test()], [operator_distance()]
 #' @examples
 #' set.seed(1)

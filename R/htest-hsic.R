@@ -1,19 +1,12 @@
 #' Test independence, or conditional independence
 #'
-#' The statistic is the Hilbert-Schmidt independence criterion (HSIC),
-#' \eqn{\mathrm{tr}(K H L H) / n^2}, with \eqn{K} and \eqn{L} the Gram matrices of `x` and `y`, and
-#' \eqn{H} the centring matrix.
+#' Tests for any dependence between `x` and `y`, by the Hilbert-Schmidt independence criterion
+#' (HSIC). For independent rows the level is exact; for a `ts`, the test allows for autocorrelation.
+#' Past 3,000 rows it takes nearly linear time and keeps its level, but misses what a few dozen
+#' features cannot show, such as a weak link between factors with hundreds of levels.
 #'
-#' The rows of `y` are permuted, so the level is exact. If `x` or `y` is a `ts`, they are rotated in
-#' time instead, which keeps their autocorrelation. Past 3,000 rows, each kernel is cut to its 48
-#' leading features, or 16 for a `ts`, and 32 random bundles of rows are permuted in place of the
-#' rows, of which up to 31 are left out. That takes nearly linear time and keeps the level, but it
-#' misses what those features cannot show, such as a weak link between factors with hundreds of
-#' levels.
-#'
-#' With `given`, the test is that of [cme_test()], with the 16 leading features of `x` in place of
-#' the groups. For a `ts`, its signs go to blocks of time. Its level is approximate, with the limits
-#' given there.
+#' With `given`, the level is approximate, with the limits of [cme_test()]. `vignette("methods")`
+#' describes each form.
 #'
 #' @param x,y [Samples][kembed-package] with one row for each observation.
 #' @param given A sample with the same rows, or `NULL`: the variables to condition on.
@@ -22,6 +15,14 @@
 #' @inheritParams mmd_test
 #' @return A list of class `c("kembed_test", "htest")`, with the p-value and `null` of [mmd_test()],
 #'   and the resolved `kernels`.
+#' @references Gretton, A., Bousquet, O., Smola, A. and Schölkopf, B. (2005). Measuring statistical
+#' dependence with Hilbert-Schmidt norms. *Algorithmic Learning Theory*, 63-77.
+#'
+#' Chwialkowski, K. and Gretton, A. (2014). A kernel independence test for random processes.
+#' *International Conference on Machine Learning*.
+#'
+#' Shah, R. D. and Peters, J. (2020). The hardness of conditional independence testing and the
+#' generalised covariance measure. *The Annals of Statistics*, 48, 1514-1538.
 #' @seealso [plot.kembed_test()]
 #' @examples
 #' set.seed(1)

@@ -3,11 +3,9 @@
 #' Forecasts the later part of the training series from a rolling origin, and compares the errors
 #' with those of [ar()] and of the naive forecast, which repeats the last observation.
 #'
-#' No forecast uses anything after its origin. The origins are spread evenly and split into `refits`
-#' runs. Before each run, the model is fitted again on the data so far, and whatever [kedmd()] chose
-#' the first time it chooses again. `ar()` is refitted on the same data, with its default arguments,
-#' or a lower `order.max` if those make it fail or the data have gaps. Several trajectories count as
-#' following one another, and no forecast spans two.
+#' No forecast uses anything after its origin. Before each of `refits` runs of origins, both models
+#' are fitted again on the data so far, and whatever [kedmd()] chose the first time it chooses
+#' again. Several trajectories count as following one another, and no forecast spans two.
 #'
 #' @param object A fit from [kedmd()] to numeric trajectories.
 #' @param n.ahead Count: the steps, of `lag` observations each, to forecast from each origin.
@@ -23,6 +21,8 @@
 #'   observations inside our intervals. Several columns are pooled, each in units of its standard
 #'   deviation. `ar` is `NA` if `ar()` cannot fit the series. The attribute `origins` holds their
 #'   positions in the series.
+#' @references Tashman, L. J. (2000). Out-of-sample tests of forecasting accuracy: an analysis and
+#' review. *International Journal of Forecasting*, 16, 437-450.
 #' @examples
 #' errors <- backtest(kedmd(nottem), n.ahead = 6, origins = 10, refits = 1)
 #' errors

@@ -3,15 +3,10 @@
 #' Tests whether a [kedmd()] model's states are Markov at its lag: whether several of its steps
 #' agree with one long step in the data.
 #'
-#' For each of the slowest modes, let \eqn{c(s)} be the covariance of its Perron-Frobenius
-#' eigenfunction with its Koopman eigenfunction \eqn{s} steps later, over that at no step. The model
-#' predicts \eqn{c(s) = c(1)^s}. From each gap we take what a 2% error in the decay rate and the
-#' fit's own optimism would explain. The statistic is the largest remainder over modes and steps, in
-#' standard errors, and its null law comes from a block bootstrap. The resamples are fixed, so the
-#' result does not depend on [set.seed()].
-#'
+#' For each of the slowest modes it compares the autocorrelation \eqn{c(s)} after \eqn{s} steps with
+#' the model's \eqn{c(1)^s}, and tolerates a 2% error in the decay rate; see `vignette("methods")`.
 #' A small p-value calls for a longer lag, more delays or a narrower kernel. The plot shows how
-#' large the gaps are.
+#' large the gaps are. The result does not depend on [set.seed()].
 #'
 #' @param object A fit from [kedmd()] to trajectories.
 #' @param steps Count from 2: the most steps to compare.
@@ -23,6 +18,8 @@
 #'   has `curves`, a data frame with columns `index` (into [eigenvalues()]), `step`, `time`, and the
 #'   real parts of \eqn{c(1)^s} (`predicted`), of \eqn{c(s)} (`observed`), and of the range in which
 #'   the model expects that (`lwr`, `upr`).
+#' @references Prinz, J.-H. and others (2011). Markov models of molecular kinetics: generation and
+#' validation. *The Journal of Chemical Physics*, 134, 174105.
 #' @examples
 #' rings <- as.vector(treering)
 #' test <- ck_test(kedmd(rings), k = 1) # one year's growth is no Markov state

@@ -8,17 +8,10 @@
 #' * `"operator"`: the largest root mean square of \eqn{(P_a - P_b) f} over functions \eqn{f} of
 #'   norm 1.
 #'
-#' The Hilbert-Schmidt norm lets each input choose the function that tells the two laws apart best,
-#' and the operator norm must use one function for all. So the operator norm is never the larger,
-#' and the two are equal only if \eqn{P_a - P_b} has rank at most 1. Theorem 5.1 of Mollenhauer and
-#' Koltai equates the mean square MMD with the squared operator norm; it holds for the
-#' Hilbert-Schmidt norm. On three equally likely states with the delta kernel, the identity and the
-#' chain that forgets its state are 2/3 apart in squared Hilbert-Schmidt norm, and 1/3 in squared
-#' operator norm.
-#'
-#' Estimates differ even where the true laws agree, so a distance is no test: see [cme_test()] and
-#' [transition_test()]. The outputs' features have rank at most 2,000, so a rough kernel on more
-#' outputs than that gives slightly too small a distance.
+#' The operator norm is never the larger of the two norms, since it must use one function for all
+#' inputs. Estimates differ even where the true distributions agree, so a distance is no test: see
+#' [cme_test()] and [transition_test()]. A rough kernel on over 2,000 outputs gives slightly too
+#' small a distance.
 #'
 #' @param a,b Fits from [cme()] or [kedmd()], with the same input and output columns.
 #' @param at New data that both fits can predict at, or `NULL` for the training inputs of both. For
@@ -28,6 +21,8 @@
 #'   equal, and otherwise the default one resolved on their pooled outputs.
 #' @return A number, or for `"pointwise"` one for each row of `at`. The operator norm has the
 #'   attribute `"witness"`: the \eqn{f} that attains it, as a function like that of [witness()].
+#' @references Mollenhauer, M. and Koltai, P. *Nonparametric approximation of conditional
+#' expectation operators*.
 #' @examples
 #' supplements <- split(ToothGrowth, ToothGrowth$supp)
 #' juice <- cme(len ~ dose, supplements$OJ)

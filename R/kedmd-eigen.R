@@ -3,16 +3,13 @@
 #' The eigenvalues \eqn{\mu} of a [kedmd()] fit, and its eigenfunctions. Koopman eigenfunctions
 #' \eqn{\xi} are observables with \eqn{E[\xi(X_{t + lag}) \mid X_t = x] = \mu \xi(x)} under the
 #' fitted operator. Perron-Frobenius eigenfunctions \eqn{\eta} are densities that one step
-#' multiplies by \eqn{\mu}. They are densities relative to the law of the training states, not to
+#' multiplies by \eqn{\mu}. They are relative to the distribution of the training states, not to
 #' Lebesgue measure, so the stationary one is near 1 for data in equilibrium.
 #'
 #' All come by decreasing modulus, the stationary one included; of a conjugate pair, the one with
-#' positive imaginary part is first. A fit has as many eigenvalues as its covariance operator has
-#' rank, and one more if it is centred.
-#'
-#' Each Koopman eigenfunction has weighted mean square 1 over the training states that start a pair,
-#' and its largest value there is real and positive. Each Perron-Frobenius one is scaled against it:
-#' the weighted mean of \eqn{\eta_j(x_i) \xi_k(y_i)} is \eqn{\mu_j} if \eqn{j = k}, and otherwise 0.
+#' positive imaginary part is first. Each Koopman eigenfunction has mean square 1 over the training
+#' states, and its largest value there is real and positive. The Perron-Frobenius ones are dual to
+#' those, as `vignette("methods")` defines.
 #'
 #' @param object A fit from [kedmd()].
 #' @param k Count, or `NULL` for all: how many to return, as far as the fit has them.
@@ -23,6 +20,7 @@
 #' @param operator String: `"koopman"` or `"perron_frobenius"`.
 #' @return `eigenvalues()`: a complex vector. `eigenfunctions()`: a complex matrix with one row for
 #'   each row of `newdata` and one column for each eigenvalue.
+#' @inherit kedmd references
 #' @examples
 #' fit <- kedmd(nottem)
 #' eigenvalues(fit, 3)

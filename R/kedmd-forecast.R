@@ -3,23 +3,14 @@
 #' Continues a trajectory in steps of `lag` observations, on the scale of the series itself, with
 #' any differences undone.
 #'
-#' `expected_value()` is the raw linear estimator: it applies powers of the fitted operator to `f`,
-#' giving \eqn{w(x)' T^{s - 1} f(y)} at step \eqn{s}. A differenced state does not determine the
-#' series' level, so for such a fit it averages `f` over paths.
+#' `simulate()` draws paths that keep the skewness, the changing spread and the limits of the data:
+#' a series that was never negative stays so, unless the kernel is linear or polynomial. `predict()`
+#' gives their mean. `expected_value()` is the raw linear estimator, from powers of the operator, or
+#' for a differenced series the mean of `f` over paths. `vignette("methods")` says how paths are
+#' drawn.
 #'
-#' A path takes each step to the fitted mean plus the leave-one-out residual of a similar training
-#' pair, and so keeps the skewness and the changing spread of the data. It stays within the limits
-#' that the data show: a series that was never negative stays so. Past the training range, the mean
-#' goes on linearly; and observations over 100 robust standard deviations from the median count as
-#' only that far. None of these three applies to a linear or polynomial kernel. Factors are drawn
-#' from their fitted probabilities. Intervals are quantiles of paths that also draw the error of the
-#' fitted mean, from a wild bootstrap. They cannot allow for dynamics that change; [backtest()]
-#' measures their coverage.
-#'
-#' `predict()` averages the paths' conditional means, so within those limits its first step is the
-#' raw estimator too. Later steps need only the one-step mean to be right, where powers of the
-#' operator need every feature's. For a series that is one factor it uses the powers, which are then
-#' exact.
+#' Intervals include the error of the fitted mean. They cannot allow for dynamics that change;
+#' [backtest()] measures their coverage.
 #'
 #' `predict()` and `expected_value()` draw the same paths each time, and leave R's generator alone.
 #' If a trajectory ends in a gap, they start from its last whole state. If it has none, they give
@@ -44,6 +35,7 @@
 #'   column of probabilities. Intervals have columns `fit`, `lwr` and `upr`, and for several outputs
 #'   are an array whose last dimension runs over those. `simulate()`: a data frame with a row for
 #'   each step and a column for each path.
+#' @inherit kedmd references
 #' @examples
 #' fit <- kedmd(nottem)
 #' predict(fit, n.ahead = 6, interval = "prediction")

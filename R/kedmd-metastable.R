@@ -1,15 +1,8 @@
 #' Metastable sets
 #'
 #' Splits the states of a [kedmd()] fit into `k` fuzzy sets that the dynamics rarely mix, by robust
-#' Perron cluster analysis (PCCA+).
-#'
-#' Memberships are \eqn{\chi(x) = u(x) A}: linear combinations of the Schur vectors \eqn{u} of the
-#' `k` eigenvalues of largest modulus. For reversible dynamics those are the eigenfunctions.
-#' Otherwise they stay real and well conditioned where eigenfunctions do not, and the sets may be
-#' ones that the dynamics visit in a cycle. The combination is the crispest whose memberships are
-#' probabilities at the training states. States so isolated that the fit says little about them are
-#' left out of that search, unless they make up a set; their memberships, like those of new states,
-#' are moved to the nearest probabilities.
+#' Perron cluster analysis (PCCA+); see `vignette("methods")`. If the dynamics are not reversible,
+#' the sets may be ones that they visit in a cycle.
 #'
 #' If `k` would split a conjugate pair, the nearest number that does not is used, with a warning of
 #' class `kembed_warning_sets`. The same warning tells of a set in which no state has a membership
@@ -33,6 +26,11 @@
 #'   * `crispness`: a number, 1 if every membership is 0 or 1, and `1 / k` at worst.
 #'
 #'   `predict()` gives `set` or `membership` for new states.
+#' @references Deuflhard, P. and Weber, M. (2005). Robust Perron cluster analysis in conformation
+#' dynamics. *Linear Algebra and its Applications*, 398, 161-184.
+#'
+#' Röblitz, S. and Weber, M. (2013). Fuzzy spectral clustering by PCCA+: application to Markov
+#' state models and data classification. *Advances in Data Analysis and Classification*, 7, 147-179.
 #' @examples
 #' metastable_sets(kedmd(beaver2$temp), 2) # a beaver at rest and active
 #'

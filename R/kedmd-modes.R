@@ -4,33 +4,17 @@
 #' one, in order of the variance explained. Noise alone gives eigenvalues of large modulus, the more
 #' so with many delays; `reliable` tells which modes to believe.
 #'
-#' `explained` is the share of the states' variance, with each column standardised and its outliers
-#' clipped, that a linear regression on the mode's eigenfunction accounts for. Eigenfunctions need
-#' not be orthogonal, so the shares can add up to more than 1.
+#' * `explained` is the share of the states' variance that the mode accounts for. Eigenfunctions
+#'   need not be orthogonal, so the shares can add up to more than 1.
+#' * `residual` is the eigenfunction's relative error in one step, on held-out data. It vanishes
+#'   only for deterministic dynamics: an exact mode of a stationary process has
+#'   \eqn{\sqrt{1 - |\mu|^2}}.
+#' * `reliable` says that the mode persists on held-out data, has a residual near that of an exact
+#'   one and an eigenvalue clear of zero, and can be told from a trend or a random walk.
 #'
-#' Intervals come from a block bootstrap of the pairs, in which the eigenvalue is updated with the
-#' left and right eigenfunctions held fixed; that is exact to first order. An interval reaches round
-#' both the eigenvalue and what it would be without the ridge. It is widened, up to twofold, if its
-#' standard error nears the distance to the next eigenvalue. It does not cover the bias of too wide
-#' a kernel or too short a window. The resamples are fixed, so the result does not depend on
-#' [set.seed()].
-#'
-#' For `residual`, the operator is refitted five times, each time without one fold of time blocks.
-#' The refit's mode that is most like this one is tried on the fold that it has not seen, and the
-#' residual is the root of \eqn{\sum |\xi(y) - \mu \xi(x)|^2 / \sum |\xi(x)|^2}. It vanishes only if
-#' the dynamics are deterministic: an exact mode of a stationary process has
-#' \eqn{\sqrt{1 - |\mu|^2}}.
-#'
-#' A mode is `reliable` if all of these hold:
-#' * On the held-out folds, its eigenfunction predicts itself across the length of a whole state, so
-#'   that no observation is on both sides. The test's level is 1% for all modes together. A residual
-#'   far below what any filter of white noise can have passes too. If no trajectory is that long,
-#'   the third condition asks for five standard errors instead.
-#' * Its squared residual is at most twice that of an exact mode.
-#' * Its eigenvalue, raised to the number of steps that replace a state, is two standard errors from
-#'   zero.
-#' * The data are long enough to tell it from a trend or a random walk: they span two of its periods
-#'   or twenty of its timescales, unless it has next to no residual.
+#' Intervals cover sampling error and the ridge's shrinkage, but not the bias of too wide a kernel
+#' or too short a window. They do not depend on [set.seed()]. `vignette("methods")` defines all of
+#' these.
 #'
 #' @param object A fit from [kedmd()].
 #' @param k Count, or `NULL` for all: how many modes to return.
@@ -46,6 +30,12 @@
 #'     likewise `period_lwr`, `period_upr`, `timescale_lwr` and `timescale_upr`.
 #'
 #'   `summary()`: a list of class `summary.kembed_kedmd`, with the `fit` and its `modes`.
+#' @references Colbrook, M. J. and Townsend, A. (2024). Rigorous data-driven computation of spectral
+#' properties of Koopman operators for dynamical systems. *Communications on Pure and Applied
+#' Mathematics*, 77, 221-283.
+#'
+#' Künsch, H. R. (1989). The jackknife and the bootstrap for general stationary observations. *The
+#' Annals of Statistics*, 17, 1217-1241.
 #' @examples
 #' fit <- kedmd(log(lynx))
 #' modes(fit, 3)

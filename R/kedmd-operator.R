@@ -1,7 +1,7 @@
 #' The transition operator itself
 #'
-#' A [kedmd()] fit as a matrix, as its stationary law, and as a regression of a state's successor on
-#' the state.
+#' A [kedmd()] fit as a matrix, as its stationary distribution, and as a regression of a state's
+#' successor on the state.
 #'
 #' `operator_matrix()` gives the matrix \eqn{M} that takes the coefficients of a function to those
 #' of its expectation one step later, in one of three bases:
@@ -12,11 +12,10 @@
 #' * `"levels"`: for a series that is one factor, with one delay, the indicators of its levels. Then
 #'   \eqn{M} is the estimated transition matrix.
 #'
-#' `stationary_law()` is the eigenmeasure for the eigenvalue 1. Its atoms are the training
-#' successors, which are delay vectors if the fit has delays. Their weights sum to 1, and some may
-#' be negative. They correct for data that are not in equilibrium, such as many short runs from
-#' chosen starts. An uncentred fit uses its eigenvalue nearest 1. If the chain has several
-#' stationary laws, this is the one that the training states flow into.
+#' `stationary_law()` weights the training successors, which are delay vectors if the fit has
+#' delays. The weights sum to 1, and some may be negative. They correct for data that are not in
+#' equilibrium, such as many short runs from chosen starts. If the chain has several stationary
+#' distributions, this is the one that the training states flow into.
 #'
 #' @param object A fit from [kedmd()].
 #' @param basis String, or `NULL`: one of the above. `NULL` means `"levels"` where that applies, and
@@ -26,6 +25,7 @@
 #' @return `operator_matrix()`: a square matrix. `stationary_law()`: a [kme()]. `as_cme()`: a
 #'   [cme()] with the fit's kernel and `lambda`, whose inputs are states; with delays, those are
 #'   laid out as by [embed()].
+#' @inherit kedmd references
 #' @examples
 #' operator_matrix(kedmd(ifelse(faithful$eruptions > 3, "long", "short")))
 #'

@@ -5,8 +5,8 @@
 #' are Markov and the kernel resolves those modes, the timescales do not depend on the lag. They
 #' typically rise and then level off, and the shortest lag on the plateau is the one to use.
 #'
-#' All lags share the fit's kernel, `lambda` and factor, and one pass over the states. Intervals are
-#' those of [modes()]. A timescale below the lag itself is mostly noise, and the plot shades those.
+#' All lags share the fit's kernel and `lambda`. Intervals are those of [modes()]. A timescale below
+#' the lag itself is mostly noise, and the plot shades those.
 #'
 #' @param object A fit from [kedmd()] to trajectories.
 #' @param lags Counts of observations, or `NULL` for up to ten from the fit's lag to 32 times that.
@@ -18,6 +18,7 @@
 #' @return A data frame of class `kembed_timescales`, with a row for each lag and mode, and columns
 #'   `lag`; `time`, the lag in the series' unit; `mode`, from 1 for the slowest; `eigenvalue`;
 #'   `timescale`; and its interval, `lwr` and `upr`.
+#' @inherit ck_test references
 #' @examples
 #' timescales(kedmd(as.vector(treering)), 1:3, k = 1) # they rise, so one year is no Markov state
 #'

@@ -2,7 +2,7 @@
 #'
 #' Estimates the transition (Koopman) operator \eqn{f \mapsto E[f(X_{t + lag}) \mid X_t = x]} of a
 #' time series, and its spectrum. This is the estimator of [cme()] with the next state as output and
-#' one kernel on both sides. Its eigenvalues are those of the matrix \eqn{T_{ij} = w_j(y_i)}.
+#' one kernel on both sides.
 #'
 #' An eigenvalue \eqn{\mu} belongs to a pattern with period \eqn{2 \pi \tau / |\arg \mu|} that
 #' decays on the timescale \eqn{-\tau / \log |\mu|}, where \eqn{\tau} is `lag * dt`. `print()` lists
@@ -10,29 +10,14 @@
 #' and the uncentred one approximately. Timescales move with `lambda` far more than periods do, and
 #' noise alone gives eigenvalues of moderate size.
 #'
-#' The reversible estimator is the fit to the pairs together with their swaps. Its eigenvalues are
-#' real and at most 1 in modulus. It is biased unless the data are in equilibrium and the dynamics
-#' are reversible.
+#' The reversible estimator has real eigenvalues of modulus at most 1. It is biased unless the data
+#' are in equilibrium and the dynamics are reversible.
 #'
 #' @section Defaults:
-#' What is `NULL` is chosen on held-out data. The pairs are cut into blocks of time, the blocks are
-#' dealt into five folds, and each fold is predicted from the others. Copies of a pair stay
-#' together.
-#'
-#' Bandwidths are those of [resolve_kernel()] on the states, times a power of two up to 8. That
-#' factor and `lambda` minimise the error of the next observation's mean and of its distribution
-#' function. A ridge that suits prediction still shortens slow timescales, so `lambda` is then
-#' lowered until it shrinks the three slowest modes by under a quarter of their standard errors, and
-#' raised if one of the two slowest rests on a handful of outlying pairs; neither may cost more than
-#' 5% in held-out error. The regularisers are those of [cme()].
-#'
-#' For a univariate `ts`, `delays` and `differences` minimise the error of predicting the series at
-#' several horizons. Windows of up to 256 observations are tried. One observation is kept unless
-#' more predict the next one clearly better. Then a window that holds a whole cycle is preferred, if
-#' the series has one. Differences are tried only if the level wanders, in that the means of five
-#' stretches of the series explain a third of its variance; they are taken if it has a clear linear
-#' trend, and preferred if it looks like a random walk. Outliers are clipped for this choice. For
-#' all other data, and with `reversible`, `NULL` means one delay and no difference.
+#' What is `NULL` is chosen on held-out blocks of time: bandwidths and `lambda` to predict the next
+#' observation without biasing slow timescales, and for a univariate `ts`, `delays` (up to 256) and
+#' `differences` to predict the series at several horizons. For all other data, and with
+#' `reversible`, `NULL` means one delay and no difference. `vignette("methods")` has the rules.
 #'
 #' @param x One trajectory, a [sample][kembed-package] with its rows in time order, a list of
 #'   trajectories, or [shards()] of them. No pair spans two trajectories, and pairs that touch or
@@ -61,6 +46,15 @@
 #'
 #'   Other fields are internal. [nobs()] gives the number of pairs used. `print()` lists the modes
 #'   that explain most variance, and `summary()` adds how far to trust them.
+#' @references Williams, M. O., Rowley, C. W. and Kevrekidis, I. G. (2015). A kernel-based method
+#' for data-driven Koopman spectral analysis. *Journal of Computational Dynamics*, 2, 247-265.
+#'
+#' Klus, S., Schuster, I. and Muandet, K. (2020). Eigendecompositions of transfer operators in
+#' reproducing kernel Hilbert spaces. *Journal of Nonlinear Science*, 30, 283-315.
+#'
+#' Kostic, V., Novelli, P., Maurer, A., Ciliberto, C., Rosasco, L. and Pontil, M. (2022). Learning
+#' dynamical systems via Koopman operator regression in reproducing kernel Hilbert spaces. *Advances
+#' in Neural Information Processing Systems*, 35, 4017-4031.
 #' @seealso Spectra: [eigenvalues()], [modes()], [singular_functions()], [operator_matrix()],
 #'   [metastable_sets()]. Checks: [timescales()], [ck_test()], [vamp_score()], [backtest()].
 #'   Forecasts: [predict.kembed_kedmd()]. Plots: [plot.kembed_kedmd()]. Data: [sim_ou()].

@@ -3,15 +3,9 @@
 #' `resolve_kernel()` replaces every `NULL` bandwidth by one chosen from the data, and `kernels()`
 #' returns the resolved kernels of a fit.
 #'
-#' Each column's bandwidth is its spread times one shared number: the median of the nonzero
-#' distances between rows, once the columns are divided by their spreads. So the kernel does not
-#' depend on any column's unit or origin. Past 512 rows the median is taken over 512 of them, chosen
-#' evenly from the centre outwards.
-#'
-#' The spread is the standard deviation after clipping values that lie further from the median than
-#' three times the 90% quantile of the nonzero deviations; one outlier cannot inflate it. That of a
-#' factor is the root of its indicators' summed variances. A constant column gets the bandwidth
-#' `Inf`, which ignores it.
+#' The choice is the median heuristic on robustly standardised columns; see `vignette("methods")`.
+#' So the kernel does not depend on any column's unit or origin, and one outlier cannot widen it. A
+#' constant column gets the bandwidth `Inf`, which ignores it.
 #'
 #' @param kernel A [kernel][kembed_kernel].
 #' @param x A [sample][kembed-package]: a vector, matrix, data frame or `ts`.
@@ -20,6 +14,7 @@
 #' @return `resolve_kernel()`: a `kembed_kernel`, with bandwidths in the data's units.
 #'   `kernels()`: a list of such kernels, with `x` for the inputs and, for [cme()] and [kedmd()],
 #'   `y` for the outputs.
+#' @inherit witness references
 #' @examples
 #' kernel <- resolve_kernel(kernel_gaussian(), faithful)
 #' kernel

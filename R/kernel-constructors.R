@@ -37,6 +37,7 @@
 #'   or fewer, and first checked to be symmetric and positive semidefinite on up to 100 rows.
 #' @return An object of class `kembed_kernel`. A kernel from these constructors is a list with its
 #'   `family` and a field for each argument; a combination has `family` and `parts`.
+#' @inherit mmd references
 #' @seealso [gram()], [resolve_kernel()], [as_kernel()]
 #' @examples
 #' gram(c(0, 1, 3), kernel = kernel_matern(2))

@@ -1,14 +1,8 @@
 #' Maximum mean discrepancy
 #'
 #' `mmd()` is the distance between the mean embeddings of two samples. `mmd2()` is the unbiased
-#' estimate of the squared distance between their laws, which leaves out each row's product with
-#' itself and may be negative:
-#' \deqn{\frac{1}{n(n-1)} \sum_{i \ne j} k(x_i, x_j) + \frac{1}{m(m-1)} \sum_{i \ne j} k(y_i, y_j)
-#'   - \frac{2}{nm} \sum_{i, j} k(x_i, y_j).}
-#' With weights \eqn{p_i}, the mean over \eqn{i \ne j} is weighted by \eqn{p_i p_j}. Neither
-#' function stores a Gram matrix.
-#'
-#' With [kernel_energy()], `mmd()^2` is half of the energy distance.
+#' estimate of the squared distance between their distributions, and may be negative. Neither stores
+#' a Gram matrix. With [kernel_energy()], `mmd()^2` is half of the energy distance.
 #'
 #' @param x,y [Samples][kembed-package] with the same columns, or embeddings from [kme()]. `mmd()`
 #'   also takes those of [embedding()].
@@ -17,6 +11,12 @@
 #'   pooled sample: of the family that both embeddings were asked to use, or else Gaussian, and the
 #'   delta kernel on factors.
 #' @return One number. `mmd()` is never negative.
+#' @references Gretton, A., Borgwardt, K. M., Rasch, M. J., Schölkopf, B. and Smola, A. (2012). A
+#' kernel two-sample test. *Journal of Machine Learning Research*, 13, 723-773.
+#'
+#' Sejdinovic, D., Sriperumbudur, B., Gretton, A. and Fukumizu, K. (2013). Equivalence of
+#' distance-based and RKHS-based statistics in hypothesis testing. *The Annals of Statistics*, 41,
+#' 2263-2291.
 #' @examples
 #' growth <- split(ToothGrowth$len, ToothGrowth$supp)
 #' mmd(growth$OJ, growth$VC)

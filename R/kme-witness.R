@@ -13,6 +13,8 @@
 #' @param ... For `plot()`, graphical parameters; otherwise unused.
 #' @return A function of `newdata`, of class `kembed_witness`, that gives a number for each row.
 #'   `predict()` calls it.
+#' @references Gretton, A., Borgwardt, K. M., Rasch, M. J., Schölkopf, B. and Smola, A. (2012). A
+#' kernel two-sample test. *Journal of Machine Learning Research*, 13, 723-773.
 #' @examples
 #' growth <- split(ToothGrowth$len, ToothGrowth$supp)
 #' difference <- witness(growth$OJ, growth$VC, kernel_gaussian(4))

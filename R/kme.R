@@ -16,6 +16,11 @@
 #'   internal.
 #'
 #'   `predict()`: a numeric vector with one element for each row of `newdata`.
+#' @references Smola, A., Gretton, A., Song, L. and Schölkopf, B. (2007). A Hilbert space embedding
+#' for distributions. *Algorithmic Learning Theory*, 13-31.
+#'
+#' Muandet, K., Fukumizu, K., Sriperumbudur, B. and Schölkopf, B. (2017). Kernel mean embedding of
+#' distributions: a review and beyond. *Foundations and Trends in Machine Learning*, 10, 1-141.
 #' @seealso [plot.kembed_kme()], [embedding()]
 #' @examples
 #' embedding <- kme(faithful$waiting, kernel_gaussian(3))

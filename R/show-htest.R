@@ -3,8 +3,8 @@
 #' * `"null"`: the resampled statistics, with a line at that of the data.
 #' * `"witness"`, for [mmd_test()]: the [witness()] of one group against the others, under the
 #'   test's `kernels`, on at most 2,000 rows of each group.
-#' * `"where"`, for the tests of conditional laws: the size of the difference near each input, over
-#'   its root mean square under the null. Values well above 1 show where the laws differ.
+#' * `"where"`, for the conditional tests: the size of the difference near each input, over its root
+#'   mean square under the null. Values well above 1 show where the distributions differ.
 #'
 #' @param x A result of [mmd_test()], [hsic_test()], [cme_test()] or [transition_test()].
 #' @param type String, or `NULL` for `"where"` if the test has it, and otherwise `"null"`.

@@ -25,8 +25,8 @@
 #'
 #' @param n Count: the number of observations, the first of which is `x0`.
 #' @param x0 Numeric, or for a chain a state's name or position: where to start. `NULL` starts at
-#'   random, from the stationary law or after a burn-in. For `sim_ou()` and a `gradient`, its length
-#'   sets the number of columns.
+#'   random, from the stationary distribution or after a burn-in. For `sim_ou()` and a `gradient`,
+#'   its length sets the number of columns.
 #' @param dt Positive number: the time between observations.
 #' @param theta Positive numeric: the rate of return to zero, one for all columns or one for each.
 #' @param sigma Non-negative number: the size of the noise, or in `sim_lorenz()` the Prandtl number.
@@ -41,6 +41,11 @@
 #'   Its row names name the states.
 #' @return A `ts` that starts at time 0, with one column for each coordinate; from `sim_chain()`, a
 #'   factor.
+#' @references Lorenz, E. N. (1963). Deterministic nonperiodic flow. *Journal of the Atmospheric
+#' Sciences*, 20, 130-141.
+#'
+#' Prinz, J.-H. and others (2011). Markov models of molecular kinetics: generation and validation.
+#' *The Journal of Chemical Physics*, 134, 174105.
 #' @examples
 #' set.seed(1)
 #' plot(sim_langevin(5000, potential = "prinz"))

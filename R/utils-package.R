@@ -29,9 +29,11 @@
 #' Mollenhauer, M. and Koltai, P. *Nonparametric approximation of conditional expectation
 #' operators*.
 #'
-#' Klebanov, I., Schuster, I. and Sullivan, T. J. (2020). *A rigorous theory of conditional mean
-#' embeddings*. Talk at WIAS, Berlin.
-#' @seealso [cme()], [mmd()], [mmd_test()], [kedmd()], [gram()], [kernel_gaussian()]
+#' Klebanov, I., Schuster, I. and Sullivan, T. J. (2020). A rigorous theory of conditional mean
+#' embeddings. *SIAM Journal on Mathematics of Data Science*, 2, 583-606. We follow their talk of
+#' that title at WIAS, Berlin, in 2020.
+#' @seealso [cme()], [mmd()], [mmd_test()], [kedmd()], [gram()], [kernel_gaussian()]; and
+#'   `vignette("methods")` for how each is computed.
 #' @useDynLib kembed, .registration = TRUE, .fixes = "C_"
 #' @importFrom stats update fitted formula nobs predict residuals simulate
 "_PACKAGE"

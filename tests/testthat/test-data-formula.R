@@ -52,7 +52,7 @@ test_that("a column missing from new data is not taken from the workspace", {
   expect_refused(predict(fit, data.frame(pace = speed)), "`newdata` lacks the column speed")
 })
 
-test_that("formulas that describe no conditional law are refused", {
+test_that("formulas that describe no conditional distribution are refused", {
   expect_refused(cme(~speed, cars), "needs a response")
   expect_refused(cme(dist ~ 1, cars), "has no inputs")
   expect_refused(cme(dist ~ speed + offset(speed), cars), "offset")

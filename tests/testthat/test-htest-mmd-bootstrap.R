@@ -9,7 +9,7 @@ test_that("autocorrelated series hold the level, where permuting their rows does
   expect_gt(mean(p_values[2L, ] <= 0.1), 0.4)
 })
 
-test_that("a difference between series is found, with blocks that suit their memory", {
+test_that("a difference between series is found, with blocks that suit their dependence", {
   withr::local_seed(1)
   test <- function(slope, ...) {
     mmd_test(ts(ar_series(2000L, slope)), ts(1.6 * ar_series(2000L, slope)), ...)
@@ -34,7 +34,7 @@ test_that("the statistic estimates the squared MMD, on either side of the limit 
   }
 })
 
-test_that("memory is found at a season's lag, in a late column, and in deterministic series", {
+test_that("autocorrelation is found at a season's lag, in a late column and without noise", {
   withr::local_seed(1)
   memory <- function(x) autocorrelation_time(as_sample(x, "x"))
   expect_gt(memory(arima.sim(list(ar = c(numeric(11L), 0.8)), 2000L)), 25)

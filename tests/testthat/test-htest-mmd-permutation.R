@@ -52,7 +52,7 @@ test_that("a Laplace kernel on a line stays exact past the limit on all pairs", 
   expect_no_match(test$method, "near-linear")
 })
 
-test_that("many rows are permuted in bundles, and the result says so", {
+test_that("many rows are permuted in blocks, and the result says so", {
   withr::local_seed(1)
   x <- sort(rnorm(50000L))
   y <- rnorm(50000L, sd = 1.05)
@@ -71,7 +71,7 @@ test_that("many rows are permuted in bundles, and the result says so", {
   expect_identical(lopsided$p.value, 0.01)
 })
 
-test_that("bundle sums add the columns of the Gram matrix", {
+test_that("block sums add the columns of the Gram matrix", {
   withr::local_seed(1)
   x <- normal_matrix(70L, 2L)
   y <- normal_matrix(200L, 2L)

@@ -7,7 +7,7 @@ test_that("slow chains from far starts hold the level", {
   expect_close(sum(p_values <= 0.1, na.rm = TRUE), 12L, 10L)
 })
 
-test_that("one stationary law under two kernels is told apart", {
+test_that("one stationary distribution under two kernels is told apart", {
   withr::local_seed(1)
   expect_identical(transition_test(ar_series(500L, 0.2), ar_series(500L, 0.8),
                                    n_resamples = 99)$p.value, 0.01)
@@ -51,7 +51,7 @@ test_that("bad input is refused by name", {
                  "`simulator` failed: no")
 })
 
-test_that("resamples are those of cme_test() on the pairs, widened by the share of memory", {
+test_that("resamples are those of cme_test() on the pairs, inflated for autocorrelation", {
   widening <- function(x, y) {
     pairs <- function(z, group) data.frame(from = z[-length(z)], to = z[-1L], group)
     both <- rbind(pairs(x, 1L), pairs(y, 2L))

@@ -77,3 +77,10 @@ test_that("repeated eigenvalues still get dual eigenfunctions", {
   densities <- eigenfunctions(fit, operator = "perron_frobenius")
   expect_close(crossprod(densities, eigenfunctions(fit)) / nobs(fit), diag(6L) + 0i, 1e-3)
 })
+
+test_that("a fit of format 1 gives its eigenfunctions", {
+  saved <- readRDS(test_path("fixtures", "format-1.rds"))$saved
+  for (fit in saved[c("wells", "sharded_series")]) {
+    expect_identical(eigenfunctions(fit, 1, k = 2), eigenfunctions(migrate(fit), 1, k = 2))
+  }
+})

@@ -12,7 +12,7 @@ test_that("the matrix acts on its features as the regression does", {
   }
 })
 
-test_that("a chain gives its transition frequencies and their stationary law", {
+test_that("a chain gives its transition frequencies and their stationary distribution", {
   withr::local_seed(1)
   chain <- sample(c("a", "b", "c"), 60L, replace = TRUE)
   frequencies <- unclass(prop.table(table(chain[-60L], chain[-1L], dnn = NULL), 1L))
@@ -25,7 +25,7 @@ test_that("a chain gives its transition frequencies and their stationary law", {
   }
 })
 
-test_that("the stationary law is found from starts that do not follow it", {
+test_that("the stationary distribution is found from starts that do not follow it", {
   withr::local_seed(1)
   starts <- runif(5000L, -3, 4)
   law <- stationary_law(kedmd(starts, 0.6 * starts + rnorm(5000L, sd = 0.8)))

@@ -36,7 +36,7 @@ test_that("a periodic kernel keeps its phase on timestamps", {
   expect_close(gram(seconds + 86400 * 2e4, kernel = kernel), gram(seconds, kernel = kernel), 1e-15)
 })
 
-test_that("products run across the pieces in which rows are packed", {
+test_that("products run across the chunks in which rows are packed", {
   withr::local_seed(1)
   x <- rnorm(70000L)
   k <- kernel_gaussian(1)

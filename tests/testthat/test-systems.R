@@ -45,7 +45,7 @@ test_that("each potential's force is the slope of its formula", {
   }
 })
 
-test_that("a diffusion has its Boltzmann law", {
+test_that("a diffusion has its Boltzmann distribution", {
   withr::local_seed(1)
   x <- sim_langevin(40000L, dt = 0.05)
   moment <- function(power) integrate(function(x) x^power * exp(-3 * (x^2 - 1)^2), -3, 3)$value
