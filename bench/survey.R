@@ -3,7 +3,16 @@
 #   Rscript bench/survey.R [--ours] [PATTERN]
 #
 # PATTERN selects among the calls of bench/calls.R, and --ours leaves out the yardsticks. Threads
-# and BLAS are those of the process; docs/performance.md shows how to set them.
+# and BLAS are those of the process: set OMP_NUM_THREADS, OPENBLAS_NUM_THREADS or R_LD_LIBRARY_PATH.
+#
+#   ms, MB          the best of up to eight runs; the peak growth of R's heap, garbage included
+#   Plain R         its time over ours: the same R code, with the C core's work over rows done by
+#                   vectorised R and BLAS (bench/plain-*.R)
+#   Peer            its time over ours: ranger's quantile forest, or a simulator in plain R
+#   Over the limit  our time over that of the job's BLAS and LAPACK calls, plus its other arithmetic
+#                   at dgemm's rate or its results at that of memory
+#   If missed       the largest shares of the call's time: entries into the C core, BLAS called from
+#                   R, and the rest of R with its garbage collection
 source("tools/setup.R")
 install_lacking(c(ranger = "0.0"))
 install_kembed(c("Imports", "Suggests"))
