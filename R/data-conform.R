@@ -32,7 +32,7 @@ conform_encoded <- function(sample, columns, arg, extend = FALSE) {
   }
   sample <- select_columns(sample, column_positions(sample$columns, columns, arg))
   own <- sample$columns
-  type <- function(columns, j) if (is.null(columns$levels[[j]])) "numeric" else "a factor or text"
+  type <- function(columns, j) ifelse(is.null(columns$levels[[j]]), "numeric", "a factor or text")
   for (j in which(is_factor_column(own) | is_factor_column(columns) | own$units != columns$units)) {
     values <- sample$values[, j]
     if (all(is.na(values))) next

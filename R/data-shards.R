@@ -11,8 +11,8 @@
 #' changes between passes stops the fit with an error of class `kembed_error_shard` that names it.
 #'
 #' A formula's variables, `subset` and `weights` come from each shard. Terms may learn from the data
-#' as `poly()` and `scale()` do. Others must work row by row, and such as `I(x - mean(x))` are
-#' refused. `na.exclude` acts as `na.omit`.
+#' as `poly()` and `scale()` do. Others must work row by row, so `I(x - mean(x))` is refused.
+#' `na.exclude` acts as `na.omit`.
 #'
 #' @section What the fit can do:
 #' * Without the shards: `print()` and `plot()`; `predict()` and `simulate()` at new data;
@@ -102,8 +102,8 @@ read_shard <- function(source, read) {
     warnings[[length(warnings) + 1L]] <<- condition
     tryInvokeRestart("muffleWarning")
   }, error = function(cause) {
-    causes <- lapply(c(utils::tail(warnings, 1L), list(cause)), conditionMessage)
-    abort("{.arg read} failed: {paste(causes, collapse = '; ')}")
+    warnings <<- c(utils::tail(warnings, 1L), list(cause))
+    abort("{.arg read} failed: {paste(lapply(warnings, conditionMessage), collapse = '; ')}")
   })
   for (condition in warnings) warning(condition)
   if (is.null(data)) abort("{.arg read} returned NULL.")

@@ -100,8 +100,8 @@ forecast_quantiles <- function(fit, simulator, origin, request, observe) {
 
 #' @rdname predict.kembed_kedmd
 #' @export
-expected_value.kembed_kedmd <- function(object, f, newdata = NULL,
-                                        n.ahead = 1, # nolint: object_name_linter. R's name.
+expected_value.kembed_kedmd <- function(object, f, # nolint: object_name_linter. A method.
+                                        newdata = NULL, n.ahead = 1, # nolint: object_name_linter.
                                         interval = c("none", "prediction"), level = 0.95,
                                         paths = 1000, ...) {
   check_no_dots(...)
@@ -109,14 +109,16 @@ expected_value.kembed_kedmd <- function(object, f, newdata = NULL,
   request <- forecast_request(n.ahead, interval, level, paths)
   fit <- materialise_slices(migrate(object))
   series <- fit$series
-  observe <- function(values) observe_values(values, f, series$columns, series$form$is_frame)
+  is_frame <- series$form$is_frame
+  decode <- function(values) decode_sample(replace(series, "values", list(values)), is_frame)
+  observe <- function(values) function_values(f, decode(values))
   is_linear <- fit$differences == 0L
   covariance <- if (is_linear) {
     design <- regression_design(fit)
-    upcoming <- next_observations(design, held_rows(design), 1L, 0L)
-    values <- observe(upcoming$values)
-    check_by_row(f, decode_sample(upcoming, series$form$is_frame), design)
-    observable_covariance(fit, values, partial(observe_successors, f, series$form$is_frame))
+    upcoming <- decode(next_observations(design, held_rows(design), 1L, 0L)$values)
+    values <- function_values(f, upcoming)
+    check_by_row(f, upcoming, design)
+    observable_covariance(fit, values, partial(observe_successors, f, is_frame))
   }
   simulator <- if (!is_linear || !is.null(request$probs)) new_simulator(fit)
   example <- observe(series$values[utils::head(fit$rows, 2L), , drop = FALSE])
@@ -161,12 +163,8 @@ simulate.kembed_kedmd <- function(object, nsim = 1, seed = NULL, newdata = NULL,
                                              draw, as_paths))
 }
 
-observe_values <- function(values, f, columns, is_frame) {
-  function_values(f, decode_sample(list(values = values, columns = columns), is_frame))
-}
-
 observe_successors <- function(part, rows, f, is_frame) {
-  observe_values(next_observations(part, rows, 1L, 0L)$values, f, part$series$columns, is_frame)
+  function_values(f, decode_sample(next_observations(part, rows, 1L, 0L), is_frame))
 }
 
 forecast_chain <- function(fit, newdata, request, type) {

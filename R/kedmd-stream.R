@@ -197,7 +197,7 @@ gather_series <- function(stream, control, purpose) {
 }
 
 #' @export
-materialise.kembed_kedmd <- function(fit, purpose) {
+materialise.kembed_kedmd <- function(fit, purpose) { # nolint: object_name_linter. A method.
   stream <- fit$design$stream
   series <- gather_series(stream, fit$request$control, purpose)
   pairs <- series_pairs(series, fit, stream$layout$row_lag, 1L)

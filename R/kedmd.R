@@ -169,6 +169,6 @@ regression_design <- function(fit) {
 }
 
 #' @export
-as_regression.kembed_kedmd <- function(fit) {
+as_regression.kembed_kedmd <- function(fit) { # nolint: object_name_linter. A method.
   new_regression(regression_design(fit), fit$operator, fit$request$control)
 }

@@ -29,12 +29,8 @@ autoplot_figure <- function(object, ...) {
   })
   ggplot2::ggplot() + layers + list(
     ggplot_scale(figure$x, "x"), ggplot_scale(figure$y, "y"),
-    if (!all(kinds %in% filled_kinds)) {
-      ggplot2::scale_colour_manual(values = plot_colours(length(series)), name = NULL)
-    },
-    if (any(kinds %in% filled_kinds)) {
-      ggplot2::scale_fill_manual(values = plot_colours(length(series)), name = NULL)
-    },
+    lapply(unique(ifelse(kinds %in% filled_kinds, "fill", "colour")),
+           ggplot2::scale_discrete_manual, values = plot_colours(length(series)), name = NULL),
     if (any(vapply(figure$layers, function(layer) !is.null(layer$data[["shade"]]), NA))) {
       ggplot2::scale_colour_gradientn(colours = shade_colours(), limits = c(-1, 1), guide = "none")
     },
