@@ -3,23 +3,14 @@
 #' Continues a trajectory in steps of `lag` observations, on the scale of the series itself, with
 #' any differences undone.
 #'
-#' `expected_value()` is the raw linear estimator: it applies powers of the fitted operator to `f`,
-#' giving \eqn{w(x)' T^{s - 1} f(y)} at step \eqn{s}. A differenced state does not determine the
-#' series' level, so for such a fit it averages `f` over paths.
+#' `simulate()` draws paths that keep the skewness, the changing spread and the limits of the data:
+#' a series that was never negative stays so, unless the kernel is linear or polynomial. `predict()`
+#' gives their mean. `expected_value()` is the raw linear estimator, from powers of the operator, or
+#' for a differenced series the mean of `f` over paths. `vignette("methods")` says how paths are
+#' drawn.
 #'
-#' A path takes each step to the fitted mean plus the leave-one-out residual of a similar training
-#' pair, and so keeps the skewness and the changing spread of the data. It stays within the limits
-#' that the data show: a series that was never negative stays so. Past the training range, the mean
-#' goes on linearly; and observations over 100 robust standard deviations from the median count as
-#' only that far. None of these three applies to a linear or polynomial kernel. Factors are drawn
-#' from their fitted probabilities. Intervals are quantiles of paths that also draw the error of the
-#' fitted mean, from a wild bootstrap. They cannot allow for dynamics that change; [backtest()]
-#' measures their coverage.
-#'
-#' `predict()` averages the paths' conditional means, so within those limits its first step is the
-#' raw estimator too. Later steps need only the one-step mean to be right, where powers of the
-#' operator need every feature's. For a series that is one factor it uses the powers, which are then
-#' exact.
+#' Intervals include the error of the fitted mean. They cannot allow for dynamics that change;
+#' [backtest()] measures their coverage.
 #'
 #' `predict()` and `expected_value()` draw the same paths each time, and leave R's generator alone.
 #' If a trajectory ends in a gap, they start from its last whole state. If it has none, they give
@@ -44,6 +35,7 @@
 #'   column of probabilities. Intervals have columns `fit`, `lwr` and `upr`, and for several outputs
 #'   are an array whose last dimension runs over those. `simulate()`: a data frame with a row for
 #'   each step and a column for each path.
+#' @inherit kedmd references
 #' @examples
 #' fit <- kedmd(nottem)
 #' predict(fit, n.ahead = 6, interval = "prediction")
@@ -108,14 +100,40 @@ forecast_quantiles <- function(fit, simulator, origin, request, observe) {
 
 #' @rdname predict.kembed_kedmd
 #' @export
-expected_value.kembed_kedmd <- function(object, f, newdata = NULL,
-                                        n.ahead = 1, # nolint: object_name_linter. R's name.
+expected_value.kembed_kedmd <- function(object, f, # nolint: object_name_linter. A method.
+                                        newdata = NULL, n.ahead = 1, # nolint: object_name_linter.
                                         interval = c("none", "prediction"), level = 0.95,
                                         paths = 1000, ...) {
-  object <- migrate(object)
   check_no_dots(...)
   check_given(missing(f), "f")
-  forecast_observable(object, f, newdata, forecast_request(n.ahead, interval, level, paths))
+  request <- forecast_request(n.ahead, interval, level, paths)
+  fit <- materialise_slices(migrate(object))
+  series <- fit$series
+  is_frame <- series$form$is_frame
+  decode <- function(values) decode_sample(replace(series, "values", list(values)), is_frame)
+  observe <- function(values) function_values(f, decode(values))
+  is_linear <- fit$differences == 0L
+  covariance <- if (is_linear) {
+    design <- regression_design(fit)
+    upcoming <- decode(next_observations(design, held_rows(design), 1L, 0L)$values)
+    values <- function_values(f, upcoming)
+    check_by_row(f, upcoming, design)
+    observable_covariance(fit, values, partial(observe_successors, f, is_frame))
+  }
+  simulator <- if (!is_linear || !is.null(request$probs)) new_simulator(fit)
+  example <- observe(series$values[utils::head(fit$rows, 2L), , drop = FALSE])
+  average <- function(observations, means) {
+    colMeans(observe(confine(observations, simulator, snap = TRUE)))
+  }
+  names <- colnames(example) %||% character(ncol(example))
+  for_each_origin(fit, newdata, request, names, function(origin) {
+    means <- if (is_linear) {
+      operator_powers(fit, covariance, origin, request$steps)
+    } else {
+      run_paths(fit, simulator, origin, request$steps, request$paths, "mean", average)
+    }
+    cbind(means, forecast_quantiles(fit, simulator, origin, request, observe))
+  })
 }
 
 #' @rdname predict.kembed_kedmd
@@ -145,42 +163,8 @@ simulate.kembed_kedmd <- function(object, nsim = 1, seed = NULL, newdata = NULL,
                                              draw, as_paths))
 }
 
-# Forecasts by powers of the operator.
-
-forecast_observable <- function(fit, f, newdata, request) {
-  fit <- materialise_slices(fit)
-  series <- fit$series
-  observe <- function(values) observe_values(values, f, series$columns, series$form$is_frame)
-  is_linear <- fit$differences == 0L
-  covariance <- if (is_linear) {
-    design <- regression_design(fit)
-    upcoming <- next_observations(design, held_rows(design), 1L, 0L)
-    values <- observe(upcoming$values)
-    check_by_row(f, decode_sample(upcoming, series$form$is_frame), design)
-    observable_covariance(fit, values, partial(observe_successors, f, series$form$is_frame))
-  }
-  simulator <- if (!is_linear || !is.null(request$probs)) new_simulator(fit)
-  example <- observe(series$values[utils::head(fit$rows, 2L), , drop = FALSE])
-  average <- function(observations, means) {
-    colMeans(observe(confine(observations, simulator, snap = TRUE)))
-  }
-  names <- colnames(example) %||% character(ncol(example))
-  for_each_origin(fit, newdata, request, names, function(origin) {
-    means <- if (is_linear) {
-      operator_powers(fit, covariance, origin, request$steps)
-    } else {
-      run_paths(fit, simulator, origin, request$steps, request$paths, "mean", average)
-    }
-    cbind(means, forecast_quantiles(fit, simulator, origin, request, observe))
-  })
-}
-
-observe_values <- function(values, f, columns, is_frame) {
-  function_values(f, decode_sample(list(values = values, columns = columns), is_frame))
-}
-
 observe_successors <- function(part, rows, f, is_frame) {
-  observe_values(next_observations(part, rows, 1L, 0L)$values, f, part$series$columns, is_frame)
+  function_values(f, decode_sample(next_observations(part, rows, 1L, 0L), is_frame))
 }
 
 forecast_chain <- function(fit, newdata, request, type) {
@@ -192,10 +176,7 @@ forecast_chain <- function(fit, newdata, request, type) {
     means <- operator_powers(fit, covariance, origin, request$steps)
     if (type == "mean") means else project_to_simplex(means)
   }, shape = function(values, ...) {
-    if (type != "class") {
-      return(structure(values, dimnames = list(NULL, levels)))
-    }
-    most_likely(values, levels)
+    if (type == "class") most_likely(values, levels) else `colnames<-`(values, levels)
   })
 }
 

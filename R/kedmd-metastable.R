@@ -1,15 +1,8 @@
 #' Metastable sets
 #'
 #' Splits the states of a [kedmd()] fit into `k` fuzzy sets that the dynamics rarely mix, by robust
-#' Perron cluster analysis (PCCA+).
-#'
-#' Memberships are \eqn{\chi(x) = u(x) A}: linear combinations of the Schur vectors \eqn{u} of the
-#' `k` eigenvalues of largest modulus. For reversible dynamics those are the eigenfunctions.
-#' Otherwise they stay real and well conditioned where eigenfunctions do not, and the sets may be
-#' ones that the dynamics visit in a cycle. The combination is the crispest whose memberships are
-#' probabilities at the training states. States so isolated that the fit says little about them are
-#' left out of that search, unless they make up a set; their memberships, like those of new states,
-#' are moved to the nearest probabilities.
+#' Perron cluster analysis (PCCA+); see `vignette("methods")`. If the dynamics are not reversible,
+#' the sets may be ones that they visit in a cycle.
 #'
 #' If `k` would split a conjugate pair, the nearest number that does not is used, with a warning of
 #' class `kembed_warning_sets`. The same warning tells of a set in which no state has a membership
@@ -33,6 +26,11 @@
 #'   * `crispness`: a number, 1 if every membership is 0 or 1, and `1 / k` at worst.
 #'
 #'   `predict()` gives `set` or `membership` for new states.
+#' @references Deuflhard, P. and Weber, M. (2005). Robust Perron cluster analysis in conformation
+#' dynamics. *Linear Algebra and its Applications*, 398, 161-184.
+#'
+#' Röblitz, S. and Weber, M. (2013). Fuzzy spectral clustering by PCCA+: application to Markov
+#' state models and data classification. *Advances in Data Analysis and Classification*, 7, 147-179.
 #' @examples
 #' metastable_sets(kedmd(beaver2$temp), 2) # a beaver at rest and active
 #'
@@ -44,8 +42,7 @@
 #' predict(wells, c(-0.7, 0.3))
 #' @export
 metastable_sets <- function(object, k = NULL) {
-  object <- check_kedmd(object)
-  object <- materialise(object, "metastable_sets()")
+  object <- materialise(check_kedmd(object), "metastable_sets()")
   sizes <- c(Mod(object$koopman$values), 0)
   k <- usable_set_count(optional(check_count, k, "k", 2L), sizes)
   subspace <- slow_subspace(object, k, mean(sizes[k + 0:1]))
@@ -117,8 +114,8 @@ slow_subspace <- function(fit, k, floor) {
     abort("The eigenvalues near the {.arg k}-th are too ill-conditioned to separate.",
           kind = "numerical")
   }
-  moving <- schur[seq_along(fit$transition$intercept) + fit$center, , drop = FALSE]
-  functions <- mix_expansion(fit$operator$scores, moving, fit$center * schur[1L, ])
+  varying <- schur[seq_along(fit$transition$intercept) + fit$center, , drop = FALSE]
+  functions <- mix_expansion(fit$operator$scores, varying, fit$center * schur[1L, ])
   values <- evaluate_expansion(functions, training_states(fit)$values)
   weights <- fit$design$weights
   means <- colSums(weights * values)
@@ -159,10 +156,7 @@ predict.kembed_sets <- function(object, newdata = NULL, type = c("set", "members
   type <- check_choice(type, "type", c("set", "membership"))
   names <- levels(object$set)
   membership <- at_states(object$fit, newdata, memberships, object$functions)
-  if (type == "membership") {
-    return(structure(membership, dimnames = list(NULL, names)))
-  }
-  most_likely(membership, names)
+  if (type == "set") most_likely(membership, names) else `colnames<-`(membership, names)
 }
 
 #' @export
@@ -180,7 +174,10 @@ print.kembed_sets <- function(x, ...) {
 # orthonormal functions. Returns the square matrix that maps them to memberships: the crispest such
 # that each point's are non-negative and sum to 1.
 pcca_transform <- function(points) {
-  start <- solve_sets(points[simplex_vertices(points), , drop = FALSE])
+  # Each vertex of the first simplex is the point farthest from the span of those before it.
+  first <- which.max(rowSums(points^2))
+  others <- qr(t(shift_columns(points, -points[first, ])), LAPACK = TRUE)$pivot
+  start <- solve_sets(points[c(first, others[seq_len(ncol(points) - 1L)]), , drop = FALSE])
   complete <- function(free) feasible_transform(matrix(free, ncol(points) - 1L), points)
   crispness <- function(free) {
     transform <- complete(free)
@@ -197,13 +194,6 @@ pcca_transform <- function(points) {
 
 solve_sets <- function(...) {
   with_context(solve(..., tol = 1e-14), "The data do not tell this many sets apart", "numerical")
-}
-
-# Each vertex is the point farthest from the span of those before it.
-simplex_vertices <- function(points) {
-  first <- which.max(rowSums(points^2))
-  edges <- t(shift_columns(points, -points[first, ]))
-  c(first, qr(edges, LAPACK = TRUE)$pivot[seq_len(ncol(points) - 1L)])
 }
 
 # The first column makes memberships sum to a constant, and the first row lifts each one's least

@@ -1,7 +1,7 @@
 #' The transition operator itself
 #'
-#' A [kedmd()] fit as a matrix, as its stationary law, and as a regression of a state's successor on
-#' the state.
+#' A [kedmd()] fit as a matrix, as its stationary distribution, and as a regression of a state's
+#' successor on the state.
 #'
 #' `operator_matrix()` gives the matrix \eqn{M} that takes the coefficients of a function to those
 #' of its expectation one step later, in one of three bases:
@@ -12,11 +12,10 @@
 #' * `"levels"`: for a series that is one factor, with one delay, the indicators of its levels. Then
 #'   \eqn{M} is the estimated transition matrix.
 #'
-#' `stationary_law()` is the eigenmeasure for the eigenvalue 1. Its atoms are the training
-#' successors, which are delay vectors if the fit has delays. Their weights sum to 1, and some may
-#' be negative. They correct for data that are not in equilibrium, such as many short runs from
-#' chosen starts. An uncentred fit uses its eigenvalue nearest 1. If the chain has several
-#' stationary laws, this is the one that the training states flow into.
+#' `stationary_law()` weights the training successors, which are delay vectors if the fit has
+#' delays. The weights sum to 1, and some may be negative. They correct for data that are not in
+#' equilibrium, such as many short runs from chosen starts. If the chain has several stationary
+#' distributions, this is the one that the training states flow into.
 #'
 #' @param object A fit from [kedmd()].
 #' @param basis String, or `NULL`: one of the above. `NULL` means `"levels"` where that applies, and
@@ -26,6 +25,7 @@
 #' @return `operator_matrix()`: a square matrix. `stationary_law()`: a [kme()]. `as_cme()`: a
 #'   [cme()] with the fit's kernel and `lambda`, whose inputs are states; with delays, those are
 #'   laid out as by [embed()].
+#' @inherit kedmd references
 #' @examples
 #' operator_matrix(kedmd(ifelse(faithful$eruptions > 3, "long", "short")))
 #'
@@ -44,24 +44,26 @@ operator_matrix <- function(object, basis = NULL, newdata = NULL) {
   if (!is.null(newdata) && basis != "features") {
     abort("{.arg newdata} needs {.code basis = \"features\"}.")
   }
+  features_at <- function(values) {
+    scores <- evaluate_expansion(object$operator$scores, values)
+    if (object$center) cbind(rep(1, nrow(scores)), scores) else scores
+  }
   switch(basis,
-    features = structure(feature_matrix(object), features = optional(function(rows) {
-      at_states(object, rows, function(values) model_features(object, values))
-    }, newdata)),
+    features = structure(feature_matrix(object),
+                         features = if (!is.null(newdata)) at_states(object, newdata, features_at)),
     successors = {
       design <- regression_design(materialise(object, "The matrix of successors"))
       regression_weights(as_regression(object), successor_points(design))
     },
     levels = {
       levels <- object$state_columns$levels[[1L]]
-      means <- next_means(object)
-      structure(evaluate_expansion(means, cbind(as.double(seq_along(levels)))),
+      structure(evaluate_expansion(next_means(object), cbind(as.double(seq_along(levels)))),
                 dimnames = list(levels, levels))
     }
   )
 }
 
-# The operator on the functions of model_features().
+# The operator on the constant, if the fit is centred, and then its scores.
 feature_matrix <- function(fit) {
   transition <- fit$transition
   if (!fit$center) {
@@ -70,17 +72,12 @@ feature_matrix <- function(fit) {
   cbind(c(1, 0 * transition$intercept), rbind(transition$intercept, transition$matrix))
 }
 
-model_features <- function(fit, values) {
-  features <- evaluate_expansion(fit$operator$scores, values)
-  if (fit$center) cbind(rep(1, nrow(features)), features) else features
-}
-
 #' @rdname operator_matrix
 #' @export
 stationary_law <- function(object) {
   object <- check_kedmd(object)
   if (length(object$koopman$values) == 0L) abort("This fit has no eigenvalues.")
-  object <- materialise(object, "The stationary law")
+  object <- materialise(object, "The stationary distribution")
   design <- regression_design(object)
   mode <- order(object$koopman$position > 0L, Mod(object$koopman$values - 1))[1L]
   density <- Re(evaluate_modes(density_modes(object, mode),
@@ -94,8 +91,7 @@ stationary_law <- function(object) {
 #' @rdname operator_matrix
 #' @export
 as_cme <- function(object) {
-  object <- check_kedmd(object)
-  object <- materialise(object, "as_cme()")
+  object <- materialise(check_kedmd(object), "as_cme()")
   design <- regression_design(object)
   outputs <- successor_states(object, design)
   design$points <- design_points(design, seq_along(design$from))

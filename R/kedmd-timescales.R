@@ -5,8 +5,8 @@
 #' are Markov and the kernel resolves those modes, the timescales do not depend on the lag. They
 #' typically rise and then level off, and the shortest lag on the plateau is the one to use.
 #'
-#' All lags share the fit's kernel, `lambda` and factor, and one pass over the states. Intervals are
-#' those of [modes()]. A timescale below the lag itself is mostly noise, and the plot shades those.
+#' All lags share the fit's kernel and `lambda`. Intervals are those of [modes()]. A timescale below
+#' the lag itself is mostly noise, and the plot shades those.
 #'
 #' @param object A fit from [kedmd()] to trajectories.
 #' @param lags Counts of observations, or `NULL` for up to ten from the fit's lag to 32 times that.
@@ -18,6 +18,7 @@
 #' @return A data frame of class `kembed_timescales`, with a row for each lag and mode, and columns
 #'   `lag`; `time`, the lag in the series' unit; `mode`, from 1 for the slowest; `eigenvalue`;
 #'   `timescale`; and its interval, `lwr` and `upr`.
+#' @inherit ck_test references
 #' @examples
 #' timescales(kedmd(as.vector(treering)), 1:3, k = 1) # they rise, so one year is no Markov state
 #'
@@ -30,8 +31,9 @@ timescales <- function(object, lags = NULL, k = 3, level = 0.95) {
   k <- check_count(k, "k")
   level <- check_level(level)
   object <- materialise_slices(object)
-  lags <- check_lags(lags %||% default_lags(object), object)
-  per_pass <- if (is_streamed(object$design)) 1L else lags_per_pass
+  lags <- check_lags(lags, object)
+  # This bounds the r x r matrices that are held at once.
+  per_pass <- if (is_streamed(object$design)) 1L else 12L
   tables <- lapply(unname(split(lags, (seq_along(lags) - 1L) %/% per_pass)), function(lags) {
     designs <- lagged_designs(object, lags)
     do.call(rbind, Map(function(lag, design, moments) {
@@ -41,25 +43,17 @@ timescales <- function(object, lags = NULL, k = 3, level = 0.95) {
   structure(do.call(rbind, tables), class = c("kembed_timescales", "data.frame"))
 }
 
-# It bounds the r x r matrices that are held at once.
-lags_per_pass <- 12L
-
-default_lags <- function(fit) {
-  longest <- (longest_run(fit) - window_span(fit)) / 4
-  round(fit$lag * max(min(longest / fit$lag, 32), 1)^(0:9 / 9))
-}
-
 check_lags <- function(lags, fit) {
+  room <- longest_run(fit) - window_span(fit)
+  lags <- lags %||% round(fit$lag * max(min(room / 4 / fit$lag, 32), 1)^(0:9 / 9))
   check_that(is.numeric(lags) && length(lags) > 0L, lags, "lags", "whole numbers")
   lags <- sort(unique(vapply(lags, check_count, 0L, "lags", USE.NAMES = FALSE)))
   pairs <- if (is_streamed(fit$design)) {
-    longest_run(fit) - window_span(fit) - max(lags) + 1
+    room - max(lags) + 1
   } else {
     length(pair_starts(fit$series, fit, max(lags)))
   }
-  if (pairs < 2L) {
-    abort("{.arg lags} holds {max(lags)}, which leaves fewer than 2 pairs.")
-  }
+  if (pairs < 2L) abort("{.arg lags} holds {max(lags)}, which leaves fewer than 2 pairs.")
   lags
 }
 

@@ -25,8 +25,8 @@
 #'
 #' @param n Count: the number of observations, the first of which is `x0`.
 #' @param x0 Numeric, or for a chain a state's name or position: where to start. `NULL` starts at
-#'   random, from the stationary law or after a burn-in. For `sim_ou()` and a `gradient`, its length
-#'   sets the number of columns.
+#'   random, from the stationary distribution or after a burn-in. For `sim_ou()` and a `gradient`,
+#'   its length sets the number of columns.
 #' @param dt Positive number: the time between observations.
 #' @param theta Positive numeric: the rate of return to zero, one for all columns or one for each.
 #' @param sigma Non-negative number: the size of the noise, or in `sim_lorenz()` the Prandtl number.
@@ -41,6 +41,11 @@
 #'   Its row names name the states.
 #' @return A `ts` that starts at time 0, with one column for each coordinate; from `sim_chain()`, a
 #'   factor.
+#' @references Lorenz, E. N. (1963). Deterministic nonperiodic flow. *Journal of the Atmospheric
+#' Sciences*, 20, 130-141.
+#'
+#' Prinz, J.-H. and others (2011). Markov models of molecular kinetics: generation and validation.
+#' *The Journal of Chemical Physics*, 134, 174105.
 #' @examples
 #' set.seed(1)
 #' plot(sim_langevin(5000, potential = "prinz"))
@@ -134,7 +139,12 @@ sim_lorenz <- function(n, x0 = NULL, dt = 0.01, sigma = 10, rho = 28, beta = 8 /
 #' @export
 sim_chain <- function(n, transition = NULL, x0 = NULL) {
   n <- check_path_length(n, 1L)
-  transition <- check_transition(transition %||% (diag(0.85, 3L) + 0.05))
+  transition <- transition %||% (diag(0.85, 3L) + 0.05)
+  is_square <- is_numeric_table(transition) && nrow(transition) == ncol(transition)
+  check_that(is_square && length(transition) > 0L && all(transition >= 0) &&
+               all(abs(rowSums(transition) - 1) < 1e-6), transition, "transition",
+             "a square matrix of probabilities whose rows sum to 1")
+  transition <- transition / rowSums(transition)
   count <- nrow(transition)
   states <- rownames(transition) %||% colnames(transition) %||% as.character(seq_len(count))
   if (is.null(x0)) {
@@ -145,14 +155,6 @@ sim_chain <- function(n, transition = NULL, x0 = NULL) {
   start <- pick_columns(as.vector(x0), states, "x0", 1L)
   cuts <- crossprod(upper.tri(transition), t(transition))[-1L, , drop = FALSE]
   factor(.Call(C_chain, cuts, start, stats::runif(n - 1L)), seq_len(count), states)
-}
-
-check_transition <- function(transition) {
-  is_square <- is_numeric_table(transition) && nrow(transition) == ncol(transition)
-  check_that(is_square && length(transition) > 0L && all(transition >= 0) &&
-               all(abs(rowSums(transition) - 1) < 1e-6), transition, "transition",
-             "a square matrix of probabilities whose rows sum to 1")
-  transition / rowSums(transition)
 }
 
 check_path_length <- function(n, columns) {
