@@ -5,37 +5,44 @@ has_distributions <- function(fit) {
   has_numeric_response(fit) || is_one_factor(fit$y$columns)
 }
 
-# Leave-one-out errors flatter a fit by about the share of parameters that were tuned on them. Past
-# this share, which is where bench/calibration.R shows it, all the tuning is cross-validated.
-max_optimism <- 0.04
-# The lambdas, the scale and the blend of a distribution.
-distribution_parameters <- 4
-max_nested_rows <- 2000L
-min_nested_rows <- 15L
+# Leave-one-out errors understate new ones by about the number of tuned bandwidths over that of the
+# rows. In bench/calibration.R, that allowance stops being enough near these shares, and past them
+# all the tuning is cross-validated.
+max_optimism <- 0.05
+max_class_optimism <- 0.02
+# With fewer, the rows are so few that folds add more noise than they remove bias.
+min_nested_bandwidths <- 10
+nested_rows <- 15:2000
+# The whole fit differs from those of the folds by about this many parameters, in the same benchmark.
+fold_parameters <- 3
 
 # `choice` is as from choose_cme(), with a path.
 fit_predictive <- function(part, choice, settings) {
-  path <- choice$path
-  rows <- path$rows
+  rows <- choice$path$rows
+  scored <- choice$path$scored
   supports <- response_supports(part, rows)
   built <- build_distributions(part, choice, supports, settings)
-  scored <- path$scored
   count <- effective_count(rows)
-  held <- list(weights = rows$weights[scored] / sum(rows$weights[scored]) * min(count, length(scored)),
-               folds = random_folds(rows_of(part$y, scored), column_spreads(part$x)$sizes[scored],
-                                    rows$group[scored]))
-  is_nested <- (choice$determined + distribution_parameters) / count > max_optimism &&
-    sum(is_first(rows$group)) %in% min_nested_rows:max_nested_rows && !rows$is_table &&
-    length(scored) == rows$count
+  weights <- rows$weights[scored]
+  held <- list(weights = weights / sum(weights) * min(count, length(scored)),
+               folds = random_folds(rows_of(part$y, scored),
+                                    column_spreads(rows_of(part$x, scored))$sizes, rows$group[scored]))
+  optimism <- choice$determined / count
+  limit <- if (is_one_factor(part$y$columns)) {
+    max_class_optimism
+  } else {
+    max(max_optimism, min_nested_bandwidths / count)
+  }
+  is_nested <- optimism > limit &&
+    sum(is_first(rows$group)) %in% nested_rows && length(scored) == rows$count
   nested <- if (is_nested) out_of_fold_nodes(part, held$folds, supports, settings)
   distributions <- Map(function(distribution, j) {
-    site <- site_rows(built$site(j), scored)
-    nodes <- nested[[j]] %||% uncalibrated(distribution, site)$nodes
+    nodes <- nested[[j]] %||% uncalibrated(distribution, site_rows(built$site(j), scored))$nodes
     calibrate(distribution, nodes, part$y$values[scored, j], held,
-              if (is_nested) 0 else choice$determined / count)
+              if (is_nested) fold_parameters / count else optimism)
   }, built$distributions, seq_along(supports))
-  list(path = built$path, distributions = distributions, scored = scored,
-       weights = rows$weights[scored], is_nested = is_nested)
+  list(path = built$path, distributions = distributions, scored = scored, weights = weights,
+       is_nested = is_nested)
 }
 
 # NULL for a factor.
@@ -60,6 +67,8 @@ response_supports <- function(part, rows) {
 # The uncalibrated `distributions`, their `path`, and the training `site(column)`.
 build_distributions <- function(part, choice, supports, settings) {
   path <- choice$path
+  # Below this, leave-one-out errors are mostly rounding, and overstate those of new rows.
+  if (!has_inner_product(path$design$program)) path$least_lambda <- 100 * tolerance_floor * path$design$size
   summary <- path_summary(path, choice$kernel, part$x)
   site <- function(j) {
     new_site(summary, part$x$values, part$exposure, path$design$y$values[, j], path$rows$left_out,

@@ -129,7 +129,3 @@ training_inputs <- function(fit) {
 has_numeric_response <- function(fit) {
   !any(is_factor_column(fit$y$columns))
 }
-
-response_levels <- function(fit) {
-  if (ncol(fit$y$values) == 1L) fit$y$columns$levels[[1L]]
-}

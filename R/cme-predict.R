@@ -6,7 +6,8 @@
 #' calibrated on rows that were held out; see [score_predictions()].
 #'
 #' `raw = TRUE` gives the mean of the papers' linear estimator, \eqn{\sum_i w_i(x) y_i}, instead.
-#' Its weights can be negative, so it can leave the response's range.
+#' Its weights can be negative, so it can leave the response's range. For a factor, `"prob"` and
+#' `"class"` then come from the probabilities that are nearest to its means.
 #'
 #' A confidence interval is for the true mean. It allows for smoothing bias as well as noise, and
 #' holds its level on average over the inputs: less at a sharp peak, and more where the mean is flat.
@@ -79,11 +80,11 @@ predict.kembed_cme <- function(object, newdata = NULL,
   switch(type,
     mean = shape_columns(predict_means(object, inputs, raw), mean_names(object)),
     weights = at_inputs(inputs, regression_weights, as_regression(object)),
-    class = predict_classes(object, inputs),
+    class = predict_classes(object, inputs, raw),
     variance = shape_columns(ask_each(object, inputs, function(at) moments_of(at)[, 2L]),
                              object$labels$y),
     quantile = predict_quantiles(object, inputs, probs),
-    if (is_factor) class_probabilities(object, inputs) else predict_at(object, inputs, type, at)
+    if (is_factor) class_probabilities(object, inputs, raw) else predict_at(object, inputs, type, at)
   )
 }
 
@@ -91,9 +92,9 @@ prediction_types <- eval(formals(predict.kembed_cme)$type)
 
 # An argument that the type would ignore is a sign that another type was meant.
 check_prediction <- function(fit, type, is_given) {
-  types <- list(probs = "quantile", at = c("cdf", "density", "prob"), interval = "mean",
-                se.fit = "mean", raw = c("mean", "weights"))
   is_factor <- !is.null(response_levels(fit))
+  types <- list(probs = "quantile", at = c("cdf", "density", "prob"), interval = "mean",
+                se.fit = "mean", raw = c("mean", "weights", if (is_factor) c("prob", "class")))
   for (arg in names(which(is_given))) {
     if (!type %in% types[[arg]]) abort("{.arg {arg}} needs the type {.or {.val {types[[arg]]}}}.")
     if (is_factor && !arg %in% c("probs", "raw")) abort("{.arg {arg}} needs a numeric response.")
@@ -123,23 +124,6 @@ mean_names <- function(fit) {
   colnames(one_hot(rows_of(fit$y, 0L)))
 }
 
-class_probabilities <- function(fit, inputs) {
-  structure(ask_each(fit, inputs, identity), dimnames = list(NULL, response_levels(fit)))
-}
-
-predict_classes <- function(fit, inputs) {
-  as_classes(max.col(class_probabilities(fit, inputs), ties.method = "first"), fit)
-}
-
-is_ordered <- function(fit) {
-  is.ordered(if (is.data.frame(fit$response)) fit$response[[1L]] else fit$response)
-}
-
-as_classes <- function(codes, fit) {
-  levels <- response_levels(fit)
-  factor(levels[codes], levels, ordered = is_ordered(fit))
-}
-
 # Rows by values, and by response column if there are several.
 shape_values <- function(result, names, fit) {
   responses <- fit$labels$y
@@ -165,12 +149,12 @@ predict_quantiles <- function(fit, inputs, probs) {
     return(shape_values(ask_each(fit, inputs, function(at) quantiles_at(at, as.vector(probs))),
                         names, fit))
   }
-  chances <- class_probabilities(fit, inputs)
+  chances <- class_probabilities(fit, inputs, raw = FALSE)
   list2DF(stats::setNames(lapply(probs, function(p) as_classes(draw_codes(chances, p), fit)), names))
 }
 
-# The mean with an interval or standard errors. Those of a raw mean allow for its distance from the
-# distribution's.
+# The mean with an interval or standard errors. A raw mean's distance from the distribution's is
+# its bias. It hints at bias in the distribution's too, up to one standard error.
 predict_with_errors <- function(fit, inputs, raw, interval, level, with_errors) {
   probs <- 0.5 + c(-1, 1) * level / 2
   answers <- ask_each(fit, inputs, function(at) {
@@ -178,8 +162,10 @@ predict_with_errors <- function(fit, inputs, raw, interval, level, with_errors) 
     cbind(moments[, 1L], moments[, 2L] * at$error_share, quantiles_at(at, probs))
   })
   own <- function(k) answers[, seq(k, ncol(answers), by = 4L), drop = FALSE]
-  means <- if (raw) predict_means(fit, inputs, raw) else own(1L)
-  errors <- sqrt(own(2L) + (means - own(1L))^2)
+  linear <- predict_means(fit, inputs, raw = TRUE)
+  means <- if (raw) linear else own(1L)
+  bias <- (linear - own(1L))^2
+  errors <- sqrt(own(2L) + if (raw) bias else pmin(bias, own(2L)))
   model <- predictive(fit)
   df <- max(model$path$count - 2, 1)
   result <- shape_columns(means, mean_names(fit))

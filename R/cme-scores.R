@@ -46,7 +46,9 @@ score_predictions <- function(object, newdata = NULL, by = NULL, y = NULL) {
   check_enough_rows(length(rows), 1L, "newdata")
   inputs <- list(values = inputs$values[rows, , drop = FALSE], exposure = inputs$exposure[rows])
   all <- ask_all(object, inputs, function(predictions, batch) {
-    do.call(cbind, Map(score_rows, predictions, asplit(y$values[rows[batch], , drop = FALSE], 2L)))
+    do.call(cbind, lapply(seq_along(predictions), function(j) {
+      score_rows(predictions[[j]], y$values[rows[batch], j])
+    }))
   })
   count <- ncol(y$values)
   score_table(lapply(seq_len(count), column_group, values = all, width = ncol(all) / count),

@@ -27,7 +27,7 @@ simulate.kembed_cme <- function(object, nsim = 1, seed = NULL, newdata = NULL, .
 }
 
 draw_classes <- function(fit, inputs, nsim) {
-  probabilities <- class_probabilities(fit, inputs)
+  probabilities <- class_probabilities(fit, inputs, raw = FALSE)
   lapply(seq_len(nsim), function(i) {
     as_classes(draw_codes(probabilities, stats::runif(nrow(probabilities))), fit)
   })

@@ -15,8 +15,10 @@ new_support <- function(y) {
   # A lattice may have further points, unless both ends and every value are well established.
   is_listed <- length(distinct) == 1L || is_few && (length(distinct) == 2L ||
     if (step > 0) all(closed) && min(counts) >= 5L else min(counts) > 1L)
+  # Data that are merely small do not crowd towards 1.
+  is_proportion <- range[1L] >= 0 && range[2L] <= 1 && sum(counts[distinct > 0.8]) >= 3L
   bounds <- c(if (range[1L] >= 0) 0 else -Inf,
-              if (range[2L] <= 0) 0 else if (range[1L] >= 0 && range[2L] <= 1) 1 else Inf)
+              if (range[2L] <= 0) 0 else if (is_proportion) 1 else Inf)
   support <- list(range = range, bounds = ifelse(closed | is_listed, range, bounds),
                   values = if (is_listed) distinct, origin = distinct[which.min(abs(distinct))],
                   step = step)

@@ -7,8 +7,10 @@ fit_classes <- function(path, site, column, values, x, kernel) {
   weights <- path$design$weights
   count <- site$path$count
   shares <- class_shares(match(site$y, values), weights, length(values))
-  # Half an imaginary row for each class keeps it possible.
-  part <- list(values = values, shares = (count * shares + 0.5) / (count + length(values) / 2))
+  # Half of one of its rows, or of any row, keeps each class possible.
+  shares <- shares + pmin(shares / tabulate(match(site$y, values), length(values)), 1 / count,
+                          na.rm = TRUE) / 2
+  part <- list(values = values, shares = shares / sum(shares))
   targets <- new_targets(partial(value_indicators, column, part), path$design)
   part$means <- fit_stages(path, list(cached_targets(targets, length(weights))))[[1L]]
   sample <- glm_sample(site, weights)
@@ -17,7 +19,7 @@ fit_classes <- function(path, site, column, values, x, kernel) {
   features <- glm_features(part$terms, sample$values)
   part$models <- lapply(modelled, function(k) {
     fit_glm(list(features = features, group = part$terms$group, y = sample$y == values[k],
-                 weights = sample$weights, lambda = site$path$lambda[part$means$position],
+                 weights = sample$weights,
                  offset = rep(stats::qlogis(part$shares[k]), nrow(features))), logistic_family)
   })
   scored <- site_rows(site, path$scored)
@@ -39,10 +41,10 @@ class_evidence <- function(part, site) {
   features <- glm_features(part$terms, site$values)
   classes <- utils::tail(seq_along(part$values), length(part$models))
   logits <- do.call(cbind, Map(function(model, k) {
-    at <- glm_link(model, logistic_family, site, features, site$y == part$values[k],
-                   stats::qlogis(part$shares[k]))
-    # MacKay's (1992) approximation to averaging over the posterior.
-    at$link / sqrt(1 + pi * at$variance / 8)
+    null <- stats::qlogis(part$shares[k])
+    at <- glm_link(model, logistic_family, site, features, site$y == part$values[k], null)
+    # MacKay's (1992) moderation for an uncertain link, here towards the class's share.
+    null + (at$link - null) / sqrt(1 + pi * at$variance / 8)
   }, part$models, classes))
   if (length(part$values) == 2L) logits <- cbind(-logits, logits)
   logits[] <- stats::plogis(logits, log.p = TRUE)

@@ -1,14 +1,18 @@
 # Counts as a negative binomial with a log link.
 
-fit_counts <- function(site, x, kernel, weights, lambda) {
+# No mean passes this multiple of the largest rate seen.
+top_rate <- 2
+
+fit_counts <- function(site, x, kernel, weights) {
   site <- glm_sample(site, weights)
   y <- round(observed_at(site))
   y <- pmin(y, tame_limits(y)[2L])
   exposure <- site$exposure %||% rep(1, length(y))
   part <- list(terms = glm_terms(site, x, kernel, 1L),
-               level = log((sum(site$weights * y) + 0.5) / sum(site$weights * exposure)))
+               level = log((sum(site$weights * y) + 0.5) / sum(site$weights * exposure)),
+               top = log(top_rate * max((y + 1) / exposure)))
   problem <- list(features = glm_features(part$terms, site$values), group = part$terms$group, y = y,
-                  weights = site$weights, offset = part$level + log(exposure), lambda = lambda)
+                  weights = site$weights, offset = part$level + log(exposure))
   few <- spread_rows(length(y), 4000L)
   likeliest_size <- function(link, variance, df = 0) {
     mean <- exp(pmin(link[few], 100))
@@ -34,9 +38,10 @@ predictive_size <- function(size, variance) {
 
 # Quantiles at `node_scores`, in which a count k stands for the stretch from k - 1/2 to k + 1/2.
 count_nodes <- function(part, site) {
+  offset <- log(site$exposure %||% 1)
   at <- glm_link(part$model, negative_binomial_family, site, glm_features(part$terms, site$values),
-                 round(observed_at(site)), part$level + log(site$exposure %||% 1))
-  mean <- exp(clamp(at$link, c(-30, 30)))
+                 round(observed_at(site)), part$level + offset)
+  mean <- exp(clamp(pmin(at$link, part$top + offset), c(-30, 30)))
   size <- predictive_size(part$size, at$variance)
   # Distinct counts near evenly spaced scores, by the cube-root approximation to a gamma.
   third <- sqrt(1 / mean + 1 / size) / 3
@@ -45,7 +50,7 @@ count_nodes <- function(part, site) {
   for (j in seq_len(ncol(counts))[-1L]) counts[, j] <- pmax(counts[, j], counts[, j - 1L] + 1)
   above <- stats::pnbinom(counts, size, mu = mean, lower.tail = FALSE, log.p = TRUE)
   list(nodes = nodes_through(stats::qnorm(above, lower.tail = FALSE, log.p = TRUE), counts + 0.5),
-       error_share = at$variance / (1 / mean + 1 / size))
+       error_share = pmin(at$variance, 10) / (1 / mean + 1 / size))
 }
 
 # The quantiles at `node_scores` of rows that have the normal `scores` at these `cuts`.

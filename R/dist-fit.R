@@ -43,8 +43,8 @@ score_rows <- function(prediction, y) {
 
 # Calibrates on the `nodes` that were predicted for rows without their responses `y`, and adds those
 # rows' `scores`, each under a calibration that did not see its fold. `held` also has their `weights`,
-# which count observations, and their `folds`. Errors are expected to exceed theirs by the share
-# `optimism`.
+# which count observations, and their `folds`. New rows' errors are expected to exceed theirs
+# by the share `optimism`.
 calibrate <- function(distribution, nodes, y, held, optimism) {
   support <- distribution$support
   shares <- distribution$model$shares
@@ -61,24 +61,13 @@ calibrate <- function(distribution, nodes, y, held, optimism) {
     score_rows(calibrated(distribution, raw, calibration(-rows)), y[rows])
   }))
   distribution$calibration <- calibration(seq_along(y), 1 + optimism)
-  distribution$scores <- with_optimism(scores[order(unlist(held$folds)), , drop = FALSE], optimism)
+  distribution$scores <- inflate_scores(scores[order(unlist(held$folds)), , drop = FALSE],
+                                        1 + optimism)
   distribution
 }
 
-with_optimism <- function(scores, optimism) {
-  powers <- c(squared_error = 2, crps = 1, brier = 1)
-  for (name in intersect(names(powers), colnames(scores))) {
-    scores[, name] <- scores[, name] * (1 + optimism)^powers[[name]]
-  }
-  if ("crps" %in% colnames(scores)) scores[, "log_score"] <- scores[, "log_score"] + log1p(optimism)
-  scores
-}
-
-# Rows past a level that earn its own held-out quantile half of the weight; the rest goes to the
-# straight line through all of them.
-calibration_prior <- 30
-
 # The normal scores at which the nodes really lie, from held-out probability integral transforms.
+# The map is a straight line, plus smooth departures where they stand out from sampling error.
 calibrated_scores <- function(pit, weights, inflation) {
   count <- sum(weights)
   if (length(weights) < 2L || count < 2) {
@@ -88,19 +77,23 @@ calibrated_scores <- function(pit, weights, inflation) {
   shares <- cummax(pit_shares(pit, weights, stats::pnorm(grid)))
   knots <- seq(-4, 4, by = 0.25)
   knots <- knots[count * stats::pnorm(-abs(knots)) >= 2 | abs(knots) <= 0.5]
-  # Of n values, a share i / n lie below the ith, and a new one does with chance i / (n + 1).
-  wanted <- 0.5 + (stats::pnorm(knots) - 0.5) * (count + 1) / count
-  observed <- drop(interpolate(c(-1e-9, shares, 1 + 1e-9), c(-8, grid, 8), wanted))
+  levels <- stats::pnorm(knots)
+  # A new value lies below the ith of n with chance i / (n + 1). Errors that are held out come from
+  # smaller fits, which makes up about half of that.
+  observed <- drop(interpolate(c(-1e-9, shares, 1 + 1e-9), c(-8, grid, 8),
+                               0.5 + (levels - 0.5) * (count + 0.5) / count))
   line <- stats::lm.wfit(cbind(1, knots), observed, stats::dnorm(knots))$coefficients
   # With a handful of rows, even the line is mostly noise.
-  line <- (count * line + 5 * c(0, 1)) / (count + 5)
-  beyond <- count * stats::pnorm(-abs(knots))
-  trust <- beyond / (beyond + calibration_prior)
-  raw <- sort(trust * observed + (1 - trust) * (line[1L] + line[2L] * knots))
-  least <- max(line[2L], 0.05)
-  raw <- cummax(raw - knots * least / 4) + knots * least / 4
-  ends <- c(1L, length(knots))
-  scores <- interpolate(c(raw[1L] - least, raw, raw[ends[2L]] + least),
-                        c(knots[1L] - 1, knots, knots[ends[2L]] + 1), node_scores)
-  drop(scores) / inflation
+  line <- unname(count * line + 5 * c(0, 1)) / (count + 5)
+  slope <- max(line[2L], 0.05)
+  nearness <- stats::dnorm(outer(knots, knots, `-`), sd = 0.35)
+  smooth <- function(values) drop(nearness %*% values) / rowSums(nearness)
+  departures <- smooth(observed - line[1L] - slope * knots)
+  # As James and Stein shrink, by the variance of a sample quantile.
+  variances <- slope^2 * levels * (1 - levels) / (count * stats::dnorm(knots)^2)
+  departures <- smooth(departures * pmax(1 - variances / departures^2, 0))
+  knots <- c(knots[1L] - 2:1, knots, knots[length(knots)] + 1:2)
+  departures <- departures[clamp(seq_along(knots) - 2L, c(1L, length(departures)))]
+  raw <- line[1L] + cummax(0.75 * slope * knots + departures) + 0.25 * slope * knots
+  stats::splinefun(raw, knots, "monoH.FC")(node_scores) / inflation
 }

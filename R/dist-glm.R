@@ -11,38 +11,53 @@ glm_width <- function(rows, models) {
   floor(clamp(sqrt(max(3e8 / rows, 1e5) / models), c(32, 400)))
 }
 
-# The features' `scores`; the `columns` that also enter linearly, with their `limits`, `means` and
-# `scales`; and for each feature its `group`, which shares a penalty. Group 1 is the intercept, and
-# group 2 the scores.
+# Cosines in each numeric column's own smooth effect.
+cosine_count <- 8L
+
+# The features are the leading `scores`, and additive terms in those `columns` that fit in the
+# width: a line or the indicators of each, and for those that are `curved` some cosines. `group`
+# says which share a penalty: 1 is the intercept, 2 the scores, 3 the lines, and each factor and each
+# column's cosines have their own.
 glm_terms <- function(site, x, kernel, models) {
   width <- glm_width(nrow(site$values), models)
   columns <- seen_columns(kernel, x$columns)
   sizes <- pmax(lengths(x$columns$levels[columns]), 1L)
   columns <- columns[order(sizes)][cumsum(sort(sizes)) <= width]
   inputs <- select_columns(list(values = site$values, columns = x$columns), columns)
+  limits <- column_limits(inputs)
+  values <- clip_numeric_columns(inputs, limits)$values
+  sizes <- lengths(inputs$columns$levels)
+  curved <- Filter(function(j) length(unique(values[, j])) > 2L, which(sizes == 0L))
+  if (length(curved) * cosine_count > min(width, nrow(values)) / 2) curved <- integer()
   axes <- utils::tail(seq_along(site$path$scores$intercept), width)
   terms <- list(scores = expansion_columns(site$path$scores, axes), columns = columns,
-                about = inputs$columns, limits = column_limits(inputs))
-  linear <- linear_terms(terms, site$values)
-  sizes <- lengths(inputs$columns$levels)
-  group <- rep(ifelse(sizes > 0L, 3L + seq_along(sizes), 3L), pmax(sizes, 1L))
-  terms$means <- weighted_means(linear, 1 / nrow(linear))
-  spreads <- sqrt(colMeans(shift_columns(linear, -terms$means)^2))
+                about = inputs$columns, limits = limits, curved = curved,
+                ranges = lapply(curved, function(j) range(values[, j])))
+  additive <- additive_terms(terms, site$values)
+  group <- c(rep(ifelse(sizes > 0L, 3L + seq_along(sizes), 3L), pmax(sizes, 1L)),
+             rep(3L + curved, each = cosine_count))
+  terms$means <- weighted_means(additive, 1 / nrow(additive))
+  spreads <- sqrt(colMeans(shift_columns(additive, -terms$means)^2))
   c(terms, list(scales = ifelse(group > 3L | spreads == 0, 1, 1 / spreads),
                 group = c(1L, rep(2L, length(axes)), group)))
 }
 
-linear_terms <- function(terms, values) {
+# Cosines that shrink as the square of their frequency make the prior of a cubic smoothing spline.
+additive_terms <- function(terms, values) {
   if (length(terms$columns) == 0L) {
     return(values[, 0L, drop = FALSE])
   }
   inputs <- list(values = values[, terms$columns, drop = FALSE], columns = terms$about)
-  unname(one_hot(clip_numeric_columns(inputs, terms$limits)))
+  cosines <- Map(function(j, range) {
+    positions <- (clamp(inputs$values[, j], range) - range[1L]) / diff(range)
+    scale_columns(cospi(outer(positions, seq_len(cosine_count))), seq_len(cosine_count)^-2)
+  }, terms$curved, terms$ranges)
+  unname(do.call(cbind, c(list(one_hot(clip_numeric_columns(inputs, terms$limits))), cosines)))
 }
 
 glm_features <- function(terms, values) {
   cbind(rep(1, nrow(values)), evaluate_expansion(terms$scores, values),
-        scale_columns(shift_columns(linear_terms(terms, values), -terms$means), terms$scales))
+        scale_columns(shift_columns(additive_terms(terms, values), -terms$means), terms$scales))
 }
 
 # A sample of the training site, whose `weights` count observations.
@@ -68,8 +83,8 @@ negative_binomial_family <- function(link, y, size) {
        curvature = (y + size) * share * mean / (size + mean))
 }
 
-# `problem` has the `features`, their `group`, `y`, `weights`, an `offset` that is the null model's
-# link, and the `lambda` of a linear fit, from which penalties start. `resize(link, size, df)`
+# `problem` has the `features`, their `group`, `y`, `weights`, and an `offset` that is the null
+# model's link. `resize(link, df)`
 # updates the family's `size`. Returns the `coefficients`, the `upper` factor of their precision,
 # and `size`.
 fit_glm <- function(problem, family, size = NULL, resize = NULL) {
@@ -79,7 +94,10 @@ fit_glm <- function(problem, family, size = NULL, resize = NULL) {
   coefficients <- numeric(ncol(features))
   at <- function(link) lapply(family(link, problem$y, size), `*`, problem$weights)
   information <- sum(at(link)$curvature)
-  penalties <- ifelse(unique(problem$group) == 2L, problem$lambda * information, 1)
+  # The scores start at about the root of the rows in degrees of freedom.
+  variances <- sort(colMeans(features[, problem$group == 2L, drop = FALSE]^2), decreasing = TRUE)
+  start <- variances[min(ceiling(sqrt(sum(problem$weights))), length(variances))]
+  penalties <- ifelse(unique(problem$group) == 2L, max(start, 1e-300) * information, 1)
   penalties[1L] <- 0.1
   for (step in seq_len(max_glm_steps)) {
     now <- at(link)
@@ -93,8 +111,8 @@ fit_glm <- function(problem, family, size = NULL, resize = NULL) {
     height <- function(by) {
       sum(at(link + by * change)$value) - sum(penalty * (coefficients + by * move)^2) / 2
     }
-    start <- sum(now$value) - sum(penalty * coefficients^2) / 2
-    by <- Find(function(by) isTRUE(height(by) >= start), 2^-(0:20), nomatch = 0)
+    level <- sum(now$value) - sum(penalty * coefficients^2) / 2
+    by <- Find(function(by) isTRUE(height(by) >= level), 2^-(0:20), nomatch = 0)
     coefficients <- coefficients + by * move
     link <- link + by * change
     # A move of a tenth of a standard error changes no answer.

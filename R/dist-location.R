@@ -30,6 +30,9 @@ fit_location_scale <- function(path, site, column, levels, scales) {
   weights <- path$design$weights
   part <- fit_location(path, site, column, scales)
   placed <- locate(part, site)
+  few <- spread_rows(length(weights), 2000L)
+  part$trend <- clear_slopes(site$values[few, site$path$range$columns, drop = FALSE],
+                             placed$location[few])
   path$rows$left_out <- placed$left_out
   limits <- outlier_limits(placed$sizes)
   sizes <- clamp(placed$sizes, limits)
@@ -37,8 +40,12 @@ fit_location_scale <- function(path, site, column, levels, scales) {
   size <- regress_centred(path, list(sizes / unit),
                           list(partial(error_sizes, column, part, limits, unit)))[[1L]]
   part$size <- c(size, list(limits = limits, unit = unit, variance = size$df / site$path$count))
-  errors <- standard_errors(site, part, with_spread(part, site, placed))
+  placed <- with_spread(part, site, placed)
+  errors <- standard_errors(site, part, placed)
   marginal <- new_marginal(errors, weights, levels)
+  moments <- stats::cov.wt(cbind(clamp(errors, tame_limits(errors))), weights)
+  part$usual <- list(spread = stats::quantile(placed$spread, 0.99, names = FALSE),
+                     mean = moments$center, variance = drop(moments$cov))
   targets <- new_targets(partial(error_indicators, column, part, marginal[c("thresholds", "shares")]),
                          path$design, function(rows) indicators(marginal, errors[rows]))
   c(part, list(errors = c(marginal, fit_stages(path, list(targets))[[1L]])))
@@ -108,20 +115,62 @@ locate <- function(part, site) {
   placed
 }
 
-# Adds the `spread`, and the `trust` that is left in what cannot follow a trend past the data.
+# With this share of a change past the data added to the spread, 90% intervals cover about 90% of the
+# next two years of R's seasonal series.
+change_share <- 0.75
+# In ranges of the response. It keeps an absurd input from overflowing.
+max_change <- 1e6
+
+# Adds the `spread`, the part of it that is `usual` in the data, and the `trust` that is left in
+# whatever else the data say.
 with_spread <- function(part, site, placed) {
   size <- part$size
-  noise <- size_from_root(size, stage_values(site, size, clamp(placed$sizes, size$limits) / size$unit,
-                                             placed$left_out)[, 1L])
-  # There a trend may go on or end, so its change since their edge is uncertain too.
-  inside <- clamp_to_range(site$values, site$path$range)
-  outside <- which(rowSums(inside != site$values) > 0)
-  edge <- evaluate_expansion(part$location$expansion, inside[outside, , drop = FALSE])[, 1L]
-  change <- replace(numeric(length(noise)), outside, abs(placed$location[outside] - edge))
-  placed$spread <- noise * sqrt(1 + placed$variance) + change / 2
-  placed$trust <- noise / (noise + change)
-  placed$variance <- (placed$spread / noise)^2 - 1
-  placed
+  roots <- stage_values(site, size, clamp(placed$sizes, size$limits) / size$unit, placed$left_out)
+  noise <- size_from_root(size, roots[, 1L])
+  # However wide the kernel, the location is not more uncertain than the response's own range.
+  within <- pmin(noise * sqrt(1 + placed$variance), pmax(noise, diff(part$location$limits) / 4))
+  spread <- within + change_share * change_past_data(part, site, placed$location)
+  usual <- pmin(within, part[["usual"]]$spread %||% Inf)
+  replace(placed, c("spread", "usual", "trust", "variance"),
+          list(spread, usual, usual / spread, (spread / noise)^2 - 1))
+}
+
+# Spread beyond what is usual in the data is ignorance, which must not move the mean. This is the
+# location that makes up for it, on the response's scale.
+steady_location <- function(part, placed) {
+  errors <- part$usual
+  centre <- placed$location + placed$usual * errors$mean
+  added <- (placed$spread^2 - placed$usual^2) * errors$variance
+  centre <- switch(part$scale$name,
+    identity = centre,
+    sqrt = sign(centre) * sqrt(pmax(centre^2 - added, 0)),
+    log = centre - added / 2
+  )
+  centre - placed$spread * errors$mean
+}
+
+# Past the edge of the data the response may stay as it is there, or follow the overall trend. This
+# is the location's distance from the further of the two. It sets in over a third of the range's
+# margin, since new rows from the same source get a little way past the edge too.
+change_past_data <- function(part, site, location) {
+  range <- site$path$range
+  inside <- clamp_to_range(site$values, range)
+  rows <- which(rowSums(inside != site$values) > 0)
+  beyond <- (site$values - inside)[rows, range$columns, drop = FALSE]
+  margins <- pmax(scale_columns(beyond, 1 / (range$upper - range$max)),
+                  scale_columns(beyond, 1 / (range$lower - range$min)))
+  onset <- pmin(rowSums((3 * margins)^2, na.rm = TRUE), 1)
+  edge <- evaluate_expansion(part$location$expansion, inside[rows, , drop = FALSE])[, 1L]
+  change <- onset * pmax(abs(location[rows] - edge), abs(location[rows] - edge - beyond %*% part$trend))
+  replace(numeric(length(location)), rows, pmin(change, max_change * diff(part$location$limits)))
+}
+
+# The slopes of a line through the location, where they pass three standard errors.
+clear_slopes <- function(inputs, location) {
+  slopes <- linear_slopes(inputs, location)
+  effects <- abs(slopes) * apply(inputs, 2L, stats::sd)
+  is_clear <- effects * sqrt(max(nrow(inputs) - ncol(inputs), 0)) > 3 * stats::sd(location - inputs %*% slopes)
+  slopes * (is_clear %in% TRUE)
 }
 
 # A regression of roots, whose mean is 1, can reach zero. This bends it away by about its own error.

@@ -9,6 +9,7 @@ inner_scores <- seq(-120, 120) * node_step
 # Out to where a normal density underflows.
 tail_scores <- c(0.5, 1, 2, 3, 5, 7, 10, 14, 19, 25, 31)
 node_scores <- c(-5 - rev(tail_scores), inner_scores, 5 + tail_scores)
+node_levels <- stats::pnorm(node_scores)
 
 # A response with more values than this is not modelled as classes.
 max_glm_values <- 20L
@@ -29,14 +30,17 @@ fit_numeric <- function(path, site, column, support, inputs) {
   if (length(support$values) %in% 2:max_glm_values && is.null(site$exposure)) {
     part$classes <- fit_classes(path, site, column, support$values, inputs$x, inputs$kernel)
   } else if (support$step == 1 && support$range[1L] >= 0 && is.null(support$values)) {
-    stage <- part[["location"]] %||% part$direct
-    part$counts <- fit_counts(site, inputs$x, inputs$kernel, weights, path$lambda[stage$position])
+    part$counts <- fit_counts(site, inputs$x, inputs$kernel, weights)
   }
   # Fewer rows are enough to choose three numbers.
   few <- path$scored[spread_rows(length(path$scored), 3000L)]
   choose_blend(part, site_rows(site, few), support,
                weights[few] / sum(weights[few]) * min(site$path$count, length(few)))
 }
+
+# In nodes, before it falls with the rows as a density's bandwidth does. The two running means then
+# have a standard deviation of 1.3 n^(-1/5) on the normal scale, near Silverman's rule.
+widest_smoothing <- 38
 
 # `weights` count observations.
 choose_blend <- function(part, site, support, weights) {
@@ -45,19 +49,20 @@ choose_blend <- function(part, site, support, weights) {
   if (!is.null(part[["location"]])) part$mix <- best_mix(state, site$y, weights, support, site)
   inner <- inner_nodes(part, state, site)
   # The mean of the `choices` under the held-out likelihood of their `nodes(choice)`.
-  likely <- function(choices, nodes) {
-    losses <- vapply(choices, function(choice) {
+  likely <- function(choices, nodes, penalties = 0) {
+    losses <- penalties + vapply(choices, function(choice) {
       sum(weights * log_losses(new_prediction(nodes(choice), node_scores, support), y))
     }, 0)
     stats::weighted.mean(choices, exp(min(losses) - losses))
   }
-  part$width <- round(likely(c(0, 3, 6, 12), function(width) {
-    smooth_nodes(part, inner, support, width)
-  }))
+  widths <- round(0:3 / 3 * widest_smoothing * site$path$count^-0.2)
+  # A row is part of the marginals that score it, which flatters by about the bins that they resolve.
+  bins <- pmin(6 / (node_step * (2 * widths + 1)), length(unique(y)))
+  part$width <- round(likely(widths, function(width) smooth_nodes(part, inner, support, width), bins))
   glm <- glm_nodes(part, site, support)$nodes
   if (!is.null(glm)) {
-    smooth <- smooth_nodes(part, inner, support)
-    part$glm_share <- likely(0:5 / 5, function(share) share * glm + (1 - share) * smooth)
+    nodes <- smooth_nodes(part, inner, support)
+    part$glm_share <- likely(0:5 / 5, function(share) share * glm + (1 - share) * nodes)
     if (part$glm_share < 0.01) part[c("glm_share", "counts", "classes")] <- list(0, NULL, NULL)
   }
   part
@@ -65,19 +70,22 @@ choose_blend <- function(part, site, support, weights) {
 
 # The parts at a site, in the form of src/quantiles.h.
 blend_state <- function(part, site) {
-  estimates <- function(stage, values, left_out = site$left_out) {
-    centred <- stage_values(site, stage, indicators(stage, values), left_out)
+  estimates <- function(stage, values, left_out = site$left_out, trust = 1) {
+    centred <- trust * stage_values(site, stage, indicators(stage, values), left_out)
     c(stage[c("levels", "values", "shares")], list(estimates = shift_columns(centred, stage$shares)))
   }
   direct <- estimates(part$direct, site$y)
   if (is.null(part[["location"]])) {
-    return(list(direct = direct, trust = 1, variance = posterior_variance(site, part$direct)))
+    return(list(direct = direct, errors = NULL, trust = 1,
+                variance = posterior_variance(site, part$direct)))
   }
   placed <- with_spread(part, site, locate(part, site))
-  c(placed[c("location", "spread", "trust", "variance")], list(
-    direct = direct, scale = part$scale, error_limits = part$errors$limits,
+  c(placed[c("spread", "trust", "variance")], list(
+    location = steady_location(part, placed), direct = direct, scale = part$scale,
+    error_limits = part$errors$limits,
     # Each threshold is some row's error, which rounding must not move past it.
-    errors = estimates(part$errors, standard_errors(site, part, placed) - 1e-9, placed$left_out)
+    errors = estimates(part$errors, standard_errors(site, part, placed) - 1e-9, placed$left_out,
+                       placed$trust)
   ))
 }
 
@@ -113,7 +121,8 @@ inner_nodes <- function(part, state, site) {
 smooth_nodes <- function(part, inner, support, width = part$width) {
   .Call(C_smooth_quantiles, inner, list(
     step = node_step, width = as.integer(width), tail = tail_scores, least_slope = part$least_slope,
-    edges = support$range, bounds = if (is_continuous(support)) support$bounds else c(-Inf, Inf)
+    levels = node_levels, edges = support$range,
+    bounds = if (is_continuous(support)) support$bounds else c(-Inf, Inf)
   ))
 }
 

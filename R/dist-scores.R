@@ -5,11 +5,16 @@ pinball_losses <- function(y, quantiles, levels) {
   rowMeans(errors * (down_columns(levels, quantiles) - (errors < 0)))
 }
 
-numeric_scores <- function(prediction, y) {
+# The continuous ranked probability score is twice the mean pinball loss.
+crps_at <- function(prediction, y) {
   levels <- (1:50 - 0.5) / 50
+  2 * pinball_losses(y, quantiles_at(prediction, levels), levels)
+}
+
+numeric_scores <- function(prediction, y) {
   pit <- pit_at(prediction, y)
   cbind(squared_error = (y - moments_of(prediction)[, 1L])^2,
-        crps = 2 * pinball_losses(y, quantiles_at(prediction, levels), levels),
+        crps = crps_at(prediction, y),
         log_score = log_losses(prediction, y), below = pit[, 1L], at_most = pit[, 2L])
 }
 
@@ -46,4 +51,18 @@ pit_shares <- function(pit, weights, levels) {
   ramp <- function(starts) levels * below(starts, slopes) - below(starts, slopes * starts)
   (below(pit[!is_tie, 1L], weights[!is_tie]) + ramp(pit[is_tie, 1L]) - ramp(pit[is_tie, 2L])) /
     sum(weights)
+}
+
+# The scores of errors that are `factor` times as large.
+inflate_scores <- function(scores, factor) {
+  if ("brier" %in% colnames(scores)) {
+    scores[, c("brier", "log_score")] <- factor * scores[, c("brier", "log_score")]
+    return(scores)
+  }
+  scores[, c("squared_error", "crps")] <-
+    scale_columns(scores[, c("squared_error", "crps"), drop = FALSE], factor^(2:1))
+  # A value that holds most of the probability has none to lose by spreading.
+  scores[, "log_score"] <- scores[, "log_score"] +
+    log(factor) * (1 - scores[, "at_most"] + scores[, "below"])
+  scores
 }

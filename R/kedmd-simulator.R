@@ -70,16 +70,6 @@ next_means <- function(fit, covariance = next_covariance(fit)) {
   mix_expansion(fit$operator$scores, covariance$cross, covariance$mean)
 }
 
-# The slopes of the nearest linear function to the fitted means.
-linear_slopes <- function(states, fitted) {
-  states <- shift_columns(states, -weighted_means(states, 1 / nrow(states)))
-  sizes <- apply(abs(states), 2L, max)
-  scale <- ifelse(sizes > 0, 1 / sizes, 0)
-  states <- scale_columns(states, scale)
-  square <- crossprod(states)
-  scale * solve(square + diag(1e-4 * diag(square) + 1e-8, ncol(states)), crossprod(states, fitted))
-}
-
 # Past the training range a kernel's fit is arbitrary, so there the means go on along those slopes.
 step_predictions <- function(simulator, states) {
   if (is.null(simulator$range)) {

@@ -72,7 +72,9 @@ tuning_blocks <- function(x, problem, center) {
     distinct <- distinct[rows_by_size(sizes[distinct], floor(used))]
   }
   varying_blocks(unname(split(distinct, seq_along(distinct) %% count)), function(rows) {
-    list(x = x$values[rows, , drop = FALSE], center = center, shares = weights[rows],
+    # A distance that overflows has no slope.
+    list(x = clamp(x$values[rows, , drop = FALSE], c(-1e150, 1e150)), center = center,
+         shares = weights[rows],
          weights = weights[rows] / mean(weights[distinct]),
          targets = lapply(problem$targets(), function(targets) targets(rows)))
   })

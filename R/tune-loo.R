@@ -16,6 +16,7 @@ new_path <- function(nystrom, design, rows, settings, max_rows = max_loo_rows, b
   list(
     nystrom = nystrom, spectrum = spectrum, design = design, rows = rows, lambda = lambda,
     control = settings$control, filtered = filtered, scored = scored, batches = batches,
+    least_lambda = 0,
     # For every row and lambda, and last for no filter. The scores are what costs, so one pass
     # serves all regressions.
     unit_leverages = lazily(if (length(scored) == length(design$from)) {
@@ -72,7 +73,7 @@ loo_paths <- function(path, groups, least_only = FALSE) {
       shift_columns(targets(batch$rows), -covariance$mean)
     })
     risks_at <- function(positions) path_risks(path, centred, covariance, positions)
-    count <- length(path$lambda)
+    count <- sum(path$lambda >= min(path$least_lambda, path$lambda[1L]))
     risk <- if (least_only) risks_near_least(risks_at, count) else risks_at(seq_len(count))
     if (!any(is.finite(risk))) {
       abort("One row has nearly all the {.arg weights}, so leaving it out cannot choose",

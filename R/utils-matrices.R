@@ -60,3 +60,16 @@ shape_columns <- function(values, names) {
   dimnames(values) <- if (!is.null(names)) list(NULL, names)
   values
 }
+
+# The slopes of the nearest linear function of `inputs` to `fitted`.
+linear_slopes <- function(inputs, fitted) {
+  if (ncol(inputs) == 0L) {
+    return(matrix(0, 0L, NCOL(fitted)))
+  }
+  inputs <- shift_columns(inputs, -weighted_means(inputs, 1 / nrow(inputs)))
+  sizes <- apply(abs(inputs), 2L, max)
+  scale <- ifelse(sizes > 0, 1 / sizes, 0)
+  inputs <- scale_columns(inputs, scale)
+  square <- crossprod(inputs)
+  scale * solve(square + diag(1e-4 * diag(square) + 1e-8, ncol(inputs)), crossprod(inputs, fitted))
+}

@@ -1,12 +1,16 @@
 #include "quantiles.h"
 
 #include <math.h>
+#include <string.h>
 
 #include "host.h"
 #include "select.h"
 #include "threads.h"
 
 enum { ROWS_PER_TASK = 64, SEARCHES_AT_ONCE = 16, ANSWER_COST = 200 };
+
+/* At a score of 2, these hold about as much mass as all that lies beyond them. */
+enum { FOLDED_NODES = 7 };
 
 /* NaN gives `lower`. */
 static double clamp(double value, double lower, double upper) {
@@ -121,10 +125,26 @@ static void running_means(double *values, ptrdiff_t count, ptrdiff_t width, doub
   }
 }
 
-/* A flat stretch is a point mass, so only the runs between such stretches are smoothed. */
-static void smooth_runs(double *values, ptrdiff_t count, ptrdiff_t width, double *sums) {
+/* A step this many times those on one side of it is a gap between modes. Random spacings are
+ * exponential, and get there with a chance of exp(-5) at most. */
+enum { GAP_RATIO = 5, GAP_NEIGHBOURS = 12 };
+
+/* Is the step up to node j a point mass or a gap? */
+static bool is_break(const double *values, ptrdiff_t count, ptrdiff_t j) {
+  const double step = values[j] - values[j - 1];
+  if (j <= GAP_NEIGHBOURS || j + GAP_NEIGHBOURS >= count) {
+    return !(step > 0);
+  }
+  const double before = values[j - 1] - values[j - 1 - GAP_NEIGHBOURS];
+  const double after = values[j + GAP_NEIGHBOURS] - values[j];
+  return !(step > 0) || step * GAP_NEIGHBOURS > GAP_RATIO * (before < after ? before : after);
+}
+
+/* Smooths the runs between breaks. `rough` is a copy of the values. */
+static void smooth_runs(const double *rough, double *values, ptrdiff_t count, ptrdiff_t width,
+                        double *sums) {
   for (ptrdiff_t start = 0, end = 1; end <= count; end++) {
-    if (end == count || !(values[end] > values[end - 1])) {
+    if (end == count || is_break(rough, count, end)) {
       running_means(values + start, end - start, width, sums);
       running_means(values + start, end - start, width, sums);
       start = end;
@@ -137,7 +157,7 @@ static void smooth_runs(double *values, ptrdiff_t count, ptrdiff_t width, double
 static void lengthen_tail(double *middle, ptrdiff_t half, ptrdiff_t side, const smoothing *how) {
   const ptrdiff_t unit = min_size(lround(1 / how->step), half / 2);
   const double sign = (double)side, start = middle[side * 2 * unit];
-  const double slope = fmax(sign * (start - middle[side * unit]) / 2, how->least_slope);
+  const double slope = sign * (start - middle[side * unit]) / 2;
   for (ptrdiff_t j = 2 * unit + 1; j <= half; j++) {
     const double least = sign * start + slope * how->step * (double)(j - 2 * unit);
     middle[side * j] = sign * middle[side * j] > least ? middle[side * j] : sign * least;
@@ -154,22 +174,32 @@ static void add_tail(double *middle, ptrdiff_t half, ptrdiff_t side, const doubl
   }
 }
 
-/* A hyperbola, with slope 1 at the edge. */
-static void bend_tail(double *outermost, ptrdiff_t count, ptrdiff_t side, double edge,
-                      double bound) {
-  const double room = bound - edge;
-  if (!isfinite(bound) || room == 0) {
+/* Mass that lies past a bound comes back inside it, spread evenly up to a quantile a little further
+ * in. Node j is counted from the outermost. */
+static void fold_tail(double *outermost, ptrdiff_t count, ptrdiff_t side, ptrdiff_t end,
+                      const smoothing *how) {
+  const double bound = how->bounds[end], sign = (double)side;
+  if (!isfinite(bound) || bound == how->edges[end]) {
     return;
   }
-  for (ptrdiff_t j = 0; j < count && (outermost[-side * j] - edge) / room > 0; j++) {
-    outermost[-side * j] = bound - room / (1 + (outermost[-side * j] - edge) / room);
+  ptrdiff_t past = 0;
+  while (past < count && sign * outermost[-side * past] >= sign * bound) {
+    past++;
+  }
+  const ptrdiff_t anchor = min_size(past + FOLDED_NODES, count - 1);
+  const double room = (past < count ? outermost[-side * anchor] : how->edges[end]) - bound;
+  for (ptrdiff_t j = 0; j <= anchor; j++) {
+    const double even = bound + room * (how->levels[j] / how->levels[anchor]);
+    if (sign * even < sign * outermost[-side * j]) {
+      outermost[-side * j] = even;
+    }
   }
 }
 
 void smooth_quantiles(const_matrix quantiles, const smoothing *how, matrix out) {
   const ptrdiff_t count = quantiles.rows, half = (count - 1) / 2;
   const int threads = threads_for((double)out.cols * (double)count * ANSWER_COST);
-  const matrix work = alloc_matrix(round_up(count + 1, 8), threads);
+  const matrix work = alloc_matrix(round_up(2 * count + 1, 8), threads);
   double *growth = alloc_doubles(how->tail_count);
   for (ptrdiff_t j = 0; j < how->tail_count; j++) {
     growth[j] = expm1(how->tail[j]);
@@ -178,19 +208,18 @@ void smooth_quantiles(const_matrix quantiles, const smoothing *how, matrix out) 
   for (ptrdiff_t first = 0; first < out.cols; first += ROWS_PER_TASK) {
     for (ptrdiff_t i = first; i < min_size(first + ROWS_PER_TASK, out.cols); i++) {
       double *values = column_of(out, i) + how->tail_count, *middle = values + half;
-      for (ptrdiff_t j = 0; j < count; j++) {
-        values[j] = quantiles.values[j + i * quantiles.stride];
-      }
-      lengthen_tail(middle, half, -1, how);
-      lengthen_tail(middle, half, 1, how);
+      double *rough = column_of(work, thread_index());
+      memcpy(rough, quantiles.values + i * quantiles.stride, (size_t)count * sizeof(double));
+      lengthen_tail(rough + half, half, -1, how);
+      lengthen_tail(rough + half, half, 1, how);
+      memcpy(values, rough, (size_t)count * sizeof(double));
       if (how->width > 0) {
-        smooth_runs(values, count, how->width, column_of(work, thread_index()));
+        smooth_runs(rough, values, count, how->width, rough + count);
       }
       for (ptrdiff_t end = 0; end < 2; end++) {
         const ptrdiff_t side = 2 * end - 1;
         add_tail(middle, half, side, growth, how);
-        bend_tail(middle + side * (half + how->tail_count), out.rows, side, how->edges[end],
-                  how->bounds[end]);
+        fold_tail(middle + side * (half + how->tail_count), out.rows, side, end, how);
       }
     }
   }

@@ -46,8 +46,9 @@ typedef struct {
   const double *tail; /* [tail_count]: the scores to add, as distances past each end */
   ptrdiff_t tail_count;
   double least_slope;   /* in the tails, for a unit of score */
-  const double *edges;  /* [2]: quantiles past these are bent ... */
-  const double *bounds; /* [2]: ... so as to approach these, where they are finite */
+  const double *levels; /* of all the scores, with those of the tails */
+  const double *edges;  /* [2]: the range of the data */
+  const double *bounds; /* [2]: what quantiles stay short of, where it lies past the edges */
 } smoothing;
 
 /* Smooths each column of quantiles, and adds tails. out: 2 tail_count more rows. */

@@ -54,6 +54,7 @@ SEXP r_smooth_quantiles(SEXP quantiles, SEXP settings) {
                          doubles_field(settings, "tail", tail_count),
                          tail_count,
                          number_field(settings, "least_slope"),
+                         doubles_field(settings, "levels", rough.rows + 2 * tail_count),
                          doubles_field(settings, "edges", 2),
                          doubles_field(settings, "bounds", 2)};
   if (rough.rows % 2 == 0 || !(how.step > 1e-6)) {

@@ -37,3 +37,10 @@ plain_mmd2 <- function(kxx, kyy, kxy) {
   off_diagonal <- function(k) (sum(k) - sum(diag(k))) / (nrow(k) * (nrow(k) - 1))
   off_diagonal(kxx) + off_diagonal(kyy) - 2 * mean(kxy)
 }
+
+# The share of the responses `y` of new rows that lie in their prediction intervals.
+coverage <- function(fit, new, level = 0.9) {
+  ends <- suppressWarnings(predict(fit, new, interval = "prediction", level = level),
+                           classes = "kembed_warning_extrapolation")
+  mean(new$y >= ends[, "lwr"] & new$y <= ends[, "upr"])
+}

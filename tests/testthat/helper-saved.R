@@ -26,8 +26,9 @@ saved_objects <- quote(local({
 
 # What they must still answer, from `saved`.
 saved_answers <- quote(with(saved, list(
-  predict(tuned, c(9, 20), interval = "prediction"), residuals(tuned, "pit"),
-  expected_value(tuned, sqrt, 12), predict(classes, c(0.5, 1.7), "prob"), predict(posterior, 12),
+  predict(tuned, c(9, 20), interval = "prediction", raw = TRUE), residuals(tuned, "pit"),
+  expected_value(tuned, sqrt, 12, raw = TRUE), predict(classes, c(0.5, 1.7), "prob", raw = TRUE),
+  predict(posterior, 12, raw = TRUE),
   predict(sharded, 2, "cdf", at = 0:1), expected_value(sharded, sqrt, 2), eigenvalues(wells, 2),
   modes(wells, 1)$timescale_lwr, predict(short, n.ahead = 2), predict(sharded_series),
   vamp_score(sharded_series), predict(embedding, 30), witness(30), tcrossprod(predict(factor, 1:2)),

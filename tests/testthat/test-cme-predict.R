@@ -36,7 +36,7 @@ test_that("bad requests are refused", {
   expect_refused(predict(fit, new_data = cars), "Unknown argument: `new_data`")
 })
 
-test_that("laws come as matrices that never drop, with a last dimension for several responses", {
+test_that("distributions come as matrices that never drop, with a last dimension for several responses", {
   fit <- cme(mpg ~ wt, mtcars)
   expect_identical(dimnames(predict(fit, 3, "quantile", probs = 0.5)), list(NULL, "50%"))
   expect_identical(colnames(predict(fit, 3, "density", at = c(15, 20.5))), c("15", "20.5"))
@@ -60,4 +60,23 @@ test_that("a setting that the type would ignore is refused", {
   expect_refused(predict(fit, type = "quantile", probs = 5), "`probs` must be")
   expect_refused(predict(fit, type = "cdf", at = NA), "`at` must be")
   expect_refused(predict(fit, interval = "prediction", level = 95), "`level`")
+})
+
+test_that("confidence bands cover the true mean, and standard errors are near those of lm()", {
+  withr::local_seed(1)
+  new <- 1:49 / 50
+  covered <- replicate(30L, {
+    x <- runif(200L)
+    ends <- predict(cme(x, sin(6 * x) + rnorm(200L, sd = 0.3)), new, interval = "confidence")
+    mean(ends[, "lwr"] < sin(6 * new) & sin(6 * new) < ends[, "upr"])
+  })
+  expect_close(mean(covered), 0.95, 0.035)
+
+  line <- transform(data.frame(x = runif(400L)), y = x + rnorm(400L, sd = 0.3))
+  ours <- predict(cme(y ~ x, line, kernel_x = kernel_linear()), new, se.fit = TRUE)
+  plain <- predict(lm(y ~ x, line), data.frame(x = new), se.fit = TRUE)
+  expect_named(ours, names(plain))
+  expect_close(median(ours$se.fit / plain$se.fit), 1, 0.2)
+  expect_refused(predict(cme(Species ~ ., iris), type = "mean", se.fit = TRUE), "numeric response")
+  expect_refused(predict(cme(y ~ x, line), type = "quantile", raw = TRUE), "`raw` needs")
 })

@@ -51,6 +51,6 @@ test_that("update() changes settings and formulas", {
 test_that("an interpolated row has no leave-one-out residual", {
   fit <- cme(c(1, 2, 2, 3), c(5, 1, 2, 7), kernel_matern(1), lambda = 0)
   expect_equal(residuals(fit, "loo"), c(NA, -1, 1, NA))
-  expect_refused(residuals(fit, "pit"), "interpolates row 1, 4", "numerical")
-  expect_null(summary(fit)$scores)
+  # The distribution has lambdas of its own.
+  expect_true(all(is.finite(c(residuals(fit, "pit"), summary(fit)$scores$crps))))
 })

@@ -25,8 +25,8 @@ test_that("with the energy kernel it is the CRPS, even far from the origin", {
 test_that("the response comes from the new data, or from y", {
   fit <- cme(train$wt, train$mpg, kernel_y = kernel_linear())
   expect_close(risk(fit, c(test$wt, NA), c(test$mpg, 1)),
-               mean((predict(fit, test$wt) - test$mpg)^2), 1e-9)
-  expect_close(risk(fit), mean(residuals(fit)^2), 1e-9)
+               mean((predict(fit, test$wt, raw = TRUE) - test$mpg)^2), 1e-9)
+  expect_close(risk(fit), mean(residuals(fit, raw = TRUE)^2), 1e-9)
   expect_refused(risk(fit, test$wt), "Give it as `y`")
   expect_refused(risk(cme(mpg ~ wt, train), test["wt"]), "lacks the column mpg")
 })

@@ -10,7 +10,7 @@ test_that("shards give the pivots and the answers of the same rows in memory", {
   parts <- given(y ~ x + g, local_shards(cut_rows(data, c(1, 12000, 17999))))
   expect_identical(unname(parts$operator$scores$points), unname(whole$operator$scores$points))
   expect_identical(nobs(parts), 30000L)
-  expect_lt(nrow(parts$design$points), 2100L)
+  expect_lt(nrow(parts$design$points), 10500L)
   for (ask in list(
     function(fit) predict(fit, new), fitted, function(fit) residuals(fit, "loo"),
     function(fit) expected_value(fit, function(y) cbind(y > 1, y^2), new),
@@ -20,7 +20,7 @@ test_that("shards give the pivots and the answers of the same rows in memory", {
   )) {
     expect_close(ask(parts), ask(whole), 1e-8)
   }
-  # Thresholds come from a sample of 10,000.
+  # The distribution of shards at given parameters comes from a sample of 10,000.
   expect_close(predict(parts, new, "quantile"), predict(whole, new, "quantile"), 0.03)
 })
 

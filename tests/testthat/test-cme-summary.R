@@ -24,7 +24,7 @@ test_that("print() and summary() say what was fitted, chosen and scored", {
     "embedding, centred.*Ozone given Wind, Temp.*116 \\(37 dropped.*matern\\(bandwidth = \\[Wind.*",
     "by leave-one-out.*dense.*Effective df.*CRPS.*90% intervals cover"
   ))
-  expect_output(print(summary(fit)), "data's units:.*matern +Wind.*scores:.*coverage_95")
+  expect_output(print(summary(fit)), "data's units:.*matern +Wind.*new data:.*coverage_95")
   expect_identical(summary(fit)$bandwidths$bandwidth, unname(kernels(fit)$x$bandwidth))
   expect_output(print(cme(Species ~ ., iris)), "Brier score.*accuracy 9")
   expect_null(summary(cme(iris[1:2], iris[4:5]))$scores)

@@ -55,7 +55,7 @@ test_that("a column missing from new data is not taken from the workspace", {
 test_that("formulas that describe no conditional distribution are refused", {
   expect_refused(cme(~speed, cars), "needs a response")
   expect_refused(cme(dist ~ 1, cars), "has no inputs")
-  expect_refused(cme(dist ~ speed + offset(speed), cars), "offset")
+  expect_refused(cme_test(dist ~ speed + offset(speed), cars, speed > 15), "offset")
   expect_refused(cme(dist ~ weight, cars), "Cannot evaluate `formula`.*weight")
   expect_refused(cme(dist ~ speed, cars, subset = speed < 0), "no rows")
 })

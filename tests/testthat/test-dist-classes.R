@@ -21,3 +21,23 @@ test_that("the repair is the nearest point of the simplex", {
   expect_close(project_to_simplex(rbind(c(0.2, 0.3, 0.5), c(0.7, 0.5, -0.2), c(1.5, 0.05, -0.55))),
                rbind(c(0.2, 0.3, 0.5), c(0.6, 0.4, 0), c(1, 0, 0)), 1e-15)
 })
+
+test_that("rare events have no floor", {
+  withr::local_seed(2)
+  data <- data.frame(x = rnorm(2000L), z = rnorm(2000L))
+  truth <- plogis(-3 + 1.5 * data$x + data$z)
+  data$y <- factor(runif(2000L) < truth)
+  chances <- predict(cme(y ~ x + z, data), type = "response")[, "TRUE"]
+  safest <- truth < quantile(truth, 0.1)
+  expect_close(median(log(chances / truth)[safest]), 0, 1)
+  expect_gt(cor(log(chances), log(truth)), 0.97)
+})
+
+test_that("an ordered factor has the quantiles of its probabilities", {
+  fit <- cme(ordered(cyl) ~ wt, mtcars)
+  new <- c(2, 3.2, 5, NA)
+  quantiles <- predict(fit, new, "quantile", probs = c(0.1, 0.8))
+  below <- predict(fit, new, "prob") %*% upper.tri(diag(3L), diag = TRUE)
+  expect_identical(quantiles[["80%"]], ordered(c(4, 6, 8)[rowSums(below < 0.8) + 1L], c(4, 6, 8)))
+  expect_named(quantiles, c("10%", "80%"))
+})

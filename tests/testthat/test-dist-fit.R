@@ -3,12 +3,7 @@ noisy_wave <- function(n) {
   data.frame(x, y = 2 * sin(x) + (0.1 + x / 6) * rnorm(n))
 }
 
-coverage <- function(fit, new, level = 0.9) {
-  ends <- predict(fit, new, interval = "prediction", level = level)
-  mean(new$y >= ends[, "lwr"] & new$y <= ends[, "upr"])
-}
-
-test_that("quantiles, distribution function, variance and draws describe one law", {
+test_that("quantiles, distribution function, variance and draws describe one distribution", {
   withr::local_seed(1)
   data <- noisy_wave(400L)
   new <- c(0.5, 3, 5.5)
@@ -29,7 +24,7 @@ test_that("quantiles, distribution function, variance and draws describe one law
   }
 })
 
-test_that("laws follow quiet and noisy regions, and are calibrated in each", {
+test_that("distributions follow quiet and noisy regions, and are calibrated in each", {
   withr::local_seed(1)
   fit <- cme(y ~ x, noisy_wave(2500L))
   new <- noisy_wave(40000L)
@@ -60,14 +55,14 @@ test_that("two modes stay apart", {
 test_that("densities integrate to 1, inside any natural limits, and are near the truth", {
   withr::local_seed(1)
   x <- runif(1500L)
-  at <- seq(-12, 30, by = 0.005) + 0.0025
+  at <- seq(-12, 30, by = 0.0005) + 0.00025
   cases <- list(rnorm(1500L, x, 0.2 + x), rexp(1500L, 1 / (0.5 + x)), rbeta(1500L, 1 + 3 * x, 1))
   densities <- lapply(cases, function(y) predict(cme(x, y), c(0.2, 0.8), "density", at = at))
   for (density in densities) {
     expect_true(all(density >= 0))
-    expect_close(0.005 * rowSums(density), c(1, 1), 1e-3)
+    expect_close(0.0005 * rowSums(density), c(1, 1), 1e-3)
   }
-  expect_lt(0.005 * sum(abs(densities[[1L]][1L, ] - dnorm(at, 0.2, 0.4))), 0.2)
+  expect_lt(0.0005 * sum(abs(densities[[1L]][1L, ] - dnorm(at, 0.2, 0.4))), 0.2)
   expect_identical(max(densities[[2L]][, at < 0], densities[[3L]][, at < 0 | at > 1]), 0)
 })
 
@@ -113,7 +108,7 @@ test_that("a constant response is that constant, with variance 0", {
   }
 })
 
-test_that("a wild response spoils neither the bandwidths nor the bulk of the law", {
+test_that("a wild response spoils neither the bandwidths nor the bulk of the distribution", {
   withr::local_seed(1)
   data <- noisy_wave(400L)
   clean <- predict(cme(y ~ x, data), 1:5, "quantile", probs = c(0.1, 0.5, 0.9))
@@ -130,20 +125,47 @@ test_that("intervals widen past the data", {
   expect_true(all(ends[, "lwr"] < c(5, 11, 14) & ends[, "upr"] > c(5, 11, 14)))
 })
 
-test_that("at given parameters the law is the repaired weights, and weights are repeated rows", {
-  counts <- rep(0:4, 10L)
-  fit <- function(rows, ...) {
-    cme(cars$speed[rows], cars$dist[rows], kernel_matern(9), lambda = 0.1, ...)
-  }
-  at <- sort(unique(cars$dist))
-  plain <- fit(1:50)
-  raw <- predict(plain, 15, "weights") %*% outer(cars$dist, at, `<=`)
-  expect_close(drop(predict(plain, 15, "cdf", at = at)), pmin(pmax(sort(raw), 0), 1), 0.007)
-  expect_close(predict(fit(1:50, weights = counts), 5:20, "cdf", at = at),
-               predict(fit(rep(1:50, counts)), 5:20, "cdf", at = at), 1e-9)
+test_that("a given lambda gets the distribution that tuning does, and the raw mean", {
+  withr::local_seed(1)
+  x <- runif(300L, 0, 10)
+  y <- 10 * x + rnorm(300L, sd = 0.2)
+  tuned <- cme(x, y)
+  given <- cme(x, y, kernels(tuned)$x, lambda = tuned$lambda)
+  expect_null(given[["predictive"]])
+  expect_close(predict(given, 1:9, "quantile"), predict(tuned, 1:9, "quantile"), 0.005)
+  ends <- predict(given, 1:9, interval = "prediction", level = 0.9)
+  expect_close(mean(ends[, "upr"] - ends[, "lwr"]), 2 * qnorm(0.95) * 0.2, 0.1)
+  expect_identical(predict(given, 1:9), predict(given, 1:9, raw = TRUE))
+  expect_close(predict(given, 1:9), drop(predict(tuned, 1:9, "weights") %*% y), 1e-6)
+  # What is remembered of one fit must not answer for another.
+  expect_close(predict(cme(x, -y, kernels(tuned)$x, lambda = tuned$lambda), 5, "quantile")[3L], -50, 0.2)
 })
 
-test_that("laws follow the response's unit, and not the order of the rows", {
+test_that("intervals cover where there is no noise", {
+  withr::local_seed(2)
+  smooth <- function(n) transform(data.frame(matrix(runif(3L * n), n)), y = cos(3 * X1) * X2 + X3^2)
+  for (n in c(280L, 600L)) expect_close(coverage(cme(y ~ ., smooth(n)), smooth(3000L)), 0.915, 0.045)
+})
+
+test_that("a quick slice of the calibration benchmark holds", {
+  skip_on_cran()
+  scores <- do.call(rbind, lapply(1:30, function(seed) {
+    problem <- random_problem(seed, 400)
+    if (problem$about$rows < 200L || problem$about$columns > 30L || is.factor(problem$train$y)) {
+      return(NULL)
+    }
+    fit <- problem$fit()
+    new <- suppressWarnings(score_predictions(fit, problem$test[1:1500, ]),
+                            classes = "kembed_warning_extrapolation")
+    cbind(new, ratio = score_predictions(fit)$crps / new$crps)
+  }))
+  expect_gt(nrow(scores), 10L)
+  expect_gt(min(scores$coverage_90), 0.8)
+  expect_close(mean(scores$coverage_90), 0.9, 0.02)
+  expect_close(median(scores$ratio), 1, 0.08)
+})
+
+test_that("distributions follow the response's unit, and not the order of the rows", {
   withr::local_seed(1)
   data <- noisy_wave(200L)
   quantiles <- function(data) predict(cme(y ~ x, data), 1:5, "quantile")
@@ -168,12 +190,12 @@ test_that("intervals cover new rows where tuning flatters the errors most", {
     })
     colMeans(pnorm(ends[, 3:4]) - pnorm(ends[, 1:2]))
   })
-  # For an exactly calibrated law, each bound is about four standard errors away.
+  # For an exactly calibrated distribution, each bound is about four standard errors away.
   expect_close(mean(covered[1L, ]), 0.9, 0.03)
   expect_gt(mean(covered[2L, ]), 0.93)
 })
 
-test_that("a distant minority has a law of its own", {
+test_that("a distant minority has a distribution of its own", {
   withr::local_seed(1)
   group <- factor(rep(1:2, c(570L, 30L)))
   fit <- cme(group, rnorm(600L, c(0, 100)[group]))

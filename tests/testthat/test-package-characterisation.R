@@ -13,7 +13,7 @@ curved_table <- function(n) {
   data.frame(a, b, y = 5 + sin(2 * a) + b / 2 + (0.2 + 0.1 * a^2) * rnorm(n))
 }
 
-new_rows <- data.frame(a = c(-1.5, 0, 1), b = c(0.5, -1, 0))
+new_inputs <- data.frame(a = c(-1.5, 0, 1), b = c(0.5, -1, 0))
 
 # Choosing the delays is the slow part, so the tests of kedmd() share one fit, made on first use.
 delayedAssign("cycle_fit", withr::with_seed(1, {
@@ -28,23 +28,23 @@ test_summary <- function(test) {
 test_that("cme() keeps its means", {
   withr::local_seed(1)
   fit <- cme(y ~ a + b, curved_table(200L))
-  expect_pinned(predict(fit, new_rows), c(4.8622, 4.4106, 5.9537))
+  expect_pinned(predict(fit, new_inputs, raw = TRUE), c(4.8622, 4.4106, 5.9537))
   expect_pinned(risk(fit), 0.11237)
 })
 
-test_that("cme() keeps its predictive law", {
+test_that("cme() keeps its predictive distribution", {
   withr::local_seed(1)
   fit <- cme(y ~ a + b, curved_table(200L))
-  expect_pinned(predict(fit, new_rows, "quantile", probs = c(0.05, 0.9)),
+  expect_pinned(predict(fit, new_inputs, "quantile", probs = c(0.05, 0.9)),
                 c(4.1812, 3.8789, 5.4082, 5.3784, 4.8337, 6.3864))
-  expect_pinned(predict(fit, new_rows, "variance"), c(0.17543, 0.10409, 0.1157), 5e-3)
+  expect_pinned(predict(fit, new_inputs, "variance"), c(0.17543, 0.10409, 0.1157), 5e-3)
 })
 
-test_that("cme() keeps its class probabilities", {
+test_that("cme() keeps its raw class probabilities", {
   withr::local_seed(1)
   data <- curved_table(200L)
   data$class <- cut(data$y + rnorm(200L), c(-Inf, 4.5, 5.5, Inf))
-  expect_pinned(predict(cme(class ~ a + b, data), new_rows, "prob")[, 1:2],
+  expect_pinned(predict(cme(class ~ a + b, data), new_inputs, "prob", raw = TRUE)[, 1:2],
                 c(0.46492, 0.45597, 0.11216, 0.29534, 0.31816, 0.27977), 5e-3)
 })
 
@@ -52,14 +52,14 @@ test_that("cme() keeps its means under weights", {
   withr::local_seed(1)
   data <- curved_table(200L)
   fit <- cme(data[c("a", "b")], data$y, weights = rexp(200L))
-  expect_pinned(predict(fit, new_rows), c(4.7588, 4.3745, 5.9639))
+  expect_pinned(predict(fit, new_inputs, raw = TRUE), c(4.7588, 4.3745, 5.9639))
   expect_pinned(risk(fit), 0.097659)
 })
 
 test_that("cme() keeps its means at a given lambda", {
   withr::local_seed(1)
   fit <- cme(y ~ a + b, curved_table(200L), lambda = 0.01)
-  expect_pinned(predict(fit, new_rows), c(4.9372, 4.4617, 5.8879))
+  expect_pinned(predict(fit, new_inputs), c(4.9372, 4.4617, 5.8879))
   expect_pinned(risk(fit), 0.14333)
 })
 
@@ -69,8 +69,8 @@ test_that("cme() keeps its means on a stream", {
   parts <- shards(cut_rows(curved_table(12000L), c(5000L, 4000L, 3000L)), identity)
   fit <- cme(y ~ a + b, parts, kernel_x = kernel_gaussian(1), lambda = 1e-3,
              control = fit_control(max_pivots = 60))
-  expect_pinned(predict(fit, new_rows), c(5.1262, 4.4958, 5.8934))
-  expect_pinned(expected_value(fit, cos, new_rows), c(0.29065, -0.16698, 0.91651))
+  expect_pinned(predict(fit, new_inputs), c(5.1262, 4.4958, 5.8934))
+  expect_pinned(expected_value(fit, cos, new_inputs), c(0.29065, -0.16698, 0.91651))
 })
 
 test_that("kedmd() keeps its eigenvalues", {

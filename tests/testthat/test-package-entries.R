@@ -54,8 +54,6 @@ test_that("every entry refuses an argument of the wrong type", {
   expect_setequal(names(calls), names(getDLLRegisteredRoutines("kembed")$.Call))
   for (call in calls) {
     for (i in seq_along(call)[-1L]) {
-      # Only a density reads its widths.
-      if (is.null(call[[i]]) && call[[1L]]$name == "evaluate_laws") next
       expect_refused(do.call(.Call, with_value(call, i, globalenv())), "wrong type", "malformed")
     }
   }

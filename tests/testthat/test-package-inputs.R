@@ -8,10 +8,11 @@ untimed <- entry_points[names(entry_points) != "mmd_test"]
 
 test_that("every export that takes data is in a table of entry points", {
   code <- unlist(lapply(c(entry_points, newdata_points), function(entry) all.names(body(entry))))
-  # These take a fit or settings. The data that the first three take are tested below.
+  # These take a fit or settings. The data that the first three take are tested below, and those of
+  # the last with its scores.
   others <- c(
     "embedding", "vamp_score", "kedmd", "backtest", "ck_test", "conditional_covariance", "kernels",
-    "modes", "stationary_law", "timescales", "as_kernel", "kembed_threads"
+    "modes", "stationary_law", "timescales", "as_kernel", "kembed_threads", "score_predictions"
   )
   exports <- grep("^(kernel_(?!bayes)|sim_)", getNamespaceExports("kembed"), value = TRUE,
                   invert = TRUE, perl = TRUE)

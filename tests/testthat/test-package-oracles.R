@@ -76,7 +76,7 @@ test_that("a finite chain gives its regularised frequencies, and the Brier score
   expect_close(risk(fit(TRUE)), mean(rowSums(errors^2)), 1e-12)
 })
 
-test_that("the distance between two normal laws has its closed form", {
+test_that("the distance between two normal distributions has its closed form", {
   grid <- seq(-12, 12, by = 0.05)
   normal <- function(mean, sd) kme(grid, kernel_gaussian(1), dnorm(grid, mean, sd))
   expected <- smoothed_gaussian(0, 2, 1) + smoothed_gaussian(0, 4.5, 1) -
@@ -84,20 +84,20 @@ test_that("the distance between two normal laws has its closed form", {
   expect_close(mmd(normal(0, 1), normal(0.7, 1.5))^2, expected, 1e-12)
 })
 
-test_that("independent variables give the marginal law", {
+test_that("independent variables give the marginal distribution", {
   withr::local_seed(1)
   levels <- c(0.05, 0.25, 0.5, 0.75, 0.95)
   y <- rgamma(800L, 2)
   x <- normal_matrix(800L, 2L)
   fit <- cme(x, y)
-  # The mean error, on the scale of levels, is within the marginal law's own sampling error.
+  # The mean error, on the scale of levels, is within the marginal distribution's own sampling error.
   errors <- ecdf(y)(predict(fit, x, "quantile", probs = levels)) - rep(levels, each = 800L)
   expect_lt(mean(abs(errors)), 0.5 / sqrt(800))
 
   design <- expand.grid(x = c(0, 1, 2.5), y = c(1.5, 4.5, 9.5, 10.5))
   exact <- cme(y ~ x, design, kernel_x = kernel_gaussian(1), lambda = 0.1)
-  expect_close(predict(exact, c(0.3, 2), "cdf", at = c(1, 2, 5, 10, 11)), rbind(0:4, 0:4) / 4,
-               0.005)
+  expect_close(expected_value(exact, function(y) outer(y, c(1, 2, 5, 10, 11), `<=`), c(0.3, 2)),
+               rbind(0:4, 0:4) / 4, 1e-12)
 })
 
 test_that("reduced ranks attain the least error that their rank allows", {

@@ -9,7 +9,7 @@ test_that("a cme plot is labelled with the user's names", {
   expect_labels(plot(cme(Species ~ Petal.Width, iris)), c("Probability of Species", "setosa"))
   flowers <- cme(Species ~ ., iris)
   expect_labels(plot(flowers), c("Fitted Species", "virginica"))
-  expect_labels(plot(flowers, "calibration"), "Leave-one-out probability of Species")
+  expect_labels(plot(flowers, "calibration"), "Held-out probability of Species")
   several <- cme(cbind(mpg, hp) ~ wt + disp, mtcars)
   expect_labels(plot(several, response = "hp"), c("Leave-one-out median of hp", "hp"))
   expect_labels(plot(several, along = "disp"), c("disp", "mpg"))

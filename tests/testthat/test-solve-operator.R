@@ -40,7 +40,7 @@ test_that("a tuned fit is the fit at the chosen lambda", {
   for (kernel in list(kernel_gaussian(0.3), kernel_laplace(1))) {
     tuned <- cme(x, y, kernel, control = fit_control(max_pivots = 300))
     exact <- cme(x, y, kernel, lambda = tuned$lambda, control = solvers$dense)
-    expect_close(predict(tuned), predict(exact), 1e-4)
+    expect_close(predict(tuned, raw = TRUE), predict(exact), 1e-4)
   }
 })
 

@@ -10,7 +10,7 @@ test_that("the gradient is that of the objective, and the risk that of refitting
   )
   for (kernel in requested) {
     for (settings in list(cme_settings(), cme_settings(lambda = 0.01, center = FALSE))) {
-      problem <- cme_problem(list(x = x, y = y, weights = weights), NULL, settings)
+      problem <- cme_problem(list(x = x, y = y, weights = weights), settings)
       blocks <- tuning_blocks(x, problem, settings$center)
       free <- which(vapply(kernel_leaves(kernel), lacks_bandwidth, NA))
       search <- bandwidth_search(resolve_on(kernel, x), free, x, blocks, settings)
