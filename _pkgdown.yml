@@ -5,8 +5,8 @@ template:
 reference:
 - title: Conditional distributions
   contents: [cme, predict.kembed_cme, expected_value, simulate.kembed_cme, summary.kembed_cme,
-             residuals.kembed_cme, plot.kembed_cme, embedding, risk, conditional_covariance,
-             kernel_bayes]
+             score_predictions, residuals.kembed_cme, plot.kembed_cme, embedding, risk,
+             conditional_covariance, kernel_bayes]
 - title: Dynamics
   contents: [kedmd, eigenvalues, modes, predict.kembed_kedmd, plot.kembed_kedmd, metastable_sets,
              singular_functions, operator_matrix, timescales, ck_test, backtest, systems]

@@ -6,8 +6,9 @@
 #' `prior`.
 #'
 #' `"weighted"` refits with importance weights (Xu and others). `"original"` keeps negative weights,
-#' and is uncentred (Fukumizu and others). A `kernel_y` that was given blurs a prior much narrower
-#' than its bandwidth; the default one adapts. `vignette("methods")` has the formulas.
+#' and is uncentred (Fukumizu and others); its predictive distribution has only the positive ones. A
+#' `kernel_y` that was given blurs a prior much narrower than its bandwidth; the default one adapts.
+#' `vignette("methods")` has the formulas.
 #'
 #' @param object A fit from [cme()]. Its kernels, regulariser and centring carry over.
 #' @param prior A [sample][kembed-package] of the response, or a [kme()] of one.

@@ -13,7 +13,8 @@ max_class_optimism <- 0.02
 # With fewer, the rows are so few that folds add more noise than they remove bias.
 min_nested_bandwidths <- 10
 nested_rows <- 15:2000
-# The whole fit differs from those of the folds by about this many parameters, in the same benchmark.
+# The whole fit differs from those of the folds by about this many parameters, in the same
+# benchmark.
 fold_parameters <- 3
 
 # `choice` is as from choose_cme(), with a path.
@@ -26,7 +27,8 @@ fit_predictive <- function(part, choice, settings) {
   weights <- rows$weights[scored]
   held <- list(weights = weights / sum(weights) * min(count, length(scored)),
                folds = random_folds(rows_of(part$y, scored),
-                                    column_spreads(rows_of(part$x, scored))$sizes, rows$group[scored]))
+                                    column_spreads(rows_of(part$x, scored))$sizes,
+                                    rows$group[scored]))
   optimism <- choice$determined / count
   limit <- if (is_one_factor(part$y$columns)) {
     max_class_optimism
@@ -68,7 +70,9 @@ response_supports <- function(part, rows) {
 build_distributions <- function(part, choice, supports, settings) {
   path <- choice$path
   # Below this, leave-one-out errors are mostly rounding, and overstate those of new rows.
-  if (!has_inner_product(path$design$program)) path$least_lambda <- 100 * tolerance_floor * path$design$size
+  if (!has_inner_product(path$design$program)) {
+    path$least_lambda <- 100 * tolerance_floor * path$design$size
+  }
   summary <- path_summary(path, choice$kernel, part$x)
   site <- function(j) {
     new_site(summary, part$x$values, part$exposure, path$design$y$values[, j], path$rows$left_out,
@@ -119,7 +123,8 @@ late_predictive <- function(fit) {
   if (is.null(stream) || is_sharded(stream)) {
     # A posterior may have rows of no weight.
     part <- list(x = training_inputs(fit), y = fit$y, exposure = fit$exposure, given = fit$given,
-                 weights = as_weights(pmax(fit$weights, 1e-14 * max(fit$weights)), nrow(fit$y$values)))
+                 weights = as_weights(pmax(fit$weights, 1e-14 * max(fit$weights)),
+                                      nrow(fit$y$values)))
   } else {
     part <- stream_part(stream, is_tuned = TRUE, settings$control)
     part$weights <- as_weights(part$weights, nrow(part$y$values))

@@ -5,7 +5,8 @@ choose_cme <- function(part, problem, settings, needs_lambda = TRUE) {
   requested <- settings$kernel_x %||% kernel_matern()
   tuned <- tune_bandwidths(requested, part$x, problem, settings)
   design <- c(new_design(tuned$kernel, part$x, part$weights, settings$center),
-              list(y = response_rates(part)), part[intersect(c("stream", "positions"), names(part))])
+              list(y = response_rates(part)),
+              part[intersect(c("stream", "positions"), names(part))])
   is_open <- c(bandwidth = !is_resolved(requested), lambda = is.null(settings$lambda))
   choice <- list(kernel = tuned$kernel, determined = tuned$determined, design = design,
                  lambda = settings$lambda, tuning = NULL, chosen = names(which(is_open)))

@@ -40,7 +40,9 @@ as_response <- function(fit, values) {
     logical <- intersect(names(Filter(is.logical, given)), names(result))
     result[logical] <- lapply(result[logical], as.logical)
   } else {
-    if (is.matrix(given)) result <- matrix(result, nrow(values), dimnames = list(NULL, colnames(given)))
+    if (is.matrix(given)) {
+      result <- matrix(result, nrow(values), dimnames = list(NULL, colnames(given)))
+    }
     if (is.logical(given)) mode(result) <- "logical"
   }
   result

@@ -103,8 +103,9 @@ new_cme <- function(x, y, response, weights, kernels, settings, labels) {
     kernels = kernels, columns = x$columns, y = y, weights = weights, response = response,
     range = training_range(x, kernels$x), labels = labels, dropped = 0L, chosen = character(),
     tuning = NULL, calibrated = FALSE, training_rows = new_rows(weights), exposure = NULL,
-    given = NULL, request = list(kernel_x = settings$kernel_x,
-                                 kernel_y = settings$kernel_y, scale = settings$scale, determined = 0)
+    given = NULL,
+    request = list(kernel_x = settings$kernel_x, kernel_y = settings$kernel_y,
+                   scale = settings$scale, determined = 0)
   )
 }
 

@@ -9,7 +9,8 @@ expected_value.kembed_cme <- function(object, f, newdata = NULL, raw = NULL, ...
   result <- if (raw) {
     check_by_row(f, object$response, object$design)
     targets <- centred_targets(values, object$design, partial(response_function, f))
-    at_inputs(read_inputs(object, newdata), evaluate_expansion, regress(as_regression(object), targets))
+    at_inputs(read_inputs(object, newdata), evaluate_expansion,
+              regress(as_regression(object), targets))
   } else {
     expect_over(object, read_inputs(object, newdata), f, values)
   }
@@ -32,9 +33,9 @@ expected_value.kembed_cme <- function(object, f, newdata = NULL, raw = NULL, ...
 #' embeddings. *SIAM Journal on Mathematics of Data Science*, 2, 583-606.
 #' @examples
 #' fit <- cme(eruptions ~ waiting, faithful)
-#' laws <- embedding(fit, data.frame(waiting = c(50, 55, 85)))
-#' mmd(laws[[1]], laws[[2]])
-#' mmd(laws[[1]], laws[[3]])
+#' embedded <- embedding(fit, data.frame(waiting = c(50, 55, 85)))
+#' mmd(embedded[[1]], embedded[[2]])
+#' mmd(embedded[[1]], embedded[[3]])
 #' @export
 embedding <- function(object, newdata) {
   object <- check_cme(object)
@@ -43,10 +44,10 @@ embedding <- function(object, newdata) {
   values <- check_values(read_inputs(object, newdata), "newdata", allow_na = FALSE)$values
   weights <- regression_weights(as_regression(object), values)
   kernel <- object$kernels$y
-  laws <- lapply(seq_len(nrow(weights)), function(i) {
+  embedded <- lapply(seq_len(nrow(weights)), function(i) {
     new_kme(object$y, object$response, weights[i, ], kernel, kernel, object$labels$y)
   })
-  if (length(laws) == 1L) laws[[1L]] else laws
+  if (length(embedded) == 1L) embedded[[1L]] else embedded
 }
 
 #' Expected conditional covariance

@@ -10,7 +10,8 @@
 #' `"class"` then come from the probabilities that are nearest to its means.
 #'
 #' A confidence interval is for the true mean. It allows for smoothing bias as well as noise, and
-#' holds its level on average over the inputs: less at a sharp peak, and more where the mean is flat.
+#' holds its level on average over the inputs: less at a sharp peak, and more where the mean is
+#' flat.
 #'
 #' A row that lies far beyond a numeric input's training range draws a warning of class
 #' `kembed_warning_extrapolation`. Far is more than the spread of that input's ten most extreme
@@ -43,8 +44,8 @@
 #'   * `"weights"`: a numeric matrix with one column for each training row used.
 #'
 #'   A response with several columns adds a last dimension, of their marginal distributions. With
-#'   `se.fit`, the result is the element `fit` of a list, beside `se.fit`, `df` and `residual.scale`,
-#'   as in [predict.lm()].
+#'   `se.fit`, the result is the element `fit` of a list, beside `se.fit`, `df` and
+#'   `residual.scale`, as in [predict.lm()].
 #' @examples
 #' fit <- cme(eruptions ~ waiting, faithful)
 #' new <- data.frame(waiting = c(50, 68, 80))
@@ -84,7 +85,11 @@ predict.kembed_cme <- function(object, newdata = NULL,
     variance = shape_columns(ask_each(object, inputs, function(at) moments_of(at)[, 2L]),
                              object$labels$y),
     quantile = predict_quantiles(object, inputs, probs),
-    if (is_factor) class_probabilities(object, inputs, raw) else predict_at(object, inputs, type, at)
+    if (is_factor) {
+      class_probabilities(object, inputs, raw)
+    } else {
+      predict_at(object, inputs, type, at)
+    }
   )
 }
 
@@ -102,7 +107,8 @@ check_prediction <- function(fit, type, is_given) {
   if (type == "class" && !is_factor) {
     abort("{.code type = \"class\"} needs a response that is one factor.")
   }
-  if (is_factor && !type %in% c("mean", "prob", "class", "weights", if (is_ordered(fit)) "quantile")) {
+  factor_types <- c("mean", "prob", "class", "weights", if (is_ordered(fit)) "quantile")
+  if (is_factor && !type %in% factor_types) {
     abort("This {.arg type} needs a numeric response, not a factor. Use {.code type = \"prob\"}.")
   }
 }
@@ -150,7 +156,9 @@ predict_quantiles <- function(fit, inputs, probs) {
                         names, fit))
   }
   chances <- class_probabilities(fit, inputs, raw = FALSE)
-  list2DF(stats::setNames(lapply(probs, function(p) as_classes(draw_codes(chances, p), fit)), names))
+  list2DF(lapply(stats::setNames(probs, names), function(p) {
+    as_classes(draw_codes(chances, p), fit)
+  }))
 }
 
 # The mean with an interval or standard errors. A raw mean's distance from the distribution's is

@@ -28,7 +28,8 @@ residuals.kembed_cme <- function(object, type = c("response", "loo", "pit"), raw
   whole <- materialise(object, "Residuals")
   rows <- seq_len(nobs(whole))
   if (type == "pit") {
-    return(shape_columns(stats::naresid(object$padding, held_out_pit(object, whole)), object$labels$y))
+    return(shape_columns(stats::naresid(object$padding, held_out_pit(object, whole)),
+                         object$labels$y))
   }
   inputs <- list(values = whole$design$points, exposure = whole$exposure)
   result <- one_hot(whole$y) - predict_means(object, inputs, type == "loo" || uses_raw(object, raw))

@@ -5,27 +5,28 @@
 #'
 #' The estimate allows for the tuning and calibration that went before it. It averages over up to
 #' 10,000 rows, each held out of its own prediction. Where the rows are few beside the settings that
-#' were tuned, the whole fit is cross-validated in five folds; it then describes a fit to four fifths
-#' of the rows, and errs on the safe side. It cannot allow for a kernel that you chose on the same
-#' rows and passed in.
+#' were tuned, the whole fit is cross-validated in five folds; it then describes a fit to four
+#' fifths of the rows, and errs on the safe side. It cannot allow for a kernel that you chose on the
+#' same rows and passed in.
 #'
 #' @param object A fit from [cme()].
-#' @param newdata A data frame or matrix that holds the inputs and the response, or `NULL`. Rows with
-#'   an `NA` are left out.
+#' @param newdata A data frame or matrix that holds the inputs and the response, or `NULL`. Rows
+#'   with an `NA` are left out.
 #' @param by `NULL`; or the name of a column of `newdata`, or without that of an input; or a vector
-#'   with an element for each row of `newdata`, or each training row used. Each of its values gets its
-#'   own scores.
+#'   with an element for each row of `newdata`, or each training row used. Each of its values gets
+#'   its own scores.
 #' @param y A [sample][kembed-package] of responses, where `newdata` does not hold them by name; or
 #'   `NULL`.
-#' @return A data frame with the number of rows `n`, and their mean scores. It starts with the values
-#'   of `by`, and with `response` if there are several. Lower is better, but for accuracy and coverage.
+#' @return A data frame with the number of rows `n`, and their mean scores. It starts with the
+#'   values of `by`, and with `response` if there are several. Lower is better, but for accuracy and
+#'   coverage.
 #'   * For numbers: the `rmse` of the mean; the continuous ranked probability score `crps`, in the
 #'     response's units; `log_score`, minus the log of the density, or of the probability at a point
-#'     mass; and `coverage_50`, `coverage_90` and `coverage_95` of central intervals. A point mass at
-#'     an interval's end counts in proportion, so right distributions of counts also score 0.9.
+#'     mass; and `coverage_50`, `coverage_90` and `coverage_95` of central intervals. A point mass
+#'     at an interval's end counts in proportion, so right distributions of counts also score 0.9.
 #'   * For a factor: `accuracy`, the `brier` score summed over classes, and `log_score`.
-#' @references Gneiting, T. and Raftery, A. E. (2007). Strictly proper scoring rules, prediction, and
-#'   estimation. *Journal of the American Statistical Association* 102, 359-378.
+#' @references Gneiting, T. and Raftery, A. E. (2007). Strictly proper scoring rules, prediction,
+#'   and estimation. *Journal of the American Statistical Association* 102, 359-378.
 #' @examples
 #' odd <- seq(1, 272, by = 2)
 #' fit <- cme(eruptions ~ waiting, faithful[odd, ])

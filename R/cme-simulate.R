@@ -1,8 +1,8 @@
 #' Draw from a predictive distribution
 #'
 #' Draws responses from the distribution that [predict.kembed_cme()] describes. The columns of a
-#' multivariate response keep their marginal distributions, and are joined by the ranks of the training rows'
-#' residuals; that dependence does not vary with the input.
+#' multivariate response keep their marginal distributions, and are joined by the ranks of the
+#' training rows' residuals; that dependence does not vary with the input.
 #'
 #' @inheritParams predict.kembed_cme
 #' @param nsim Count: the number of draws for each row.

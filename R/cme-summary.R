@@ -81,7 +81,8 @@ describe_distribution <- function(distribution) {
     if (support$step == 1) "whole numbers" else paste("steps of", format_number(support$step))
   }
   scale <- model[["scale"]]$name %||% "identity"
-  paste0(kind %||% "continuous", " on ", if (scale == "identity") "its own" else paste("the", scale),
+  paste0(kind %||% "continuous", " on ",
+         if (scale == "identity") "its own" else paste("the", scale),
          " scale", if (!is.null(model[["counts"]])) {
            paste0(" (", round(100 * model$glm_share), "% negative binomial)")
          })

@@ -1,78 +1,31 @@
 #' Conditional mean embedding
 #'
-#' Estimates the conditional expectation operator \eqn{f \mapsto E[f(Y) \mid X = x]}, and with it
-#' the embedding of the law of \eqn{Y} given \eqn{X = x}. Every estimate is a weighted sum
-#' \eqn{\sum_i w_i(x) f(y_i)} over the training rows.
+#' Estimates the whole distribution of \eqn{Y} given \eqn{X = x}, and the conditional expectation
+#' operator \eqn{f \mapsto E[f(Y) \mid X = x]}. Whatever is `NULL` of the kernel, `lambda` and
+#' `scale` is chosen from the data. `vignette("methods")` says how.
 #'
-#' With \eqn{K} the inputs' Gram matrix and \eqn{k_x} their kernel values at \eqn{x}, the uncentred
-#' weights are \eqn{w(x) = (K + n \lambda I)^{-1} k_x}; they decay to zero away from the data. The
-#' centred estimator applies the same formula to centred features and adds the mean back. Its
-#' weights sum to one, and it gives the marginal law where \eqn{X} says nothing about \eqn{Y}.
-#' Weights of either kind can be negative.
+#' A fit holds two things.
+#' * The **raw estimator** of the papers, \eqn{\sum_i w_i(x) f(y_i)}. `lambda`, `regularizer` and
+#'   `rank` act on it exactly as given. Its weights can be negative. Uncentred weights decay to zero
+#'   away from the data; centred ones sum to one.
+#' * The **predictive distribution**, which is calibrated on held-out rows. It gives quantiles,
+#'   variances, densities, probabilities and draws. It uses the fit's kernel, and chooses its own
+#'   regularisation; if `lambda` or `rank` was given, it is built when it is first needed.
 #'
-#' @section Regularisers:
-#' The covariance operator is inverted by a filter \eqn{g(t)} on its eigenvalues, of strength
-#' \eqn{\lambda}. At `lambda = 0` each built-in one is the pseudo-inverse.
+#' Means and expected values come from the distribution, unless `lambda` or `rank` was given; see
+#' `raw` in [predict()][predict.kembed_cme].
 #'
-#' | `regularizer` | \eqn{g(t)} |
-#' |---|---|
-#' | `"tikhonov"` | \eqn{1 / (t + \lambda)} |
-#' | `"iterated"` | \eqn{(1 - (\lambda / (t + \lambda))^m) / t}, with `m = iterations` |
-#' | `"landweber"` | \eqn{(1 - (1 - \eta t)^m) / t}, with \eqn{m = 1 / (\eta \lambda)} rounded |
-#' | `"cutoff"` | \eqn{1 / t} if \eqn{t \ge \lambda}, else 0 |
-#'
-#' Landweber's step size \eqn{\eta} is half the inverse of the largest eigenvalue. With `rank`,
-#' `"principal"` applies the filter to that many leading eigenvalues, which at `lambda = 0` is the
-#' finite-rank embedding. `"reduced"` minimises the Tikhonov risk, in `kernel_y`, among operators of
-#' that rank; `lambda` is chosen before the rank is reduced.
-#'
-#' @section Tuning:
-#' Whatever is `NULL` of `lambda` and the input bandwidths is chosen by closed-form leave-one-out.
-#' With `kernel_y` given, the loss is the error of the embedding in that kernel's norm, on up to 64
-#' of its features. Otherwise it is the geometric mean of two squared errors: that of the response,
-#' with outliers clipped, and that of its indicators at 15 quantiles or of its classes.
-#'
-#' Bandwidths start from [resolve_kernel()] and descend the gradient of that loss. Each column has
-#' its own, shrunk towards a shared one, more so in small samples; a useless column gets a wide one.
-#' The descent uses blocks of 300 to 600 rows: all rows up to 1,000, and about \eqn{20 \sqrt{n}}
-#' beyond. Past 2,000 rows narrower kernels are then tried on a low-rank factor of up to 50,000
-#' rows.
-#'
-#' `lambda` runs over four values a decade from 1e-10 to 100 times the trace of the covariance
-#' operator, all from one decomposition, with the loss averaged over up to 10,000 rows. Past 250,000
-#' rows, all this is done on a sample as for [shards()], and the loss is the training error on all
-#' rows plus the share by which that sample shows it to flatter. Leave-one-out is exact for Tikhonov
-#' regularisation and an approximation for other filters.
-#'
-#' Copies of an observation, as in stacked or resampled data, leave together. Equal rows count as
-#' copies if the whole sample is stacked, or if they are at most a tenth of it and no other row has
-#' their numeric input, or none has their numeric output. A row leaves with its whole weight, except
-#' in a table: if weights are whole numbers and most rows share both their input and their output
-#' with others, one count leaves at a time, and bandwidths stay at their starting values.
-#'
-#' @section From weights to a law:
-#' Signed weights are not a probability law, so quantiles, variances, probabilities and draws come
-#' from a repaired one. The weights give a distribution function at a grid of thresholds. It is
-#' sorted and clipped to \eqn{[0, 1]}, and between thresholds it follows the marginal law. If
-#' `lambda` or `rank` is given that is all, with 64 thresholds, and the law lies on the observed
-#' responses, or between them if they have over 2,000 values.
-#'
-#' Otherwise a second law writes the response as a location plus a scale times an error, and embeds
-#' each of the three; that follows sharp trends, and quiet and noisy regions. Every part has its own
-#' `lambda`. The quantiles of the two laws are blended with the weight that predicts best, and the
-#' levels of the blend are calibrated, all on leave-one-out predictions. Past the training inputs
-#' the scale grows with the uncertainty of the location.
-#'
-#' A law keeps the response's sign, stays below 1 for a proportion, and does not pass a point mass
-#' at either end. Whole numbers give whole numbers, and a response with few distinct values gives
-#' those values. Class probabilities are the nearest ones to the raw indicator means. Each column of
-#' a multivariate response has its own law.
+#' The distribution keeps the sign that all responses share, stays below 1 for a proportion, and
+#' does not pass a point mass at either end. Whole numbers give whole numbers, and a response with
+#' few distinct values gives those values. It widens past the training inputs. Each column of a
+#' multivariate response has its own.
 #'
 #' @param x,y [Samples][kembed-package] of inputs and outputs with the same number of rows: vectors,
 #'   matrices, data frames or `ts`.
 #' @param formula A formula such as `y ~ .`, `log(y) ~ poly(x, 2) + z` or `cbind(a, b) ~ x`. The
 #'   kernel already lets inputs interact; a term such as `a:b` adds their product as a further
-#'   input.
+#'   input. `offset(log(exposure))` makes the response a rate times the exposure; it needs a
+#'   response that is never negative, and data in memory.
 #' @param data A data frame, list or matrix that holds the formula's variables, `NULL` for the
 #'   formula's environment, or [shards()].
 #' @param subset,na.action As in [lm()].
@@ -88,7 +41,11 @@
 #' @param iterations Count: the steps of iterated Tikhonov.
 #' @param center Logical: use the centred estimator?
 #' @param weights Numeric, or `NULL`: non-negative relative weights of the rows. Zero drops a row.
-#'   At a given kernel and `lambda`, whole numbers are the same as repeated rows.
+#'   For the raw estimator at a given kernel and `lambda`, whole numbers are the same as repeated
+#'   rows.
+#' @param scale String, or `NULL` for the likeliest: the scale on which the response has a location
+#'   and a spread. It is `"identity"`, or for a response that is never negative `"sqrt"` or `"log"`.
+#'   Predictions are always in the response's own units.
 #' @param control A list from [fit_control()].
 #' @param ... The formula method passes these to the default method, which takes no others.
 #' @return A list of class `kembed_cme`, with fields
@@ -104,10 +61,19 @@
 #'   * `call`.
 #'
 #'   Other fields are internal. [nobs()] gives the number of rows used, and [update()] refits.
+#' @references Song, L., Huang, J., Smola, A. and Fukumizu, K. (2009). Hilbert space embeddings of
+#' conditional distributions with applications to dynamical systems. *International Conference on
+#' Machine Learning*, 961-968.
+#'
+#' Klebanov, I., Schuster, I. and Sullivan, T. J. (2020). A rigorous theory of conditional mean
+#' embeddings. *SIAM Journal on Mathematics of Data Science*, 2, 583-606.
+#'
+#' Mollenhauer, M. and Koltai, P. *Nonparametric approximation of conditional expectation
+#' operators*.
 #' @seealso The methods for [predict()][predict.kembed_cme], [simulate()][simulate.kembed_cme],
 #'   [summary()][summary.kembed_cme], [residuals()][residuals.kembed_cme] and
-#'   [plot()][plot.kembed_cme]; [expected_value()], [embedding()], [risk()],
-#'   [conditional_covariance()], [kernel_bayes()]
+#'   [plot()][plot.kembed_cme]; [expected_value()], [score_predictions()], [embedding()],
+#'   [risk()], [conditional_covariance()], [kernel_bayes()]
 #' @examples
 #' fit <- cme(eruptions ~ waiting, faithful)
 #' fit

@@ -4,8 +4,8 @@
 #   thresholds      observed values, short of the largest
 #   shares          its distribution function at them
 #   limits          where its tails have thinned to a hundredth of a row
-# The line joins the observed values, and has tails past them. It crosses the stretch that each point
-# of a discrete `support` stands for, and is otherwise flat only at point masses.
+# The line joins the observed values, and has tails past them. It crosses the stretch that each
+# point of a discrete `support` stands for, and is otherwise flat only at point masses.
 new_marginal <- function(values, weights, levels, support = NULL) {
   values <- clamp(values, tame_limits(values))
   stairs <- staircase(values, weights)
@@ -48,8 +48,8 @@ tame_limits <- function(values) {
   }, 0)
 }
 
-# The values `sorted`, the `distinct` ones with their `counts`, and the `ends` of their steps in the distribution
-# function.
+# The values `sorted`, the `distinct` ones with their `counts`, and the `ends` of their steps in the
+# distribution function.
 staircase <- function(values, weights) {
   ranking <- order(values)
   sorted <- values[ranking]

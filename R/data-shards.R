@@ -16,16 +16,18 @@
 #'
 #' @section What the fit can do:
 #' * Without the shards: `print()` and `plot()`; `predict()` and `simulate()` at new data;
-#'   `summary()` of a `cme()`; [eigenvalues()], ten [eigenfunctions()], and forecasts.
-#' * By another pass: [expected_value()], whose `f` must work row by row; [risk()] on new data;
-#'   [conditional_covariance()], [modes()], [singular_functions()], [vamp_score()], [timescales()]
-#'   and [ck_test()].
+#'   `summary()` and [expected_value()] of a `cme()`; [eigenvalues()], ten [eigenfunctions()], and
+#'   forecasts.
+#' * By another pass: a raw [expected_value()], whose `f` must work row by row; [risk()] on new
+#'   data; [conditional_covariance()], [modes()], [singular_functions()], [vamp_score()],
+#'   [timescales()] and [ck_test()].
 #' * With all rows in memory: results with a row for each training row, such as `fitted()`, weights
 #'   and [embedding()]; [stationary_law()], [metastable_sets()], [backtest()], [as_cme()],
 #'   [kernel_bayes()] and [operator_distance()].
 #'
 #' The last group is refused if the rows would pass `max_memory`. The fit keeps 2,000 rows for its
-#' plots and summaries, and the end of the last trajectory for forecasts.
+#' plots and summaries, and the end of the last trajectory for forecasts. A `cme()` with `lambda`
+#' given keeps 10,000, and builds its predictive distribution from those.
 #'
 #' @section Workers:
 #' Shards are read in this process unless a [future::plan()] says otherwise. Each pass then makes

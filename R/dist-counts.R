@@ -45,7 +45,8 @@ count_nodes <- function(part, site) {
   size <- predictive_size(part$size, at$variance)
   # Distinct counts near evenly spaced scores, by the cube-root approximation to a gamma.
   third <- sqrt(1 / mean + 1 / size) / 3
-  counts <- floor(mean * pmax(1 - pmin(third, 0.5)^2 + outer(third, seq(-4.5, 5.5, by = 0.25)), 0)^3)
+  counts <- floor(mean * pmax(1 - pmin(third, 0.5)^2 +
+                                outer(third, seq(-4.5, 5.5, by = 0.25)), 0)^3)
   counts[, 1L] <- counts[, 1L] * (counts[, 1L] > ncol(counts))
   for (j in seq_len(ncol(counts))[-1L]) counts[, j] <- pmax(counts[, j], counts[, j - 1L] + 1)
   above <- stats::pnbinom(counts, size, mu = mean, lower.tail = FALSE, log.p = TRUE)

@@ -3,7 +3,8 @@
 #   support      as from new_support(); NULL for a factor
 #   model        as from fit_numeric() or fit_classes()
 #   calibration  the true normal scores of the nodes, or for a factor a power of its probabilities
-# `site` holds the training rows, and `inputs` their sample `x`, its `kernel` and the `scales` to try.
+# `site` holds the training rows, and `inputs` their sample `x`, its `kernel` and the `scales` to
+# try.
 new_distribution <- function(path, site, column, support, inputs) {
   levels <- path$design$y$columns$levels[[column]]
   model <- if (is.null(support)) {
@@ -42,9 +43,9 @@ score_rows <- function(prediction, y) {
 }
 
 # Calibrates on the `nodes` that were predicted for rows without their responses `y`, and adds those
-# rows' `scores`, each under a calibration that did not see its fold. `held` also has their `weights`,
-# which count observations, and their `folds`. New rows' errors are expected to exceed theirs
-# by the share `optimism`.
+# rows' `scores`, each under a calibration that did not see its fold. `held` also has their
+# `weights`, which count observations, and their `folds`. New rows' errors are expected to exceed
+# theirs by the share `optimism`.
 calibrate <- function(distribution, nodes, y, held, optimism) {
   support <- distribution$support
   shares <- distribution$model$shares

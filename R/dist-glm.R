@@ -1,6 +1,6 @@
 # Penalised generalised linear models on a path's leading scores and on the inputs themselves, for
-# responses whose natural scale is a link. Penalties are chosen by marginal likelihood (MacKay, 1992),
-# and held-out rows take one Newton step back from the fit (Rad and Maleki, 2020).
+# responses whose natural scale is a link. Penalties are chosen by marginal likelihood (MacKay,
+# 1992), and held-out rows take one Newton step back from the fit (Rad and Maleki, 2020).
 
 max_glm_rows <- 40000L
 max_glm_steps <- 25L
@@ -16,8 +16,8 @@ cosine_count <- 8L
 
 # The features are the leading `scores`, and additive terms in those `columns` that fit in the
 # width: a line or the indicators of each, and for those that are `curved` some cosines. `group`
-# says which share a penalty: 1 is the intercept, 2 the scores, 3 the lines, and each factor and each
-# column's cosines have their own.
+# says which share a penalty: 1 is the intercept, 2 the scores, 3 the lines, and each factor and
+# each column's cosines have their own.
 glm_terms <- function(site, x, kernel, models) {
   width <- glm_width(nrow(site$values), models)
   columns <- seen_columns(kernel, x$columns)
@@ -65,7 +65,9 @@ glm_sample <- function(site, weights) {
   rows <- spread_rows(length(weights), max_glm_rows)
   weights <- weights[rows] / sum(weights[rows])
   count <- site$path$count
-  if (site$path$is_streamed || length(rows) < length(site$y)) count <- min(count, 1 / sum(weights^2))
+  if (site$path$is_streamed || length(rows) < length(site$y)) {
+    count <- min(count, 1 / sum(weights^2))
+  }
   c(site_rows(site, rows), list(weights = weights * count))
 }
 

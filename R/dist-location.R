@@ -1,6 +1,6 @@
-# The response, on some scale, as location(x) + spread(x) * e, with an embedding for the distribution
-# of e given x. Indicators of the response are steps in x where the noise is small; these three
-# stages are smooth. Each is fitted to the leave-one-out errors of the one before.
+# The response, on some scale, as location(x) + spread(x) * e, with an embedding for the
+# distribution of e given x. Indicators of the response are steps in x where the noise is small;
+# these three stages are smooth. Each is fitted to the leave-one-out errors of the one before.
 
 response_scales <- c("identity", "sqrt", "log")
 
@@ -46,8 +46,8 @@ fit_location_scale <- function(path, site, column, levels, scales) {
   moments <- stats::cov.wt(cbind(clamp(errors, tame_limits(errors))), weights)
   part$usual <- list(spread = stats::quantile(placed$spread, 0.99, names = FALSE),
                      mean = moments$center, variance = drop(moments$cov))
-  targets <- new_targets(partial(error_indicators, column, part, marginal[c("thresholds", "shares")]),
-                         path$design, function(rows) indicators(marginal, errors[rows]))
+  streamed <- partial(error_indicators, column, part, marginal[c("thresholds", "shares")])
+  targets <- new_targets(streamed, path$design, function(rows) indicators(marginal, errors[rows]))
   c(part, list(errors = c(marginal, fit_stages(path, list(targets))[[1L]])))
 }
 
@@ -115,8 +115,8 @@ locate <- function(part, site) {
   placed
 }
 
-# With this share of a change past the data added to the spread, 90% intervals cover about 90% of the
-# next two years of R's seasonal series.
+# With this share of a change past the data added to the spread, 90% intervals cover about 90% of
+# the next two years of R's seasonal series.
 change_share <- 0.75
 # In ranges of the response. It keeps an absurd input from overflowing.
 max_change <- 1e6
@@ -161,7 +161,8 @@ change_past_data <- function(part, site, location) {
                   scale_columns(beyond, 1 / (range$lower - range$min)))
   onset <- pmin(rowSums((3 * margins)^2, na.rm = TRUE), 1)
   edge <- evaluate_expansion(part$location$expansion, inside[rows, , drop = FALSE])[, 1L]
-  change <- onset * pmax(abs(location[rows] - edge), abs(location[rows] - edge - beyond %*% part$trend))
+  moved <- location[rows] - edge
+  change <- onset * pmax(abs(moved), abs(moved - beyond %*% part$trend))
   replace(numeric(length(location)), rows, pmin(change, max_change * diff(part$location$limits)))
 }
 
@@ -169,7 +170,8 @@ change_past_data <- function(part, site, location) {
 clear_slopes <- function(inputs, location) {
   slopes <- linear_slopes(inputs, location)
   effects <- abs(slopes) * apply(inputs, 2L, stats::sd)
-  is_clear <- effects * sqrt(max(nrow(inputs) - ncol(inputs), 0)) > 3 * stats::sd(location - inputs %*% slopes)
+  is_clear <- effects * sqrt(max(nrow(inputs) - ncol(inputs), 0)) >
+    3 * stats::sd(location - inputs %*% slopes)
   slopes * (is_clear %in% TRUE)
 }
 

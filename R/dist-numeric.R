@@ -56,9 +56,11 @@ choose_blend <- function(part, site, support, weights) {
     stats::weighted.mean(choices, exp(min(losses) - losses))
   }
   widths <- round(0:3 / 3 * widest_smoothing * site$path$count^-0.2)
-  # A row is part of the marginals that score it, which flatters by about the bins that they resolve.
+  # A row is part of the marginals that score it, which flatters by about the bins that they
+  # resolve.
   bins <- pmin(6 / (node_step * (2 * widths + 1)), length(unique(y)))
-  part$width <- round(likely(widths, function(width) smooth_nodes(part, inner, support, width), bins))
+  part$width <- round(likely(widths, function(width) smooth_nodes(part, inner, support, width),
+                             bins))
   glm <- glm_nodes(part, site, support)$nodes
   if (!is.null(glm)) {
     nodes <- smooth_nodes(part, inner, support)
@@ -72,7 +74,8 @@ choose_blend <- function(part, site, support, weights) {
 blend_state <- function(part, site) {
   estimates <- function(stage, values, left_out = site$left_out, trust = 1) {
     centred <- trust * stage_values(site, stage, indicators(stage, values), left_out)
-    c(stage[c("levels", "values", "shares")], list(estimates = shift_columns(centred, stage$shares)))
+    c(stage[c("levels", "values", "shares")],
+      list(estimates = shift_columns(centred, stage$shares)))
   }
   direct <- estimates(part$direct, site$y)
   if (is.null(part[["location"]])) {
@@ -105,7 +108,8 @@ best_mix <- function(state, y, weights, support, site) {
   mixes <- 0:4 / 4
   losses <- vapply(mixes, function(mix) {
     quantiles <- t(blend_quantiles(state, mix, levels))
-    quantiles <- if (is.null(site$exposure)) snap_to_support(support, quantiles) else pmax(quantiles, 0)
+    if (!is.null(site$exposure)) support$step <- 0 # Rates are not whole.
+    quantiles <- snap_to_support(support, quantiles)
     sum(weights * pinball_losses(y, quantiles, levels)) *
       sum(weights * pinball_losses(ranks(y), ranks(quantiles), levels))
   }, 0)

@@ -22,7 +22,8 @@ numeric_scores <- function(prediction, y) {
 class_scores <- function(probabilities, codes) {
   truth <- outer(codes, seq_len(ncol(probabilities)), `==`)
   cbind(accuracy = max.col(probabilities, "first") == codes,
-        brier = rowSums((truth - probabilities)^2), log_score = -log(rowSums(truth * probabilities)),
+        brier = rowSums((truth - probabilities)^2),
+        log_score = -log(rowSums(truth * probabilities)),
         code = codes, unname(probabilities))
 }
 
@@ -37,8 +38,8 @@ mean_scores <- function(scores, weights) {
     stats::setNames(covered[4:6] - covered[1:3], paste0("coverage_", c(50, 90, 95))))
 }
 
-# The share of observations at or below each level of their distribution, a tie being spread evenly over the
-# levels that it spans.
+# The share of observations at or below each level of their distribution, a tie being spread evenly
+# over the levels that it spans.
 pit_shares <- function(pit, weights, levels) {
   # The sums of `values` over the rows whose `keys` are below each level.
   below <- function(keys, values) {

@@ -49,7 +49,10 @@ stage_leverages <- function(site, stage, left_out = site$left_out) {
 # A stage's predictions. Only a held-out site evaluates the `targets`.
 stage_values <- function(site, stage, targets, left_out = site$left_out) {
   fitted <- evaluate_expansion(stage$expansion, site$values)
-  if (is_held_out(site)) held_out(fitted, targets, stage_leverages(site, stage, left_out)) else fitted
+  if (!is_held_out(site)) {
+    return(fitted)
+  }
+  held_out(fitted, targets, stage_leverages(site, stage, left_out))
 }
 
 # The variance of a stage's prediction in units of the noise, as a Gaussian process gives it. What
@@ -61,7 +64,7 @@ posterior_variance <- function(site, stage) {
     sums <- site$unit_leverages[, c(stage$position, ncol(site$unit_leverages)), drop = FALSE]
   } else {
     # Axes that the filter treats within 5% of that way need not be evaluated.
-    filtered <- path$filtered[, stage$position]
+    filtered <- path$filtered[seq_along(path$scores$intercept), stage$position]
     axes <- which(path$is_streamed | abs(filtered * lambda - 1) > 0.05)
     sums <- score_squares(expansion_columns(path$scores, axes), with_norm(filtered[axes]),
                           site$values, path$center)

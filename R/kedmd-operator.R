@@ -30,7 +30,7 @@
 #' operator_matrix(kedmd(ifelse(faithful$eruptions > 3, "long", "short")))
 #'
 #' set.seed(1)
-#' starts <- runif(3000, -3, 3) # far from the stationary law, which is standard normal
+#' starts <- runif(3000, -3, 3) # far from the stationary distribution, which is standard normal
 #' fit <- kedmd(starts, 0.6 * starts + rnorm(3000, sd = 0.8))
 #' expected_value(stationary_law(fit), function(x) x^2)
 #' predict(as_cme(fit), c(-1, 0, 1))

@@ -27,7 +27,8 @@ seen_columns <- function(kernel, columns) {
   leaves <- Filter(function(leaf) leaf$family != "periodic", kernel_leaves(kernel))
   unique(as.integer(unlist(lapply(leaves, function(leaf) {
     positions <- leaf_positions(leaf, columns)
-    bandwidths <- per_column(leaf[["bandwidth"]] %||% 1, columns_at(columns, positions), "bandwidth")
+    bandwidths <- per_column(leaf[["bandwidth"]] %||% 1, columns_at(columns, positions),
+                             "bandwidth")
     positions[is.finite(bandwidths)]
   }))))
 }

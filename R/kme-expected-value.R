@@ -1,11 +1,14 @@
 #' Expected value of a function
 #'
-#' For a [cme()], the estimate \eqn{\sum_i w_i(x) f(y_i)} of \eqn{E[f(Y) \mid X = x]}, computed
-#' without the matrix of weights. For a [kme()], the weighted mean of \eqn{f} over its sample.
+#' For a [cme()], \eqn{E[f(Y) \mid X = x]} under the predictive distribution, or with `raw = TRUE`
+#' the papers' estimate \eqn{\sum_i w_i(x) f(y_i)}. Only the first is sure to lie in the range of
+#' \eqn{f}. For a [kme()], the weighted mean of \eqn{f} over its sample.
 #'
 #' @param object A fit from [cme()] or [kme()].
-#' @param f Function. It is called once, on all the training outputs in the form in which they were
-#'   given, and returns one number or logical value for each row, or a matrix or data frame of them.
+#' @param f Function. It gets many responses at once, in the form in which they were given, and
+#'   returns one number or logical value for each row, or a matrix or data frame of them. The raw
+#'   estimator calls it on the training responses. The distribution calls it on any values that the
+#'   response may take, so it must then treat each row by itself.
 #' @inheritParams predict.kembed_cme
 #' @return For a `cme`, a numeric vector with one element for each row of `newdata`, or a matrix if
 #'   `f` returns several columns. For a `kme`, one number for each column that `f` returns.

@@ -36,7 +36,8 @@ rename_field <- function(object, path, name) {
   object
 }
 
-# Format 1 had other distributions. They go, and today's are built from the fit's rows when asked for.
+# Format 1 had other distributions. They go, and today's are built from the fit's rows when asked
+# for.
 migrate_cme <- function(fit) {
   fit$training_rows <- new_rows(fit$weights, left_out = fit[["left_out"]] %||% fit$weights)
   fit$request <- list(kernel_x = fit$kernels$x, kernel_y = if (fit$tunes_in_kernel_y) fit$kernels$y,

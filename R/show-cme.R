@@ -6,8 +6,9 @@
 #'   A factor response shows its class probabilities, or the counts of fitted against observed
 #'   classes.
 #' * `"density"`: the conditional density at a few inputs.
-#' * `"calibration"`: the share of responses at or below each leave-one-out quantile, against its
-#'   level; for a factor, the frequency of each class against its leave-one-out probability.
+#' * `"calibration"`: the share of responses at or below each held-out quantile, against its
+#'   level; for a factor, the frequency of each class against its held-out probability. No row
+#'   helped to calibrate its own prediction, so the curve can leave the diagonal.
 #' * `"tuning"`: the leave-one-out risk against `lambda`.
 #'
 #' @param x A fit from [cme()].

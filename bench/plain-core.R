@@ -1,7 +1,7 @@
 # The C core's work over rows, in vectorised R and BLAS. Put under the package's own R code, it
 # makes a plain R version of every function. Entries that are not here stay in C, which flatters
 # that version.
-source("bench/plain-laws.R")
+source("bench/plain-quantiles.R")
 
 plain_coordinates <- function(step, x) {
   values <- x[, step$column, drop = FALSE]
@@ -196,15 +196,16 @@ plain_held_out_sums <- function(values, modes, pairs, count) {
                        products^2), pairs$blocks, count)
 }
 
-plain_bundle_sums <- function(program, x, y, blocks, count) {
+plain_kernel_block_sums <- function(program, x, y, blocks, count) {
   t(Reduce(function(total, rows) {
     total + plain_by_block(plain_entries(program, y[rows, , drop = FALSE], x), blocks[rows], count)
   }, plain_blocks(nrow(y), nrow(x)), 0))
 }
 
 plain_core <- list(
-  loo_risks = plain_loo_risks, held_out_sums = plain_held_out_sums, block_sums = plain_bundle_sums,
-  column_spreads = plain_spreads, evaluate_laws = plain_laws,
+  loo_risks = plain_loo_risks, held_out_sums = plain_held_out_sums,
+  block_sums = plain_kernel_block_sums, column_spreads = plain_spreads,
+  blend_quantiles = plain_blend,
   gram = plain_entries, gram_product = plain_product, moments = plain_moments,
   extend_pivots = plain_pivots, loo_gradient = plain_loo_gradient,
   features = function(nystrom, x) {

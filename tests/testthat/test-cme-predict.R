@@ -36,7 +36,7 @@ test_that("bad requests are refused", {
   expect_refused(predict(fit, new_data = cars), "Unknown argument: `new_data`")
 })
 
-test_that("distributions come as matrices that never drop, with a last dimension for several responses", {
+test_that("answers are matrices that never drop, with a last dimension for several responses", {
   fit <- cme(mpg ~ wt, mtcars)
   expect_identical(dimnames(predict(fit, 3, "quantile", probs = 0.5)), list(NULL, "50%"))
   expect_identical(colnames(predict(fit, 3, "density", at = c(15, 20.5))), c("15", "20.5"))

@@ -10,7 +10,8 @@ test_that("scores on new data are those of the predictions", {
   expect_close(scores$log_score, -mean(log(diag(predict(fit, new, "density", at = y)))), 1e-12)
   expect_close(scores$coverage_90, coverage(fit, cbind(new, y)), 1e-12)
   at <- seq(-1, 8, by = 0.002)
-  expect_close(scores$crps, 0.002 * sum((predict(fit, new, "cdf", at = at) - outer(y, at, `<=`))^2) / 136,
+  expect_close(scores$crps,
+               0.002 * sum((predict(fit, new, "cdf", at = at) - outer(y, at, `<=`))^2) / 136,
                0.001)
 
   new$late <- new$waiting > 70

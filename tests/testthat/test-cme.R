@@ -21,7 +21,7 @@ test_that("whole weights are repeated rows, and zero drops a row", {
                    predict(cme(iris[51:150, 1:4], iris$Species[51:150])))
 })
 
-test_that("on a product design the centred fit is the marginal distribution, and the uncentred shrinks it", {
+test_that("on a product design the centred fit is the marginal, and the uncentred shrinks it", {
   design <- expand.grid(x = c(0, 1, 2.5), y = c(1, 4, 9, 10))
   fit <- function(center) cme(y ~ x, design, lambda = 0.1, center = center)
   new <- c(0.3, 2)
@@ -34,7 +34,8 @@ test_that("on a product design the centred fit is the marginal distribution, and
 test_that("a constant response is that constant, and a constant input gives the mean", {
   for (control in solvers) {
     expect_identical(predict(cme(cars$speed, rep(0.1, 50L), control = control), 9), 0.1)
-    expect_equal(predict(cme(rep(1, 50L), cars$dist, control = control), 1, raw = TRUE), mean(cars$dist))
+    expect_equal(predict(cme(rep(1, 50L), cars$dist, control = control), 1, raw = TRUE),
+                 mean(cars$dist))
   }
 })
 

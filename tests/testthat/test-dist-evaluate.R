@@ -25,8 +25,10 @@ test_that("whole numbers take the mass of their stretch, far into the upper tail
 
 test_that("a blend is the weighted mean of its parts' quantiles, on the response's scale", {
   uniform <- list(estimates = cbind(c(0.5, 0.25)), shares = 0.5, levels = c(0, 1), values = c(0, 1))
-  state <- list(direct = uniform, errors = uniform, location = c(-1, -2), spread = c(1, 2), trust = 1,
-                error_limits = c(-9, 9), scale = list(name = "log", shift = 0.01, unit = 3, top = 9))
+  state <- list(direct = uniform, errors = uniform, location = c(-1, -2), spread = c(1, 2),
+                trust = 1,
+                error_limits = c(-9, 9),
+                scale = list(name = "log", shift = 0.01, unit = 3, top = 9))
   levels <- c(0.1, 0.25, 0.7)
   own <- cbind(levels, approx(c(0, 0.25, 1), c(0, 0.5, 1), levels)$y)
   expect_close(blend_quantiles(state, c(0.3, 0.3), levels),

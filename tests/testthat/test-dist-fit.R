@@ -138,13 +138,16 @@ test_that("a given lambda gets the distribution that tuning does, and the raw me
   expect_identical(predict(given, 1:9), predict(given, 1:9, raw = TRUE))
   expect_close(predict(given, 1:9), drop(predict(tuned, 1:9, "weights") %*% y), 1e-6)
   # What is remembered of one fit must not answer for another.
-  expect_close(predict(cme(x, -y, kernels(tuned)$x, lambda = tuned$lambda), 5, "quantile")[3L], -50, 0.2)
+  expect_close(predict(cme(x, -y, kernels(tuned)$x, lambda = tuned$lambda), 5, "quantile")[3L],
+               -50, 0.2)
 })
 
 test_that("intervals cover where there is no noise", {
   withr::local_seed(2)
   smooth <- function(n) transform(data.frame(matrix(runif(3L * n), n)), y = cos(3 * X1) * X2 + X3^2)
-  for (n in c(280L, 600L)) expect_close(coverage(cme(y ~ ., smooth(n)), smooth(3000L)), 0.915, 0.045)
+  for (n in c(280L, 600L)) {
+    expect_close(coverage(cme(y ~ ., smooth(n)), smooth(3000L)), 0.915, 0.045)
+  }
 })
 
 test_that("a quick slice of the calibration benchmark holds", {

@@ -11,7 +11,8 @@ test_that("the response's scale is found, printed, and can be given", {
 })
 
 test_that("intervals allow for a trend that goes on past the data", {
-  months <- data.frame(y = as.vector(AirPassengers), t = 1:144, month = factor(cycle(AirPassengers)))
+  months <- data.frame(y = as.vector(AirPassengers), t = 1:144,
+                       month = factor(cycle(AirPassengers)))
   for (end in c(96L, 120L)) {
     expect_gt(coverage(cme(y ~ t + month, months[1:end, ]), months[end + 1:24, ]), 0.75)
   }

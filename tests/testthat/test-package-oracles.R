@@ -90,7 +90,8 @@ test_that("independent variables give the marginal distribution", {
   y <- rgamma(800L, 2)
   x <- normal_matrix(800L, 2L)
   fit <- cme(x, y)
-  # The mean error, on the scale of levels, is within the marginal distribution's own sampling error.
+  # The mean error, on the scale of levels, is within the marginal distribution's own sampling
+  # error.
   errors <- ecdf(y)(predict(fit, x, "quantile", probs = levels)) - rep(levels, each = 800L)
   expect_lt(mean(abs(errors)), 0.5 / sqrt(800))
 

@@ -1,8 +1,8 @@
-# Scores the conditional laws of cme() beside its peers, and times it beside ranger's quantile
+# Scores the quantiles of cme() beside its peers, and times it beside ranger's quantile
 # forest. All have their default arguments, except that drf grows ranger's 500 trees and not its own
 # 3,000. From the repository's root:
 #
-#   Rscript bench/laws.R [accuracy] [speed]
+#   Rscript bench/quantiles.R [accuracy] [speed]
 source("tools/setup.R")
 source("bench/data-sets.R")
 needed <- c(data_packages, "ranger", "drf", "mgcv")
