@@ -23,7 +23,8 @@ mirrors <- sub("^test-", "", basename(tests)) %in% basename(files) | prefix_of(t
 faults <- c(
   sprintf("%s is in no layer", files[!prefix_of(files) %in% layers]),
   sprintf("%s mirrors no file of R/", tests[!mirrors]),
-  with(definitions[upward, ], sprintf("%s: %s calls up to %s in %s", file, name, used, home[upward]))
+  with(definitions[upward, ],
+       sprintf("%s: %s calls up to %s in %s", file, name, used, home[upward]))
 )
 writeLines(c(faults, paste(length(faults), "faults in the layers of", length(files), "files")))
 quit(status = as.integer(length(faults) > 0L))

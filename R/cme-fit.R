@@ -118,7 +118,7 @@ set_operator <- function(fit, design, operator) {
 }
 
 #' @export
-as_regression.kembed_cme <- function(fit) {
+as_regression.kembed_cme <- function(fit) { # nolint: object_name_linter. A method.
   design <- replace(training_design(fit), "y", list(response_rates(fit)))
   new_regression(design, fit$operator, fit$control, fit$training_rows)
 }

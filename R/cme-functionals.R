@@ -1,6 +1,7 @@
 #' @rdname expected_value
 #' @export
-expected_value.kembed_cme <- function(object, f, newdata = NULL, raw = NULL, ...) {
+expected_value.kembed_cme <- function(object, f, # nolint: object_name_linter. A method.
+                                      newdata = NULL, raw = NULL, ...) {
   object <- migrate(object)
   check_no_dots(...)
   raw <- uses_raw(object, raw)

@@ -104,6 +104,10 @@ check_prediction <- function(fit, type, is_given) {
     if (!type %in% types[[arg]]) abort("{.arg {arg}} needs the type {.or {.val {types[[arg]]}}}.")
     if (is_factor && !arg %in% c("probs", "raw")) abort("{.arg {arg}} needs a numeric response.")
   }
+  check_type_suits(fit, type, is_factor)
+}
+
+check_type_suits <- function(fit, type, is_factor) {
   if (type == "class" && !is_factor) {
     abort("{.code type = \"class\"} needs a response that is one factor.")
   }

@@ -1,7 +1,7 @@
 #' Score the predictions of a fit
 #'
 #' How well the predictive distributions of a [cme()] fit do on new data: measured on `newdata`, or
-#' estimated from the training rows.
+#' estimated from the training rows. These are the predictions of `raw = FALSE`.
 #'
 #' The estimate allows for the tuning and calibration that went before it. It averages over up to
 #' 10,000 rows, each held out of its own prediction. Where the rows are few beside the settings that

@@ -69,7 +69,7 @@ with_table <- function(fit, x, y, response, weights) {
 }
 
 #' @export
-materialise.kembed_cme <- function(fit, purpose) {
+materialise.kembed_cme <- function(fit, purpose) { # nolint: object_name_linter. A method.
   stream <- fit$design$stream
   part <- gather_stream(stream, fit$control, purpose)
   x <- table_inputs(part, stream$layout)

@@ -44,7 +44,7 @@ score_numbers <- function(fit, problem, reported, rows) {
   probs <- sort(unique(round(c(crps_levels, 0.5 - nominal / 2, 0.5 + nominal / 2, 0.99), 6L)))
   quantiles <- stats::predict(fit, test, "quantile", probs = probs)
   quantile_at <- function(levels) quantiles[, match(round(levels, 6L), probs)]
-  means <- stats::predict(fit, test, "mean")
+  means <- stats::predict(fit, test, "mean", raw = FALSE)
   raw <- stats::predict(fit, test, "mean", raw = TRUE)
   stopifnot("a prediction is not finite" = is.finite(c(quantiles, means, raw)))
 
@@ -78,7 +78,7 @@ score_numbers <- function(fit, problem, reported, rows) {
 
 score_classes <- function(fit, problem, reported, rows) {
   y <- problem$test$y
-  estimate <- stats::predict(fit, problem$test, "prob")[, levels(y), drop = FALSE]
+  estimate <- stats::predict(fit, problem$test, "prob", raw = FALSE)[, levels(y), drop = FALSE]
   stopifnot("a prediction is not finite" = is.finite(estimate))
   truth <- outer(as.character(y), levels(y), "==")
   own <- rowSums(estimate * truth)

@@ -46,14 +46,16 @@ Forecasts the later part of the training series from a rolling origin, and compa
 with those of \code{\link[=ar]{ar()}} and of the naive forecast, which repeats the last observation.
 }
 \details{
-No forecast uses anything after its origin. The origins are spread evenly and split into \code{refits}
-runs. Before each run, the model is fitted again on the data so far, and whatever \code{\link[=kedmd]{kedmd()}} chose
-the first time it chooses again. \code{ar()} is refitted on the same data, with its default arguments,
-or a lower \code{order.max} if those make it fail or the data have gaps. Several trajectories count as
-following one another, and no forecast spans two.
+No forecast uses anything after its origin. Before each of \code{refits} runs of origins, both models
+are fitted again on the data so far, and whatever \code{\link[=kedmd]{kedmd()}} chose the first time it chooses
+again. Several trajectories count as following one another, and no forecast spans two.
 }
 \examples{
 errors <- backtest(kedmd(nottem), n.ahead = 6, origins = 10, refits = 1)
 errors
 plot(errors)
+}
+\references{
+Tashman, L. J. (2000). Out-of-sample tests of forecasting accuracy: an analysis and
+review. \emph{International Journal of Forecasting}, 16, 437-450.
 }

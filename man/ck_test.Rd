@@ -33,19 +33,18 @@ Tests whether a \code{\link[=kedmd]{kedmd()}} model's states are Markov at its l
 agree with one long step in the data.
 }
 \details{
-For each of the slowest modes, let \eqn{c(s)} be the covariance of its Perron-Frobenius
-eigenfunction with its Koopman eigenfunction \eqn{s} steps later, over that at no step. The model
-predicts \eqn{c(s) = c(1)^s}. From each gap we take what a 2\% error in the decay rate and the
-fit's own optimism would explain. The statistic is the largest remainder over modes and steps, in
-standard errors, and its null law comes from a block bootstrap. The resamples are fixed, so the
-result does not depend on \code{\link[=set.seed]{set.seed()}}.
-
+For each of the slowest modes it compares the autocorrelation \eqn{c(s)} after \eqn{s} steps with
+the model's \eqn{c(1)^s}, and tolerates a 2\% error in the decay rate; see \code{vignette("methods")}.
 A small p-value calls for a longer lag, more delays or a narrower kernel. The plot shows how
-large the gaps are.
+large the gaps are. The result does not depend on \code{\link[=set.seed]{set.seed()}}.
 }
 \examples{
 rings <- as.vector(treering)
 test <- ck_test(kedmd(rings), k = 1) # one year's growth is no Markov state
 test
 plot(test)
+}
+\references{
+Prinz, J.-H. and others (2011). Markov models of molecular kinetics: generation and
+validation. \emph{The Journal of Chemical Physics}, 134, 174105.
 }

@@ -35,7 +35,8 @@ matrices, data frames or \code{ts}.}
 
 \item{formula}{A formula such as \code{y ~ .}, \code{log(y) ~ poly(x, 2) + z} or \code{cbind(a, b) ~ x}. The
 kernel already lets inputs interact; a term such as \code{a:b} adds their product as a further
-input.}
+input. \code{offset(log(exposure))} makes the response a rate times the exposure; it needs a
+response that is never negative, and data in memory.}
 
 \item{data}{A data frame, list or matrix that holds the formula's variables, \code{NULL} for the
 formula's environment, or \code{\link[=shards]{shards()}}.}
@@ -43,7 +44,8 @@ formula's environment, or \code{\link[=shards]{shards()}}.}
 \item{subset, na.action}{As in \code{\link[=lm]{lm()}}.}
 
 \item{weights}{Numeric, or \code{NULL}: non-negative relative weights of the rows. Zero drops a row.
-At a given kernel and \code{lambda}, whole numbers are the same as repeated rows.}
+For the raw estimator at a given kernel and \code{lambda}, whole numbers are the same as repeated
+rows.}
 
 \item{kernel_x}{A \link[=kembed_kernel]{kernel} on the inputs, or \code{NULL} for Matern 3/2.}
 
@@ -65,6 +67,10 @@ operator. 0 gives the pseudo-inverse.}
 \item{control}{A list from \code{\link[=fit_control]{fit_control()}}.}
 
 \item{iterations}{Count: the steps of iterated Tikhonov.}
+
+\item{scale}{String, or \code{NULL} for the likeliest: the scale on which the response has a location
+and a spread. It is \code{"identity"}, or for a response that is never negative \code{"sqrt"} or \code{"log"}.
+Predictions are always in the response's own units.}
 }
 \value{
 A list of class \code{kembed_cme}, with fields
@@ -84,81 +90,29 @@ whether it was \code{capped}, and the largest and mean relative residuals, \code
 Other fields are internal. \code{\link[=nobs]{nobs()}} gives the number of rows used, and \code{\link[=update]{update()}} refits.
 }
 \description{
-Estimates the conditional expectation operator \eqn{f \mapsto E[f(Y) \mid X = x]}, and with it
-the embedding of the law of \eqn{Y} given \eqn{X = x}. Every estimate is a weighted sum
-\eqn{\sum_i w_i(x) f(y_i)} over the training rows.
+Estimates the whole distribution of \eqn{Y} given \eqn{X = x}, and the conditional expectation
+operator \eqn{f \mapsto E[f(Y) \mid X = x]}. Whatever is \code{NULL} of the kernel, \code{lambda} and
+\code{scale} is chosen from the data. \code{vignette("methods")} says how.
 }
 \details{
-With \eqn{K} the inputs' Gram matrix and \eqn{k_x} their kernel values at \eqn{x}, the uncentred
-weights are \eqn{w(x) = (K + n \lambda I)^{-1} k_x}; they decay to zero away from the data. The
-centred estimator applies the same formula to centred features and adds the mean back. Its
-weights sum to one, and it gives the marginal law where \eqn{X} says nothing about \eqn{Y}.
-Weights of either kind can be negative.
-}
-\section{Regularisers}{
-
-The covariance operator is inverted by a filter \eqn{g(t)} on its eigenvalues, of strength
-\eqn{\lambda}. At \code{lambda = 0} each built-in one is the pseudo-inverse.\tabular{ll}{
-   \code{regularizer} \tab \eqn{g(t)} \cr
-   \code{"tikhonov"} \tab \eqn{1 / (t + \lambda)} \cr
-   \code{"iterated"} \tab \eqn{(1 - (\lambda / (t + \lambda))^m) / t}, with \code{m = iterations} \cr
-   \code{"landweber"} \tab \eqn{(1 - (1 - \eta t)^m) / t}, with \eqn{m = 1 / (\eta \lambda)} rounded \cr
-   \code{"cutoff"} \tab \eqn{1 / t} if \eqn{t \ge \lambda}, else 0 \cr
+A fit holds two things.
+\itemize{
+\item The \strong{raw estimator} of the papers, \eqn{\sum_i w_i(x) f(y_i)}. \code{lambda}, \code{regularizer} and
+\code{rank} act on it exactly as given. Its weights can be negative. Uncentred weights decay to zero
+away from the data; centred ones sum to one.
+\item The \strong{predictive distribution}, which is calibrated on held-out rows. It gives quantiles,
+variances, densities, probabilities and draws. It uses the fit's kernel, and chooses its own
+regularisation; if \code{lambda} or \code{rank} was given, it is built when it is first needed.
 }
 
+Means and expected values come from the distribution, unless \code{lambda} or \code{rank} was given; see
+\code{raw} in \link[=predict.kembed_cme]{predict()}.
 
-Landweber's step size \eqn{\eta} is half the inverse of the largest eigenvalue. With \code{rank},
-\code{"principal"} applies the filter to that many leading eigenvalues, which at \code{lambda = 0} is the
-finite-rank embedding. \code{"reduced"} minimises the Tikhonov risk, in \code{kernel_y}, among operators of
-that rank; \code{lambda} is chosen before the rank is reduced.
+The distribution keeps the sign that all responses share, stays below 1 for a proportion, and
+does not pass a point mass at either end. Whole numbers give whole numbers, and a response with
+few distinct values gives those values. It widens past the training inputs. Each column of a
+multivariate response has its own.
 }
-
-\section{Tuning}{
-
-Whatever is \code{NULL} of \code{lambda} and the input bandwidths is chosen by closed-form leave-one-out.
-With \code{kernel_y} given, the loss is the error of the embedding in that kernel's norm, on up to 64
-of its features. Otherwise it is the geometric mean of two squared errors: that of the response,
-with outliers clipped, and that of its indicators at 15 quantiles or of its classes.
-
-Bandwidths start from \code{\link[=resolve_kernel]{resolve_kernel()}} and descend the gradient of that loss. Each column has
-its own, shrunk towards a shared one, more so in small samples; a useless column gets a wide one.
-The descent uses blocks of 300 to 600 rows: all rows up to 1,000, and about \eqn{20 \sqrt{n}}
-beyond. Past 2,000 rows narrower kernels are then tried on a low-rank factor of up to 50,000
-rows.
-
-\code{lambda} runs over four values a decade from 1e-10 to 100 times the trace of the covariance
-operator, all from one decomposition, with the loss averaged over up to 10,000 rows. Past 250,000
-rows, all this is done on a sample as for \code{\link[=shards]{shards()}}, and the loss is the training error on all
-rows plus the share by which that sample shows it to flatter. Leave-one-out is exact for Tikhonov
-regularisation and an approximation for other filters.
-
-Copies of an observation, as in stacked or resampled data, leave together. Equal rows count as
-copies if the whole sample is stacked, or if they are at most a tenth of it and no other row has
-their numeric input, or none has their numeric output. A row leaves with its whole weight, except
-in a table: if weights are whole numbers and most rows share both their input and their output
-with others, one count leaves at a time, and bandwidths stay at their starting values.
-}
-
-\section{From weights to a law}{
-
-Signed weights are not a probability law, so quantiles, variances, probabilities and draws come
-from a repaired one. The weights give a distribution function at a grid of thresholds. It is
-sorted and clipped to \eqn{[0, 1]}, and between thresholds it follows the marginal law. If
-\code{lambda} or \code{rank} is given that is all, with 64 thresholds, and the law lies on the observed
-responses, or between them if they have over 2,000 values.
-
-Otherwise a second law writes the response as a location plus a scale times an error, and embeds
-each of the three; that follows sharp trends, and quiet and noisy regions. Every part has its own
-\code{lambda}. The quantiles of the two laws are blended with the weight that predicts best, and the
-levels of the blend are calibrated, all on leave-one-out predictions. Past the training inputs
-the scale grows with the uncertainty of the location.
-
-A law keeps the response's sign, stays below 1 for a proportion, and does not pass a point mass
-at either end. Whole numbers give whole numbers, and a response with few distinct values gives
-those values. Class probabilities are the nearest ones to the raw indicator means. Each column of
-a multivariate response has its own law.
-}
-
 \examples{
 fit <- cme(eruptions ~ waiting, faithful)
 fit
@@ -168,9 +122,20 @@ new <- data.frame(waiting = c(50, 65, 80))
 predict(fit, new, type = "quantile", probs = c(0.05, 0.5, 0.95))
 expected_value(fit, function(y) y > 3, new)
 }
+\references{
+Song, L., Huang, J., Smola, A. and Fukumizu, K. (2009). Hilbert space embeddings of
+conditional distributions with applications to dynamical systems. \emph{International Conference on
+Machine Learning}, 961-968.
+
+Klebanov, I., Schuster, I. and Sullivan, T. J. (2020). A rigorous theory of conditional mean
+embeddings. \emph{SIAM Journal on Mathematics of Data Science}, 2, 583-606.
+
+Mollenhauer, M. and Koltai, P. \emph{Nonparametric approximation of conditional expectation
+operators}.
+}
 \seealso{
 The methods for \link[=predict.kembed_cme]{predict()}, \link[=simulate.kembed_cme]{simulate()},
 \link[=summary.kembed_cme]{summary()}, \link[=residuals.kembed_cme]{residuals()} and
-\link[=plot.kembed_cme]{plot()}; \code{\link[=expected_value]{expected_value()}}, \code{\link[=embedding]{embedding()}}, \code{\link[=risk]{risk()}},
-\code{\link[=conditional_covariance]{conditional_covariance()}}, \code{\link[=kernel_bayes]{kernel_bayes()}}
+\link[=plot.kembed_cme]{plot()}; \code{\link[=expected_value]{expected_value()}}, \code{\link[=score_predictions]{score_predictions()}}, \code{\link[=embedding]{embedding()}},
+\code{\link[=risk]{risk()}}, \code{\link[=conditional_covariance]{conditional_covariance()}}, \code{\link[=kernel_bayes]{kernel_bayes()}}
 }

@@ -2,7 +2,7 @@
 % Please edit documentation in R/htest-cme.R
 \name{cme_test}
 \alias{cme_test}
-\title{Test whether groups share one conditional law}
+\title{Test whether groups share one conditional distribution}
 \usage{
 cme_test(formula, data, group, n_resamples = 999, subset, na.action)
 }
@@ -21,25 +21,18 @@ and do not depend on the number of threads.}
 }
 \value{
 A list of class \code{c("kembed_test", "htest")}, with the p-value, \code{null} and \code{sizes} of
-\code{\link[=mmd_test]{mmd_test()}}. Its \link[=plot.kembed_test]{plot} shows where the laws differ.
+\code{\link[=mmd_test]{mmd_test()}}. Its \link[=plot.kembed_test]{plot} shows where the distributions differ.
 }
 \description{
-Tests whether the law of the response given the inputs is the same in each group, however much
-the inputs' own laws differ. Permuting the groups would be wrong here: it also rejects when only
-the inputs differ.
+Tests whether the distribution of the response given the inputs is the same in each group,
+however much the inputs' own distributions differ. Permuting the groups would be wrong here: it
+also rejects when only the inputs differ. The time is linear in the number of rows.
 }
 \details{
-The pooled rows give two centred kernel regressions on the inputs: of the response's features,
-and of the groups' indicators. For each, leave-one-out chooses a ridge and a Gaussian bandwidth
-for every input and for their most telling linear combination. Under the null their residuals
-\eqn{e_i} and \eqn{u_i} are uncorrelated near every input, and the statistic is
-\deqn{n^{-2} \sum_{ij} k(x_i, x_j) \langle u_i, u_j \rangle \langle e_i, e_j \rangle.}
-Its bias is the product of the two regressions' errors. Its null law comes from a wild bootstrap,
-so the level is approximate; for rare outcomes or a tiny group, the resamples are raised to those
-of pairing the residuals anew, which is conservative. The test rejects too often if both
-regressions miss the same pattern, as when a strong signal depends on several oblique
-combinations of many inputs. All kernels have low rank, and the time is linear in the number of
-rows.
+The test compares the residuals of two kernel regressions on the inputs, of the response and of
+the groups; see \code{vignette("methods")}. Its level is approximate, and conservative for rare
+outcomes or a tiny group. It rejects too often if both regressions miss the same pattern, as when
+a strong signal depends on several oblique combinations of many inputs.
 
 The test has power only where the groups' inputs overlap. If they do not, it gives a message of
 class \code{kembed_message_overlap}, and the p-value is \code{NA}.
@@ -49,6 +42,10 @@ set.seed(1)
 test <- cme_test(len ~ dose, ToothGrowth, group = supp)
 test
 plot(test)
+}
+\references{
+Shah, R. D. and Peters, J. (2020). The hardness of conditional independence testing
+and the generalised covariance measure. \emph{The Annals of Statistics}, 48, 1514-1538.
 }
 \seealso{
 \code{\link[=transition_test]{transition_test()}}, \code{\link[=hsic_test]{hsic_test()}}, \code{\link[=operator_distance]{operator_distance()}}

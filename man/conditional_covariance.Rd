@@ -13,24 +13,28 @@ conditional_covariance(
 \arguments{
 \item{object}{A fit from \code{\link[=cme]{cme()}}.}
 
-\item{f}{Function. It is called once, on all the training outputs in the form in which they were
-given, and returns one number or logical value for each row, or a matrix or data frame of them.}
+\item{f}{Function. It gets many responses at once, in the form in which they were given, and
+returns one number or logical value for each row, or a matrix or data frame of them. The raw
+estimator calls it on the training responses. The distribution calls it on any values that the
+response may take, so it must then treat each row by itself.}
 
-\item{type}{String: \code{"conditioning"} is the formula above. \code{"residual"} is the covariance of the
+\item{type}{String: \code{"conditioning"} is that formula. \code{"residual"} is the covariance of the
 training residuals, which is never larger. Both are positive semidefinite.}
 }
 \value{
 A number, or a symmetric matrix if \code{f} returns several columns.
 }
 \description{
-Estimates \eqn{E\,\mathrm{Cov}(f(Y) \mid X)} by the formula for conditioning a Gaussian,
-\eqn{C_Y - C_{YX} g(C_X) C_{XY}}, where \eqn{g} is the fit's regularised inverse. Klebanov,
-Schuster and Sullivan show that this holds in feature space although the features are not
-Gaussian. It is an average over inputs, not the covariance at one input; for that see
-\code{predict(type = "variance")}.
+Estimates \eqn{E\,\mathrm{Cov}(f(Y) \mid X)} by the formula for conditioning a Gaussian, which
+holds in feature space. It is an average over inputs, not the covariance at one input; for that
+see \code{predict(type = "variance")}.
 }
 \examples{
 fit <- cme(cbind(mpg, hp) ~ wt, mtcars)
 conditional_covariance(fit)
 cov(mtcars[c("mpg", "hp")])
+}
+\references{
+Klebanov, I., Schuster, I. and Sullivan, T. J. (2020). A rigorous theory of
+conditional mean embeddings. \emph{SIAM Journal on Mathematics of Data Science}, 2, 583-606.
 }

@@ -34,21 +34,29 @@ each row of \code{newdata} and one column for each eigenvalue.
 The eigenvalues \eqn{\mu} of a \code{\link[=kedmd]{kedmd()}} fit, and its eigenfunctions. Koopman eigenfunctions
 \eqn{\xi} are observables with \eqn{E[\xi(X_{t + lag}) \mid X_t = x] = \mu \xi(x)} under the
 fitted operator. Perron-Frobenius eigenfunctions \eqn{\eta} are densities that one step
-multiplies by \eqn{\mu}. They are densities relative to the law of the training states, not to
+multiplies by \eqn{\mu}. They are relative to the distribution of the training states, not to
 Lebesgue measure, so the stationary one is near 1 for data in equilibrium.
 }
 \details{
 All come by decreasing modulus, the stationary one included; of a conjugate pair, the one with
-positive imaginary part is first. A fit has as many eigenvalues as its covariance operator has
-rank, and one more if it is centred.
-
-Each Koopman eigenfunction has weighted mean square 1 over the training states that start a pair,
-and its largest value there is real and positive. Each Perron-Frobenius one is scaled against it:
-the weighted mean of \eqn{\eta_j(x_i) \xi_k(y_i)} is \eqn{\mu_j} if \eqn{j = k}, and otherwise 0.
+positive imaginary part is first. Each Koopman eigenfunction has mean square 1 over the training
+states, and its largest value there is real and positive. The Perron-Frobenius ones are dual to
+those, as \code{vignette("methods")} defines.
 }
 \examples{
 fit <- kedmd(nottem)
 eigenvalues(fit, 3)
 seasons <- modes(fit, 1)$index
 plot(eigenfunctions(fit, k = seasons)[, seasons], asp = 1) # the year, as a circle
+}
+\references{
+Williams, M. O., Rowley, C. W. and Kevrekidis, I. G. (2015). A kernel-based method
+for data-driven Koopman spectral analysis. \emph{Journal of Computational Dynamics}, 2, 247-265.
+
+Klus, S., Schuster, I. and Muandet, K. (2020). Eigendecompositions of transfer operators in
+reproducing kernel Hilbert spaces. \emph{Journal of Nonlinear Science}, 30, 283-315.
+
+Kostic, V., Novelli, P., Maurer, A., Ciliberto, C., Rosasco, L. and Pontil, M. (2022). Learning
+dynamical systems via Koopman operator regression in reproducing kernel Hilbert spaces. \emph{Advances
+in Neural Information Processing Systems}, 35, 4017-4031.
 }

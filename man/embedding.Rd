@@ -2,7 +2,7 @@
 % Please edit documentation in R/cme-functionals.R
 \name{embedding}
 \alias{embedding}
-\title{The conditional law as a mean embedding}
+\title{The conditional distribution as a mean embedding}
 \usage{
 embedding(object, newdata)
 }
@@ -20,7 +20,15 @@ Its weights can be negative, and those of an uncentred fit need not sum to one.
 }
 \examples{
 fit <- cme(eruptions ~ waiting, faithful)
-laws <- embedding(fit, data.frame(waiting = c(50, 55, 85)))
-mmd(laws[[1]], laws[[2]])
-mmd(laws[[1]], laws[[3]])
+embedded <- embedding(fit, data.frame(waiting = c(50, 55, 85)))
+mmd(embedded[[1]], embedded[[2]])
+mmd(embedded[[1]], embedded[[3]])
+}
+\references{
+Song, L., Huang, J., Smola, A. and Fukumizu, K. (2009). Hilbert space embeddings of
+conditional distributions with applications to dynamical systems. \emph{International Conference on
+Machine Learning}, 961-968.
+
+Klebanov, I., Schuster, I. and Sullivan, T. J. (2020). A rigorous theory of conditional mean
+embeddings. \emph{SIAM Journal on Mathematics of Data Science}, 2, 583-606.
 }

@@ -15,8 +15,10 @@ expected_value(object, f, ...)
 \arguments{
 \item{object}{A fit from \code{\link[=cme]{cme()}} or \code{\link[=kme]{kme()}}.}
 
-\item{f}{Function. It is called once, on all the training outputs in the form in which they were
-given, and returns one number or logical value for each row, or a matrix or data frame of them.}
+\item{f}{Function. It gets many responses at once, in the form in which they were given, and
+returns one number or logical value for each row, or a matrix or data frame of them. The raw
+estimator calls it on the training responses. The distribution calls it on any values that the
+response may take, so it must then treat each row by itself.}
 
 \item{newdata}{A \link[=kembed-package]{sample} with the fit's inputs, or \code{NULL} for the training rows.}
 
@@ -30,8 +32,9 @@ For a \code{cme}, a numeric vector with one element for each row of \code{newdat
 \code{f} returns several columns. For a \code{kme}, one number for each column that \code{f} returns.
 }
 \description{
-For a \code{\link[=cme]{cme()}}, the estimate \eqn{\sum_i w_i(x) f(y_i)} of \eqn{E[f(Y) \mid X = x]}, computed
-without the matrix of weights. For a \code{\link[=kme]{kme()}}, the weighted mean of \eqn{f} over its sample.
+For a \code{\link[=cme]{cme()}}, \eqn{E[f(Y) \mid X = x]} under the predictive distribution, or with \code{raw = TRUE}
+the papers' estimate \eqn{\sum_i w_i(x) f(y_i)}. Only the first is sure to lie in the range of
+\eqn{f}. For a \code{\link[=kme]{kme()}}, the weighted mean of \eqn{f} over its sample.
 }
 \examples{
 fit <- cme(dist ~ speed, cars)

@@ -16,14 +16,10 @@ fit_control(
 \item{solver}{String: \code{"auto"}, \code{"dense"} or \code{"low_rank"}.}
 
 \item{tol}{Number below 1, or \code{NULL}: the low-rank tolerance, relative to the largest
-\eqn{k(x, x)}. \code{NULL} means a hundredth of \code{lambda}, or up to 8 times that in a \code{\link[=kedmd]{kedmd()}} of
-over 25,000 pairs, but at most 1e-6. In \code{\link[=gram_factor]{gram_factor()}}, and while there is no estimate of
-\code{lambda}, it means 1e-8, or for a linear or polynomial kernel 0. Rounding sets a floor of
-1e-13.}
+\eqn{k(x, x)}. \code{NULL} follows \code{lambda}, and is at most 1e-6.}
 
-\item{max_pivots}{Count, or \code{NULL}: the largest rank of a low-rank factor. \code{NULL} means 2,000,
-or in \code{\link[=kedmd]{kedmd()}} 1,000, and \eqn{8 \sqrt{n}} from 500 to that if it chooses \code{lambda}; and
-\eqn{5 \sqrt{n}} between those two in a \code{\link[=cme]{cme()}} that chooses \code{lambda}.}
+\item{max_pivots}{Count, or \code{NULL}: the largest rank of a low-rank factor. \code{NULL} means 500 to
+2,000, by the kind of fit and its rows.}
 
 \item{max_memory}{Number of bytes, or \code{NULL}: work that needs more is refused before it starts.
 \code{NULL} means \code{getOption("kembed.max_memory", 8e9)}, which also limits \code{\link[=gram]{gram()}}.}
@@ -37,17 +33,17 @@ A list of class \code{kembed_control}, with a field for each argument.
 Chooses how \code{\link[=cme]{cme()}}, \code{\link[=kedmd]{kedmd()}} and \code{\link[=gram_factor]{gram_factor()}} do their linear algebra.
 }
 \details{
-The dense solver factors the whole Gram matrix, in time \eqn{n^3}. The low-rank solver takes
-\eqn{r} pivots of its Cholesky factor, in time \eqn{n r^2}, and holds neither an \eqn{n \times n}
-nor an \eqn{n \times r} matrix. It stops when no row's residual \eqn{k(x, x) - |l(x)|^2} exceeds
-the tolerance, or at \code{max_pivots}; \code{print()} gives the error that is left.
-
-\code{"auto"} is dense up to 1,000 rows and low-rank above. If the factor of a Tikhonov \code{\link[=cme]{cme()}} with
-at most 10,000 rows does not reach its tolerance, its raw estimator is dense after all, memory
-allowing; tuning, and the laws that it calibrates, stay on the factor. The choice depends on the
-data and these settings, never on the machine. Past 250,000 rows the data are streamed, as
-\code{\link[=shards]{shards()}} describes.
+The dense solver is exact, and takes time \eqn{n^3}. The low-rank solver uses \eqn{r} Nystrom
+features, in time \eqn{n r^2} and little memory; \code{print()} of a fit gives the error that they
+leave. \code{"auto"} is dense up to 1,000 rows, and for some rough kernels up to 10,000. Its choice
+depends on the data and these settings, never on the machine. Past 250,000 rows the data are
+streamed, as \code{\link[=shards]{shards()}} describes. \code{vignette("methods")} has the rules.
 }
 \examples{
 cme(dist ~ speed, cars, control = fit_control(solver = "low_rank", max_pivots = 10))
+}
+\references{
+Chen, Y., Epperly, E. N., Tropp, J. A. and Webber, R. J. (2025). Randomly pivoted
+Cholesky: practical approximation of a kernel matrix with few entry evaluations. \emph{Communications
+on Pure and Applied Mathematics}, 78, 995-1041.
 }

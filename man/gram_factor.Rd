@@ -45,12 +45,16 @@ residual against the rank.
 \description{
 Finds a matrix \eqn{L} with few columns such that \eqn{L L'} is close to \code{gram(x)}, without
 forming the Gram matrix. No entry of the difference exceeds the largest residual
-\eqn{k(x_i, x_i) - |L_i|^2}. \code{predict()} maps any point to its row of features
-\eqn{l(x) = k(x, pivots) U^{-1}}, where \eqn{U'U} is the Gram matrix of the pivots.
+\eqn{k(x_i, x_i) - |L_i|^2}. \code{predict()} maps any point to its row of Nystrom features.
 }
 \examples{
 factor <- gram_factor(faithful)
 factor
 max(abs(tcrossprod(predict(factor)) - gram(faithful)))
 plot(factor)
+}
+\references{
+Chen, Y., Epperly, E. N., Tropp, J. A. and Webber, R. J. (2025). Randomly pivoted
+Cholesky: practical approximation of a kernel matrix with few entry evaluations. \emph{Communications
+on Pure and Applied Mathematics}, 78, 995-1041.
 }

@@ -33,26 +33,29 @@ A list of class \code{c("kembed_test", "htest")}, with the p-value and \code{nul
 and the resolved \code{kernels}.
 }
 \description{
-The statistic is the Hilbert-Schmidt independence criterion (HSIC),
-\eqn{\mathrm{tr}(K H L H) / n^2}, with \eqn{K} and \eqn{L} the Gram matrices of \code{x} and \code{y}, and
-\eqn{H} the centring matrix.
+Tests for any dependence between \code{x} and \code{y}, by the Hilbert-Schmidt independence criterion
+(HSIC). For independent rows the level is exact; for a \code{ts}, the test allows for autocorrelation.
+Past 3,000 rows it takes nearly linear time and keeps its level, but misses what a few dozen
+features cannot show, such as a weak link between factors with hundreds of levels.
 }
 \details{
-The rows of \code{y} are permuted, so the level is exact. If \code{x} or \code{y} is a \code{ts}, they are rotated in
-time instead, which keeps their autocorrelation. Past 3,000 rows, each kernel is cut to its 48
-leading features, or 16 for a \code{ts}, and 32 random bundles of rows are permuted in place of the
-rows, of which up to 31 are left out. That takes nearly linear time and keeps the level, but it
-misses what those features cannot show, such as a weak link between factors with hundreds of
-levels.
-
-With \code{given}, the test is that of \code{\link[=cme_test]{cme_test()}}, with the 16 leading features of \code{x} in place of
-the groups. For a \code{ts}, its signs go to blocks of time. Its level is approximate, with the limits
-given there.
+With \code{given}, the level is approximate, with the limits of \code{\link[=cme_test]{cme_test()}}. \code{vignette("methods")}
+describes each form.
 }
 \examples{
 set.seed(1)
 hsic_test(mtcars$mpg, mtcars$disp)
 hsic_test(mtcars$mpg, mtcars$disp, given = mtcars[c("wt", "hp")])
+}
+\references{
+Gretton, A., Bousquet, O., Smola, A. and Schölkopf, B. (2005). Measuring statistical
+dependence with Hilbert-Schmidt norms. \emph{Algorithmic Learning Theory}, 63-77.
+
+Chwialkowski, K. and Gretton, A. (2014). A kernel independence test for random processes.
+\emph{International Conference on Machine Learning}.
+
+Shah, R. D. and Peters, J. (2020). The hardness of conditional independence testing and the
+generalised covariance measure. \emph{The Annals of Statistics}, 48, 1514-1538.
 }
 \seealso{
 \code{\link[=plot.kembed_test]{plot.kembed_test()}}

@@ -84,7 +84,7 @@ that explain most variance, and \code{summary()} adds how far to trust them.
 \description{
 Estimates the transition (Koopman) operator \eqn{f \mapsto E[f(X_{t + lag}) \mid X_t = x]} of a
 time series, and its spectrum. This is the estimator of \code{\link[=cme]{cme()}} with the next state as output and
-one kernel on both sides. Its eigenvalues are those of the matrix \eqn{T_{ij} = w_j(y_i)}.
+one kernel on both sides.
 }
 \details{
 An eigenvalue \eqn{\mu} belongs to a pattern with period \eqn{2 \pi \tau / |\arg \mu|} that
@@ -93,30 +93,15 @@ both for the leading eigenvalues. The centred estimator has the stationary eigen
 and the uncentred one approximately. Timescales move with \code{lambda} far more than periods do, and
 noise alone gives eigenvalues of moderate size.
 
-The reversible estimator is the fit to the pairs together with their swaps. Its eigenvalues are
-real and at most 1 in modulus. It is biased unless the data are in equilibrium and the dynamics
-are reversible.
+The reversible estimator has real eigenvalues of modulus at most 1. It is biased unless the data
+are in equilibrium and the dynamics are reversible.
 }
 \section{Defaults}{
 
-What is \code{NULL} is chosen on held-out data. The pairs are cut into blocks of time, the blocks are
-dealt into five folds, and each fold is predicted from the others. Copies of a pair stay
-together.
-
-Bandwidths are those of \code{\link[=resolve_kernel]{resolve_kernel()}} on the states, times a power of two up to 8. That
-factor and \code{lambda} minimise the error of the next observation's mean and of its distribution
-function. A ridge that suits prediction still shortens slow timescales, so \code{lambda} is then
-lowered until it shrinks the three slowest modes by under a quarter of their standard errors, and
-raised if one of the two slowest rests on a handful of outlying pairs; neither may cost more than
-5\% in held-out error. The regularisers are those of \code{\link[=cme]{cme()}}.
-
-For a univariate \code{ts}, \code{delays} and \code{differences} minimise the error of predicting the series at
-several horizons. Windows of up to 256 observations are tried. One observation is kept unless
-more predict the next one clearly better. Then a window that holds a whole cycle is preferred, if
-the series has one. Differences are tried only if the level wanders, in that the means of five
-stretches of the series explain a third of its variance; they are taken if it has a clear linear
-trend, and preferred if it looks like a random walk. Outliers are clipped for this choice. For
-all other data, and with \code{reversible}, \code{NULL} means one delay and no difference.
+What is \code{NULL} is chosen on held-out blocks of time: bandwidths and \code{lambda} to predict the next
+observation without biasing slow timescales, and for a univariate \code{ts}, \code{delays} (up to 256) and
+\code{differences} to predict the series at several horizons. For all other data, and with
+\code{reversible}, \code{NULL} means one delay and no difference. \code{vignette("methods")} has the rules.
 }
 
 \examples{
@@ -124,6 +109,17 @@ fit <- kedmd(log(lynx))
 fit
 plot(fit)
 predict(fit, n.ahead = 5)
+}
+\references{
+Williams, M. O., Rowley, C. W. and Kevrekidis, I. G. (2015). A kernel-based method
+for data-driven Koopman spectral analysis. \emph{Journal of Computational Dynamics}, 2, 247-265.
+
+Klus, S., Schuster, I. and Muandet, K. (2020). Eigendecompositions of transfer operators in
+reproducing kernel Hilbert spaces. \emph{Journal of Nonlinear Science}, 30, 283-315.
+
+Kostic, V., Novelli, P., Maurer, A., Ciliberto, C., Rosasco, L. and Pontil, M. (2022). Learning
+dynamical systems via Koopman operator regression in reproducing kernel Hilbert spaces. \emph{Advances
+in Neural Information Processing Systems}, 35, 4017-4031.
 }
 \seealso{
 Spectra: \code{\link[=eigenvalues]{eigenvalues()}}, \code{\link[=modes]{modes()}}, \code{\link[=singular_functions]{singular_functions()}}, \code{\link[=operator_matrix]{operator_matrix()}},

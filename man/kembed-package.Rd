@@ -6,7 +6,7 @@
 \alias{kembed-package}
 \title{kembed: Kernel Conditional Mean Embeddings, Discrepancies and Dynamics}
 \description{
-Estimates conditional expectation operators in reproducing kernel Hilbert spaces, after Mollenhauer and Koltai, with the centred and uncentred embeddings of Klebanov, Schuster and Sullivan. Provides conditional mean embeddings with calibrated quantiles, densities and draws; the maximum mean discrepancy between samples; tests of equal distributions, of independence, and of equal conditional laws and Markov kernels; and kernel extended dynamic mode decomposition of time series, with spectra, metastable sets and forecasts. Gram matrices, low-rank factors and solvers run in vectorised, threaded C code.
+Estimates conditional expectation operators in reproducing kernel Hilbert spaces, after Mollenhauer and Koltai, with the centred and uncentred embeddings of Klebanov, Schuster and Sullivan. Provides conditional mean embeddings with calibrated quantiles, densities and draws; the maximum mean discrepancy between samples; tests of equal distributions, of independence, and of equal conditional distributions and Markov kernels; and kernel extended dynamic mode decomposition of time series, with spectra, metastable sets and forecasts. Gram matrices, low-rank factors and solvers run in vectorised, threaded C code.
 }
 \section{Data}{
 
@@ -45,11 +45,13 @@ as usual.
 Mollenhauer, M. and Koltai, P. \emph{Nonparametric approximation of conditional expectation
 operators}.
 
-Klebanov, I., Schuster, I. and Sullivan, T. J. (2020). \emph{A rigorous theory of conditional mean
-embeddings}. Talk at WIAS, Berlin.
+Klebanov, I., Schuster, I. and Sullivan, T. J. (2020). A rigorous theory of conditional mean
+embeddings. \emph{SIAM Journal on Mathematics of Data Science}, 2, 583-606. We follow their talk of
+that title at WIAS, Berlin, in 2020.
 }
 \seealso{
-\code{\link[=cme]{cme()}}, \code{\link[=mmd]{mmd()}}, \code{\link[=mmd_test]{mmd_test()}}, \code{\link[=kedmd]{kedmd()}}, \code{\link[=gram]{gram()}}, \code{\link[=kernel_gaussian]{kernel_gaussian()}}
+\code{\link[=cme]{cme()}}, \code{\link[=mmd]{mmd()}}, \code{\link[=mmd_test]{mmd_test()}}, \code{\link[=kedmd]{kedmd()}}, \code{\link[=gram]{gram()}}, \code{\link[=kernel_gaussian]{kernel_gaussian()}}; and
+\code{vignette("methods")} for how each is computed.
 }
 \author{
 \strong{Maintainer}: The kembed authors \email{maintainers@kembed.example} [copyright holder]

@@ -96,6 +96,14 @@ gram(c(0, 1, 3), kernel = kernel_matern(2))
 by_species <- kernel_gaussian(columns = 1:4) * kernel_delta(columns = "Species")
 resolve_kernel(by_species + 0.1 * kernel_linear(columns = 1:4), iris)
 }
+\references{
+Gretton, A., Borgwardt, K. M., Rasch, M. J., Schölkopf, B. and Smola, A. (2012). A
+kernel two-sample test. \emph{Journal of Machine Learning Research}, 13, 723-773.
+
+Sejdinovic, D., Sriperumbudur, B., Gretton, A. and Fukumizu, K. (2013). Equivalence of
+distance-based and RKHS-based statistics in hypothesis testing. \emph{The Annals of Statistics}, 41,
+2263-2291.
+}
 \seealso{
 \code{\link[=gram]{gram()}}, \code{\link[=resolve_kernel]{resolve_kernel()}}, \code{\link[=as_kernel]{as_kernel()}}
 }

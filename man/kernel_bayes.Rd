@@ -32,20 +32,15 @@ A \code{kembed_cme}; see \code{\link[=cme]{cme()}}.
 }
 \description{
 Changes the prior of a conditional mean embedding. The fit's response \eqn{Y} is the parameter
-and its input \eqn{X} the observation; the training pairs need only have the right law of \eqn{X}
-given \eqn{Y}. The result describes the posterior law of \eqn{Y} given \eqn{X} under \code{prior}.
+and its input \eqn{X} the observation; the training pairs need only have the right distribution
+of \eqn{X} given \eqn{Y}. The result describes the posterior of \eqn{Y} given \eqn{X} under
+\code{prior}.
 }
 \details{
-Both methods first express the prior, with weights \eqn{a} at points \eqn{u}, by weights on the
-training rows: \eqn{\gamma = (G + n \epsilon I)^{-1} G_{yu} a}, in the fit's output kernel.
-\code{"weighted"} then refits with the weights \eqn{\max(\gamma, 0)} (Xu and others, 2022).
-\code{"original"} keeps their signs, and is uncentred (Fukumizu, Song and Gretton, 2013): with
-\eqn{\Gamma = \mathrm{diag}(\gamma)},
-\eqn{w(x) = \Gamma K ((\Gamma K)^2 + \delta I)^{-1} \Gamma k_x}.
-
-A \code{kernel_y} that was given is used as it is, and blurs a prior much narrower than its bandwidth.
-The default one is narrowed for this step to half the prior's standard deviation, down to a
-twentieth of its own width.
+\code{"weighted"} refits with importance weights (Xu and others). \code{"original"} keeps negative weights,
+and is uncentred (Fukumizu and others); its predictive distribution has only the positive ones. A
+\code{kernel_y} that was given blurs a prior much narrower than its bandwidth; the default one adapts.
+\code{vignette("methods")} has the formulas.
 }
 \examples{
 # How deep is a quake, given its longitude, if deep ones are thought five times as likely?
@@ -53,4 +48,11 @@ fit <- cme(depth ~ long, quakes[1:400, ])
 deep <- kme(quakes$depth, weights = ifelse(quakes$depth > 300, 5, 1))
 at <- data.frame(long = c(181, 183))
 cbind(before = predict(fit, at), after = predict(kernel_bayes(fit, deep), at))
+}
+\references{
+Fukumizu, K., Song, L. and Gretton, A. (2013). Kernel Bayes' rule: Bayesian inference
+with positive definite kernels. \emph{Journal of Machine Learning Research}, 14, 3753-3783.
+
+Xu, L., Chen, Y., Doucet, A. and Gretton, A. (2022). Importance weighted kernel Bayes' rule.
+\emph{International Conference on Machine Learning}.
 }

@@ -41,6 +41,13 @@ embedding
 predict(embedding, c(55, 67, 80))
 plot(embedding)
 }
+\references{
+Smola, A., Gretton, A., Song, L. and Schölkopf, B. (2007). A Hilbert space embedding
+for distributions. \emph{Algorithmic Learning Theory}, 13-31.
+
+Muandet, K., Fukumizu, K., Sriperumbudur, B. and Schölkopf, B. (2017). Kernel mean embedding of
+distributions: a review and beyond. \emph{Foundations and Trends in Machine Learning}, 10, 1-141.
+}
 \seealso{
 \code{\link[=plot.kembed_kme]{plot.kembed_kme()}}, \code{\link[=embedding]{embedding()}}
 }

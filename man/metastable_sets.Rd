@@ -44,17 +44,10 @@ for each set; sets are ordered by the mean of the states' first column;
 }
 \description{
 Splits the states of a \code{\link[=kedmd]{kedmd()}} fit into \code{k} fuzzy sets that the dynamics rarely mix, by robust
-Perron cluster analysis (PCCA+).
+Perron cluster analysis (PCCA+); see \code{vignette("methods")}. If the dynamics are not reversible,
+the sets may be ones that they visit in a cycle.
 }
 \details{
-Memberships are \eqn{\chi(x) = u(x) A}: linear combinations of the Schur vectors \eqn{u} of the
-\code{k} eigenvalues of largest modulus. For reversible dynamics those are the eigenfunctions.
-Otherwise they stay real and well conditioned where eigenfunctions do not, and the sets may be
-ones that the dynamics visit in a cycle. The combination is the crispest whose memberships are
-probabilities at the training states. States so isolated that the fit says little about them are
-left out of that search, unless they make up a set; their memberships, like those of new states,
-are moved to the nearest probabilities.
-
 If \code{k} would split a conjugate pair, the nearest number that does not is used, with a warning of
 class \code{kembed_warning_sets}. The same warning tells of a set in which no state has a membership
 above one half, which is a sign that \code{k} is too large.
@@ -68,4 +61,11 @@ wells <- metastable_sets(fit, 4)
 wells
 plot(wells)
 predict(wells, c(-0.7, 0.3))
+}
+\references{
+Deuflhard, P. and Weber, M. (2005). Robust Perron cluster analysis in conformation
+dynamics. \emph{Linear Algebra and its Applications}, 398, 161-184.
+
+Röblitz, S. and Weber, M. (2013). Fuzzy spectral clustering by PCCA+: application to Markov
+state models and data classification. \emph{Advances in Data Analysis and Classification}, 7, 147-179.
 }

@@ -23,18 +23,19 @@ One number. \code{mmd()} is never negative.
 }
 \description{
 \code{mmd()} is the distance between the mean embeddings of two samples. \code{mmd2()} is the unbiased
-estimate of the squared distance between their laws, which leaves out each row's product with
-itself and may be negative:
-\deqn{\frac{1}{n(n-1)} \sum_{i \ne j} k(x_i, x_j) + \frac{1}{m(m-1)} \sum_{i \ne j} k(y_i, y_j)
-  - \frac{2}{nm} \sum_{i, j} k(x_i, y_j).}
-With weights \eqn{p_i}, the mean over \eqn{i \ne j} is weighted by \eqn{p_i p_j}. Neither
-function stores a Gram matrix.
-}
-\details{
-With \code{\link[=kernel_energy]{kernel_energy()}}, \code{mmd()^2} is half of the energy distance.
+estimate of the squared distance between their distributions, and may be negative. Neither stores
+a Gram matrix. With \code{\link[=kernel_energy]{kernel_energy()}}, \code{mmd()^2} is half of the energy distance.
 }
 \examples{
 growth <- split(ToothGrowth$len, ToothGrowth$supp)
 mmd(growth$OJ, growth$VC)
 mmd2(growth$OJ, growth$VC)
+}
+\references{
+Gretton, A., Borgwardt, K. M., Rasch, M. J., Schölkopf, B. and Smola, A. (2012). A
+kernel two-sample test. \emph{Journal of Machine Learning Research}, 13, 723-773.
+
+Sejdinovic, D., Sriperumbudur, B., Gretton, A. and Fukumizu, K. (2013). Equivalence of
+distance-based and RKHS-based statistics in hypothesis testing. \emph{The Annals of Statistics}, 41,
+2263-2291.
 }

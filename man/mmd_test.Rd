@@ -56,51 +56,38 @@ evidence.
 }
 }
 \description{
-The kernel two-sample test, for any number of groups. Its statistic is \code{\link[=mmd2]{mmd2()}}; with more than
-two groups, the mean of that over all pairs of groups, weighted by the products of their sizes.
-For two samples it is
-\deqn{\frac{1}{m (m - 1)} \sum_{i \ne j} k(x_i, x_j) + \frac{1}{n (n - 1)} \sum_{i \ne j}
-k(y_i, y_j) - \frac{2}{m n} \sum_{i, j} k(x_i, y_j).}
+The kernel two-sample test, for any number of groups, on the statistic \code{\link[=mmd2]{mmd2()}}. With
+\code{kernel = NULL} it aggregates several kernels, to find shifts, changes of spread and fine
+differences alike; one factor column gets the delta kernel alone. \code{vignette("methods")} describes
+each form.
 }
-\section{Kernels}{
+\details{
+For independent rows the level is exact. Past 16,000 rows the test takes nearly linear time, and
+may leave some rows out; the result's \code{method} and \code{parameter} say so.
 
-With \code{kernel = NULL}, the test combines several. Gaussian kernels run from two thirds of the
-bandwidth of \code{\link[=resolve_kernel]{resolve_kernel()}} downwards in steps of three, for as long as rows still have
-neighbours and at most four. Two linear kernels look for a shift and for a change of spread: one
-on the normal scores of each column's ranks, and one on the sum of their absolute values. Past
-16,000 rows, a Gaussian kernel of twice the bandwidth replaces those two. Each kernel's
-statistics are put on the scale of a log p-value, and the test takes the log of a weighted mean
-of their exponentials. Every resample is treated as the data are, so combining costs no validity.
-One factor column gets the delta kernel alone.
-}
-
-\section{Independent rows}{
-
-The groups' labels are permuted, so the level is exact. Past 16,000 rows, all pairs are too many.
-Each group is then cut at random into bundles of one size, and whole bundles are permuted, under
-a low-rank approximation of the kernel. That takes nearly linear time and is still exact in
-level. It leaves out the rows that fill no bundle, and those of a group over 30 times the size of
-the smallest; the result's \code{method} says when it ran. A Laplace kernel on one column needs
-neither: its sums take linear time, up to about a million rows.
-}
-
-\section{Time series}{
-
-Permuting autocorrelated rows would reject far too often. For a \code{ts}, the test is of the series'
-marginal laws, by a dependent wild bootstrap: it gives random signs to blocks of time, and leaves
-the pairs within a block or two neighbouring ones out of the statistic. Blocks are at least four
-times as long as the series' memory, which comes from autoregressions of its first hundred
-columns, unless that leaves a series fewer than six. The series must be stationary, and
+For a \code{ts}, the test is of the series' marginal distributions. They must be stationary, and
 independent of each other. The level is approximate, and too high if a series spans only a few
-times its memory. If all but a few rows are equal, the permutation test runs too, and the larger
-p-value stands.
+autocorrelation times.
 }
-
 \examples{
 set.seed(1)
 mmd_test(len ~ supp, ToothGrowth)
 mmd_test(cbind(Sepal.Length, Sepal.Width) ~ Species, iris)
 mmd_test(window(Nile, end = 1920), window(Nile, start = 1921))
+}
+\references{
+Gretton, A., Borgwardt, K. M., Rasch, M. J., Schölkopf, B. and Smola, A. (2012). A
+kernel two-sample test. \emph{Journal of Machine Learning Research}, 13, 723-773.
+
+Schrab, A., Kim, I., Albert, M., Laurent, B., Guedj, B. and Gretton, A. (2023). MMD aggregated
+two-sample test. \emph{Journal of Machine Learning Research}, 24(194), 1-81.
+
+Biggs, F., Schrab, A. and Gretton, A. (2023). MMD-FUSE: learning and combining kernels for
+two-sample testing without data splitting. \emph{Advances in Neural Information Processing Systems},
+36.
+
+Chwialkowski, K., Sejdinovic, D. and Gretton, A. (2014). A wild bootstrap for degenerate kernel
+tests. \emph{Advances in Neural Information Processing Systems}, 27.
 }
 \seealso{
 \code{\link[=plot.kembed_test]{plot.kembed_test()}}, \code{\link[=witness]{witness()}}, \code{\link[=hsic_test]{hsic_test()}}, \code{\link[=cme_test]{cme_test()}}

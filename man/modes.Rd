@@ -38,38 +38,30 @@ one, in order of the variance explained. Noise alone gives eigenvalues of large 
 so with many delays; \code{reliable} tells which modes to believe.
 }
 \details{
-\code{explained} is the share of the states' variance, with each column standardised and its outliers
-clipped, that a linear regression on the mode's eigenfunction accounts for. Eigenfunctions need
-not be orthogonal, so the shares can add up to more than 1.
-
-Intervals come from a block bootstrap of the pairs, in which the eigenvalue is updated with the
-left and right eigenfunctions held fixed; that is exact to first order. An interval reaches round
-both the eigenvalue and what it would be without the ridge. It is widened, up to twofold, if its
-standard error nears the distance to the next eigenvalue. It does not cover the bias of too wide
-a kernel or too short a window. The resamples are fixed, so the result does not depend on
-\code{\link[=set.seed]{set.seed()}}.
-
-For \code{residual}, the operator is refitted five times, each time without one fold of time blocks.
-The refit's mode that is most like this one is tried on the fold that it has not seen, and the
-residual is the root of \eqn{\sum |\xi(y) - \mu \xi(x)|^2 / \sum |\xi(x)|^2}. It vanishes only if
-the dynamics are deterministic: an exact mode of a stationary process has
-\eqn{\sqrt{1 - |\mu|^2}}.
-
-A mode is \code{reliable} if all of these hold:
 \itemize{
-\item On the held-out folds, its eigenfunction predicts itself across the length of a whole state, so
-that no observation is on both sides. The test's level is 1\% for all modes together. A residual
-far below what any filter of white noise can have passes too. If no trajectory is that long,
-the third condition asks for five standard errors instead.
-\item Its squared residual is at most twice that of an exact mode.
-\item Its eigenvalue, raised to the number of steps that replace a state, is two standard errors from
-zero.
-\item The data are long enough to tell it from a trend or a random walk: they span two of its periods
-or twenty of its timescales, unless it has next to no residual.
+\item \code{explained} is the share of the states' variance that the mode accounts for. Eigenfunctions
+need not be orthogonal, so the shares can add up to more than 1.
+\item \code{residual} is the eigenfunction's relative error in one step, on held-out data. It vanishes
+only for deterministic dynamics: an exact mode of a stationary process has
+\eqn{\sqrt{1 - |\mu|^2}}.
+\item \code{reliable} says that the mode persists on held-out data, has a residual near that of an exact
+one and an eigenvalue clear of zero, and can be told from a trend or a random walk.
 }
+
+Intervals cover sampling error and the ridge's shrinkage, but not the bias of too wide a kernel
+or too short a window. They do not depend on \code{\link[=set.seed]{set.seed()}}. \code{vignette("methods")} defines all of
+these.
 }
 \examples{
 fit <- kedmd(log(lynx))
 modes(fit, 3)
 summary(fit)
+}
+\references{
+Colbrook, M. J. and Townsend, A. (2024). Rigorous data-driven computation of spectral
+properties of Koopman operators for dynamical systems. \emph{Communications on Pure and Applied
+Mathematics}, 77, 221-283.
+
+Künsch, H. R. (1989). The jackknife and the bootstrap for general stationary observations. \emph{The
+Annals of Statistics}, 17, 1217-1241.
 }

@@ -39,17 +39,10 @@ maps from the output kernel's space to the square-integrable functions of the in
 norm 1.
 }
 
-The Hilbert-Schmidt norm lets each input choose the function that tells the two laws apart best,
-and the operator norm must use one function for all. So the operator norm is never the larger,
-and the two are equal only if \eqn{P_a - P_b} has rank at most 1. Theorem 5.1 of Mollenhauer and
-Koltai equates the mean square MMD with the squared operator norm; it holds for the
-Hilbert-Schmidt norm. On three equally likely states with the delta kernel, the identity and the
-chain that forgets its state are 2/3 apart in squared Hilbert-Schmidt norm, and 1/3 in squared
-operator norm.
-
-Estimates differ even where the true laws agree, so a distance is no test: see \code{\link[=cme_test]{cme_test()}} and
-\code{\link[=transition_test]{transition_test()}}. The outputs' features have rank at most 2,000, so a rough kernel on more
-outputs than that gives slightly too small a distance.
+The operator norm is never the larger of the two norms, since it must use one function for all
+inputs. Estimates differ even where the true distributions agree, so a distance is no test: see
+\code{\link[=cme_test]{cme_test()}} and \code{\link[=transition_test]{transition_test()}}. A rough kernel on over 2,000 outputs gives slightly too
+small a distance.
 }
 \examples{
 supplements <- split(ToothGrowth, ToothGrowth$supp)
@@ -58,4 +51,8 @@ acid <- cme(len ~ dose, supplements$VC)
 operator_distance(juice, acid, data.frame(dose = c(0.5, 1, 2)), "pointwise")
 operator_distance(juice, acid)
 plot(attr(operator_distance(juice, acid, norm = "operator"), "witness"))
+}
+\references{
+Mollenhauer, M. and Koltai, P. \emph{Nonparametric approximation of conditional
+expectation operators}.
 }

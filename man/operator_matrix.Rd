@@ -27,8 +27,8 @@ attached to the matrix as its attribute \code{"features"}.}
 laid out as by \code{\link[=embed]{embed()}}.
 }
 \description{
-A \code{\link[=kedmd]{kedmd()}} fit as a matrix, as its stationary law, and as a regression of a state's successor on
-the state.
+A \code{\link[=kedmd]{kedmd()}} fit as a matrix, as its stationary distribution, and as a regression of a state's
+successor on the state.
 }
 \details{
 \code{operator_matrix()} gives the matrix \eqn{M} that takes the coefficients of a function to those
@@ -42,18 +42,28 @@ the kernel's features. The eigenvalues of \eqn{M} are \code{\link[=eigenvalues]{
 \eqn{M} is the estimated transition matrix.
 }
 
-\code{stationary_law()} is the eigenmeasure for the eigenvalue 1. Its atoms are the training
-successors, which are delay vectors if the fit has delays. Their weights sum to 1, and some may
-be negative. They correct for data that are not in equilibrium, such as many short runs from
-chosen starts. An uncentred fit uses its eigenvalue nearest 1. If the chain has several
-stationary laws, this is the one that the training states flow into.
+\code{stationary_law()} weights the training successors, which are delay vectors if the fit has
+delays. The weights sum to 1, and some may be negative. They correct for data that are not in
+equilibrium, such as many short runs from chosen starts. If the chain has several stationary
+distributions, this is the one that the training states flow into.
 }
 \examples{
 operator_matrix(kedmd(ifelse(faithful$eruptions > 3, "long", "short")))
 
 set.seed(1)
-starts <- runif(3000, -3, 3) # far from the stationary law, which is standard normal
+starts <- runif(3000, -3, 3) # far from the stationary distribution, which is standard normal
 fit <- kedmd(starts, 0.6 * starts + rnorm(3000, sd = 0.8))
 expected_value(stationary_law(fit), function(x) x^2)
 predict(as_cme(fit), c(-1, 0, 1))
+}
+\references{
+Williams, M. O., Rowley, C. W. and Kevrekidis, I. G. (2015). A kernel-based method
+for data-driven Koopman spectral analysis. \emph{Journal of Computational Dynamics}, 2, 247-265.
+
+Klus, S., Schuster, I. and Muandet, K. (2020). Eigendecompositions of transfer operators in
+reproducing kernel Hilbert spaces. \emph{Journal of Nonlinear Science}, 30, 283-315.
+
+Kostic, V., Novelli, P., Maurer, A., Ciliberto, C., Rosasco, L. and Pontil, M. (2022). Learning
+dynamical systems via Koopman operator regression in reproducing kernel Hilbert spaces. \emph{Advances
+in Neural Information Processing Systems}, 35, 4017-4031.
 }

@@ -37,8 +37,9 @@ most common level. Otherwise each row's leave-one-out intervals are drawn agains
 A factor response shows its class probabilities, or the counts of fitted against observed
 classes.
 \item \code{"density"}: the conditional density at a few inputs.
-\item \code{"calibration"}: the share of responses at or below each leave-one-out quantile, against its
-level; for a factor, the frequency of each class against its leave-one-out probability.
+\item \code{"calibration"}: the share of responses at or below each held-out quantile, against its
+level; for a factor, the frequency of each class against its held-out probability. No row
+helped to calibrate its own prediction, so the curve can leave the diagonal.
 \item \code{"tuning"}: the leave-one-out risk against \code{lambda}.
 }
 }

@@ -26,8 +26,8 @@ one input for \code{"where"}.}
 \item \code{"null"}: the resampled statistics, with a line at that of the data.
 \item \code{"witness"}, for \code{\link[=mmd_test]{mmd_test()}}: the \code{\link[=witness]{witness()}} of one group against the others, under the
 test's \code{kernels}, on at most 2,000 rows of each group.
-\item \code{"where"}, for the tests of conditional laws: the size of the difference near each input, over
-its root mean square under the null. Values well above 1 show where the laws differ.
+\item \code{"where"}, for the conditional tests: the size of the difference near each input, over its root
+mean square under the null. Values well above 1 show where the distributions differ.
 }
 }
 \examples{

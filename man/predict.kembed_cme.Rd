@@ -59,8 +59,8 @@ of an ordered factor are a data frame of such factors;
 }
 
 A response with several columns adds a last dimension, of their marginal distributions. With
-\code{se.fit}, the result is the element \code{fit} of a list, beside \code{se.fit}, \code{df} and \code{residual.scale},
-as in \code{\link[=predict.lm]{predict.lm()}}.
+\code{se.fit}, the result is the element \code{fit} of a list, beside \code{se.fit}, \code{df} and
+\code{residual.scale}, as in \code{\link[=predict.lm]{predict.lm()}}.
 }
 \description{
 Summaries of the predictive distribution of the response at new inputs. The mean, variance,
@@ -70,10 +70,12 @@ calibrated on rows that were held out; see \code{\link[=score_predictions]{score
 }
 \details{
 \code{raw = TRUE} gives the mean of the papers' linear estimator, \eqn{\sum_i w_i(x) y_i}, instead.
-Its weights can be negative, so it can leave the response's range.
+Its weights can be negative, so it can leave the response's range. For a factor, \code{"prob"} and
+\code{"class"} then come from the probabilities that are nearest to its means.
 
 A confidence interval is for the true mean. It allows for smoothing bias as well as noise, and
-holds its level on average over the inputs: less at a sharp peak, and more where the mean is flat.
+holds its level on average over the inputs: less at a sharp peak, and more where the mean is
+flat.
 
 A row that lies far beyond a numeric input's training range draws a warning of class
 \code{kembed_warning_extrapolation}. Far is more than the spread of that input's ten most extreme

@@ -68,23 +68,14 @@ Continues a trajectory in steps of \code{lag} observations, on the scale of the 
 any differences undone.
 }
 \details{
-\code{expected_value()} is the raw linear estimator: it applies powers of the fitted operator to \code{f},
-giving \eqn{w(x)' T^{s - 1} f(y)} at step \eqn{s}. A differenced state does not determine the
-series' level, so for such a fit it averages \code{f} over paths.
+\code{simulate()} draws paths that keep the skewness, the changing spread and the limits of the data:
+a series that was never negative stays so, unless the kernel is linear or polynomial. \code{predict()}
+gives their mean. \code{expected_value()} is the raw linear estimator, from powers of the operator, or
+for a differenced series the mean of \code{f} over paths. \code{vignette("methods")} says how paths are
+drawn.
 
-A path takes each step to the fitted mean plus the leave-one-out residual of a similar training
-pair, and so keeps the skewness and the changing spread of the data. It stays within the limits
-that the data show: a series that was never negative stays so. Past the training range, the mean
-goes on linearly; and observations over 100 robust standard deviations from the median count as
-only that far. None of these three applies to a linear or polynomial kernel. Factors are drawn
-from their fitted probabilities. Intervals are quantiles of paths that also draw the error of the
-fitted mean, from a wild bootstrap. They cannot allow for dynamics that change; \code{\link[=backtest]{backtest()}}
-measures their coverage.
-
-\code{predict()} averages the paths' conditional means, so within those limits its first step is the
-raw estimator too. Later steps need only the one-step mean to be right, where powers of the
-operator need every feature's. For a series that is one factor it uses the powers, which are then
-exact.
+Intervals include the error of the fitted mean. They cannot allow for dynamics that change;
+\code{\link[=backtest]{backtest()}} measures their coverage.
 
 \code{predict()} and \code{expected_value()} draw the same paths each time, and leave R's generator alone.
 If a trajectory ends in a gap, they start from its last whole state. If it has none, they give
@@ -96,4 +87,15 @@ predict(fit, n.ahead = 6, interval = "prediction")
 expected_value(fit, function(degrees) degrees < 45, n.ahead = 6)
 simulate(fit, nsim = 3, seed = 1, n.ahead = 6)
 plot(fit, "forecast", n.ahead = 36)
+}
+\references{
+Williams, M. O., Rowley, C. W. and Kevrekidis, I. G. (2015). A kernel-based method
+for data-driven Koopman spectral analysis. \emph{Journal of Computational Dynamics}, 2, 247-265.
+
+Klus, S., Schuster, I. and Muandet, K. (2020). Eigendecompositions of transfer operators in
+reproducing kernel Hilbert spaces. \emph{Journal of Nonlinear Science}, 30, 283-315.
+
+Kostic, V., Novelli, P., Maurer, A., Ciliberto, C., Rosasco, L. and Pontil, M. (2022). Learning
+dynamical systems via Koopman operator regression in reproducing kernel Hilbert spaces. \emph{Advances
+in Neural Information Processing Systems}, 35, 4017-4031.
 }

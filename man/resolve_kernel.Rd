@@ -28,15 +28,9 @@ kernels(object, ...)
 returns the resolved kernels of a fit.
 }
 \details{
-Each column's bandwidth is its spread times one shared number: the median of the nonzero
-distances between rows, once the columns are divided by their spreads. So the kernel does not
-depend on any column's unit or origin. Past 512 rows the median is taken over 512 of them, chosen
-evenly from the centre outwards.
-
-The spread is the standard deviation after clipping values that lie further from the median than
-three times the 90\% quantile of the nonzero deviations; one outlier cannot inflate it. That of a
-factor is the root of its indicators' summed variances. A constant column gets the bandwidth
-\code{Inf}, which ignores it.
+The choice is the median heuristic on robustly standardised columns; see \code{vignette("methods")}.
+So the kernel does not depend on any column's unit or origin, and one outlier cannot widen it. A
+constant column gets the bandwidth \code{Inf}, which ignores it.
 }
 \examples{
 kernel <- resolve_kernel(kernel_gaussian(), faithful)
@@ -44,4 +38,8 @@ kernel
 gram(faithful[1:2, ], faithful[3:5, ], kernel)
 
 kernels(cme(dist ~ speed, cars))
+}
+\references{
+Gretton, A., Borgwardt, K. M., Rasch, M. J., Schölkopf, B. and Smola, A. (2012). A
+kernel two-sample test. \emph{Journal of Machine Learning Research}, 13, 723-773.
 }

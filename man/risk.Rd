@@ -19,17 +19,21 @@ One number. Rows with an \code{NA} are left out.
 }
 \description{
 The mean of \eqn{\|\psi(y) - F(x)\|^2} over pairs \eqn{(x, y)}, where \eqn{F(x)} is the raw
-embedding of the conditional law and \eqn{\psi} the feature map of the fit's \code{kernel_y}. For a
-centred fit it is the Brier score with \code{\link[=kernel_delta]{kernel_delta()}}, the squared error with
-\code{\link[=kernel_linear]{kernel_linear()}}, and the CRPS (or energy score) of the raw weights with \code{\link[=kernel_energy]{kernel_energy()}}.
-}
-\details{
-It is exact up to 2,000 training and new rows together. Past that it uses a factor of the output
-kernel with up to 2,000 pivots, which is still exact to rounding for smooth kernels in few
-dimensions.
+embedding of the conditional distribution and \eqn{\psi} the feature map of the fit's \code{kernel_y}.
+For a centred fit it is the Brier score with \code{\link[=kernel_delta]{kernel_delta()}}, the squared error with
+\code{\link[=kernel_linear]{kernel_linear()}}, and the CRPS (or energy score) of the raw weights with \code{\link[=kernel_energy]{kernel_energy()}}. Past
+2,000 training and new rows together, it is approximate for a rough kernel or many columns.
 }
 \examples{
 odd <- seq(1, 272, by = 2)
 fit <- cme(eruptions ~ waiting, faithful[odd, ], kernel_y = kernel_energy())
 risk(fit, faithful[-odd, ])
+}
+\references{
+Grünewälder, S., Lever, G., Baldassarre, L., Patterson, S., Gretton, A. and Pontil,
+M. (2012). Conditional mean embeddings as regressors. \emph{International Conference on Machine
+Learning}.
+
+Gneiting, T. and Raftery, A. E. (2007). Strictly proper scoring rules, prediction, and
+estimation. \emph{Journal of the American Statistical Association}, 102, 359-378.
 }

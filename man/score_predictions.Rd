@@ -9,37 +9,38 @@ score_predictions(object, newdata = NULL, by = NULL, y = NULL)
 \arguments{
 \item{object}{A fit from \code{\link[=cme]{cme()}}.}
 
-\item{newdata}{A data frame or matrix that holds the inputs and the response, or \code{NULL}. Rows with
-an \code{NA} are left out.}
+\item{newdata}{A data frame or matrix that holds the inputs and the response, or \code{NULL}. Rows
+with an \code{NA} are left out.}
 
 \item{by}{\code{NULL}; or the name of a column of \code{newdata}, or without that of an input; or a vector
-with an element for each row of \code{newdata}, or each training row used. Each of its values gets its
-own scores.}
+with an element for each row of \code{newdata}, or each training row used. Each of its values gets
+its own scores.}
 
 \item{y}{A \link[=kembed-package]{sample} of responses, where \code{newdata} does not hold them by name; or
 \code{NULL}.}
 }
 \value{
-A data frame with the number of rows \code{n}, and their mean scores. It starts with the values
-of \code{by}, and with \code{response} if there are several. Lower is better, but for accuracy and coverage.
+A data frame with the number of rows \code{n}, and their mean scores. It starts with the
+values of \code{by}, and with \code{response} if there are several. Lower is better, but for accuracy and
+coverage.
 \itemize{
 \item For numbers: the \code{rmse} of the mean; the continuous ranked probability score \code{crps}, in the
 response's units; \code{log_score}, minus the log of the density, or of the probability at a point
-mass; and \code{coverage_50}, \code{coverage_90} and \code{coverage_95} of central intervals. A point mass at
-an interval's end counts in proportion, so right distributions of counts also score 0.9.
+mass; and \code{coverage_50}, \code{coverage_90} and \code{coverage_95} of central intervals. A point mass
+at an interval's end counts in proportion, so right distributions of counts also score 0.9.
 \item For a factor: \code{accuracy}, the \code{brier} score summed over classes, and \code{log_score}.
 }
 }
 \description{
 How well the predictive distributions of a \code{\link[=cme]{cme()}} fit do on new data: measured on \code{newdata}, or
-estimated from the training rows.
+estimated from the training rows. These are the predictions of \code{raw = FALSE}.
 }
 \details{
 The estimate allows for the tuning and calibration that went before it. It averages over up to
 10,000 rows, each held out of its own prediction. Where the rows are few beside the settings that
-were tuned, the whole fit is cross-validated in five folds; it then describes a fit to four fifths
-of the rows, and errs on the safe side. It cannot allow for a kernel that you chose on the same
-rows and passed in.
+were tuned, the whole fit is cross-validated in five folds; it then describes a fit to four
+fifths of the rows, and errs on the safe side. It cannot allow for a kernel that you chose on the
+same rows and passed in.
 }
 \examples{
 odd <- seq(1, 272, by = 2)
@@ -49,6 +50,6 @@ new <- faithful[-odd, ]
 score_predictions(fit, new, by = new$waiting > 70)
 }
 \references{
-Gneiting, T. and Raftery, A. E. (2007). Strictly proper scoring rules, prediction, and
-estimation. \emph{Journal of the American Statistical Association} 102, 359-378.
+Gneiting, T. and Raftery, A. E. (2007). Strictly proper scoring rules, prediction,
+and estimation. \emph{Journal of the American Statistical Association} 102, 359-378.
 }

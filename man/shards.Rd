@@ -2,7 +2,7 @@
 % Please edit documentation in R/data-shards.R
 \name{shards}
 \alias{shards}
-\title{Data that are read a piece at a time}
+\title{Data that are read a chunk at a time}
 \usage{
 shards(sources, read = readRDS)
 }
@@ -19,8 +19,9 @@ A list of class \code{kembed_shards}, with the fields \code{sources} and \code{r
 }
 \description{
 Describes data that lie in several files, tables or objects. It stands for \code{data} in \code{\link[=cme]{cme()}} and
-for \code{x} in \code{\link[=kedmd]{kedmd()}}. The covariance moments add over rows, so each shard is summed where it is
-read, and the fit's size does not grow with the data.
+for \code{x} in \code{\link[=kedmd]{kedmd()}}. Every row enters the fit, whose size does not grow with the data. Each
+shard is read 5 or 6 times with given parameters and about 10 times without, so a format that is
+quick to read pays. \code{vignette("methods")} describes the passes.
 }
 \details{
 A shard holds one data frame for \code{cme()}, or one trajectory for \code{kedmd()}; no pair spans two
@@ -28,50 +29,34 @@ shards. Shards must have the same columns, in any order, apart from those that a
 use. Factors take the union of their levels. A shard that cannot be read, has other columns, or
 changes between passes stops the fit with an error of class \code{kembed_error_shard} that names it.
 
-A formula's variables, \code{subset} and \code{weights} come from each shard. Terms that learn from the
-data, such as \code{poly()} and \code{scale()}, learn from up to 250,000 evenly spread rows. Other terms
-must work row by row; a check on some rows of each shard refuses such as \code{I(x - mean(x))}. A
-formula with such calls, or a \code{subset}, reads each shard once or twice more. \code{na.exclude} acts as
-\code{na.omit}.
+A formula's variables, \code{subset} and \code{weights} come from each shard. Terms may learn from the data
+as \code{poly()} and \code{scale()} do. Others must work row by row, so \code{I(x - mean(x))} is refused.
+\code{na.exclude} acts as \code{na.omit}.
 }
-\section{Passes}{
-
-The first pass counts the rows. The second draws an evenly spread sample, together with the
-extremes of each column, the tails of the response, and a row of each level. It has 100,000 rows
-if bandwidths or \code{lambda} are to be chosen, and otherwise 10,000; shards that hold at most
-250,000 or 10,000 rows are brought together and fitted as in memory. The sample gives the
-bandwidths, the first pivots and the calibration of the laws. Then every row is scanned for
-regions that the pivots miss, and every row enters the moments. Each shard is read 5 or 6 times
-with given parameters and about 10 times without, so a format that is quick to read pays.
-
-Data in memory take the same route from 250,000 rows, or fewer if they have over 80 columns, in
-slices and always in this process.
-}
-
 \section{What the fit can do}{
 
 \itemize{
 \item Without the shards: \code{print()} and \code{plot()}; \code{predict()} and \code{simulate()} at new data;
-\code{summary()} of a \code{cme()}; \code{\link[=eigenvalues]{eigenvalues()}}, ten \code{\link[=eigenfunctions]{eigenfunctions()}}, and forecasts.
-\item By another pass: \code{\link[=expected_value]{expected_value()}}, whose \code{f} must work row by row; \code{\link[=risk]{risk()}} on new data;
-\code{\link[=conditional_covariance]{conditional_covariance()}}, \code{\link[=modes]{modes()}}, \code{\link[=singular_functions]{singular_functions()}}, \code{\link[=vamp_score]{vamp_score()}}, \code{\link[=timescales]{timescales()}}
-and \code{\link[=ck_test]{ck_test()}}.
+\code{summary()} and \code{\link[=expected_value]{expected_value()}} of a \code{cme()}; \code{\link[=eigenvalues]{eigenvalues()}}, ten \code{\link[=eigenfunctions]{eigenfunctions()}}, and
+forecasts.
+\item By another pass: a raw \code{\link[=expected_value]{expected_value()}}, whose \code{f} must work row by row; \code{\link[=risk]{risk()}} on new
+data; \code{\link[=conditional_covariance]{conditional_covariance()}}, \code{\link[=modes]{modes()}}, \code{\link[=singular_functions]{singular_functions()}}, \code{\link[=vamp_score]{vamp_score()}},
+\code{\link[=timescales]{timescales()}} and \code{\link[=ck_test]{ck_test()}}.
 \item With all rows in memory: results with a row for each training row, such as \code{fitted()}, weights
 and \code{\link[=embedding]{embedding()}}; \code{\link[=stationary_law]{stationary_law()}}, \code{\link[=metastable_sets]{metastable_sets()}}, \code{\link[=backtest]{backtest()}}, \code{\link[=as_cme]{as_cme()}},
 \code{\link[=kernel_bayes]{kernel_bayes()}} and \code{\link[=operator_distance]{operator_distance()}}.
 }
 
 The last group is refused if the rows would pass \code{max_memory}. The fit keeps 2,000 rows for its
-plots and summaries, and the end of the last trajectory for forecasts.
+plots and summaries, and the end of the last trajectory for forecasts. A \code{cme()} with \code{lambda}
+given keeps 10,000, and builds its predictive distribution from those.
 }
 
 \section{Workers}{
 
 Shards are read in this process unless a \code{\link[future:plan]{future::plan()}} says otherwise. Each pass then makes
 one future for each shard. Workers need kembed and access to the sources, and run our code on one
-thread. They receive the pivots, and return sample rows or \eqn{r \times r} sums, which are added
-in the order of the shards. A worker that dies stops the fit with an error of class
-\code{kembed_error_worker}.
+thread. A worker that dies stops the fit with an error of class \code{kembed_error_worker}.
 
 Passes do not use BLAS, but a threaded one starts its pool in every worker. Limit it before they
 start:

@@ -25,8 +25,8 @@ attribute \code{"seed"}.
 }
 \description{
 Draws responses from the distribution that \code{\link[=predict.kembed_cme]{predict.kembed_cme()}} describes. The columns of a
-multivariate response keep their marginal distributions, and are joined by the ranks of the training rows'
-residuals; that dependence does not vary with the input.
+multivariate response keep their marginal distributions, and are joined by the ranks of the
+training rows' residuals; that dependence does not vary with the input.
 }
 \examples{
 fit <- cme(eruptions ~ waiting, faithful)

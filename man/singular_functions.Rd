@@ -32,19 +32,20 @@ eigenfunctions it needs no stationarity: the level sets of a leading left functi
 sets, which the dynamics carry to those of the right one.
 }
 \details{
-With \eqn{g} the fit's filter, it decomposes \eqn{g(C_X)^{1/2} C_{XY} g(C_Y)^{1/2}}. The
-functions have mean square just under 1 on the training pairs. A centred fit leaves out the
+The functions have mean square just under 1 on the training pairs. A centred fit leaves out the
 constant pair, whose singular value is 1.
 
-On the training pairs, \code{vamp_score()} is the VAMP-2 score: the sum of the squared singular values
-\eqn{\rho_j}, and 1 more for a centred fit. That only grows as a model gets richer. To compare
-models, give \code{newdata} that none of them has seen. The score is then
-\eqn{2 \sum_j \rho_j E[u_j v_j] - \sum_{jk} \rho_j \rho_k E[u_j u_k] E[v_j v_k]}, with means over
-the new pairs and the constant pair included. This form, known as VAMP-E, is largest for the true
-operator, where it equals the VAMP-2 score, and falls as a model overfits.
+On the training pairs, \code{vamp_score()} is the VAMP-2 score, which only grows as a model gets
+richer. To compare models, give \code{newdata} that none of them has seen. The score is then VAMP-E,
+which is largest for the true operator and falls as a model overfits. \code{vignette("methods")} has
+the formulas.
 }
 \examples{
 fit <- kedmd(faithful$waiting[1:200])
 singular_functions(fit, c(50, 65, 80), k = 2)
 vamp_score(fit, faithful$waiting[201:272], k = 2)
+}
+\references{
+Wu, H. and Noé, F. (2020). Variational approach for learning Markov processes from
+time series data. \emph{Journal of Nonlinear Science}, 30, 23-66.
 }

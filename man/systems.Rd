@@ -31,8 +31,8 @@ sim_chain(n, transition = NULL, x0 = NULL)
 \item{n}{Count: the number of observations, the first of which is \code{x0}.}
 
 \item{x0}{Numeric, or for a chain a state's name or position: where to start. \code{NULL} starts at
-random, from the stationary law or after a burn-in. For \code{sim_ou()} and a \code{gradient}, its length
-sets the number of columns.}
+random, from the stationary distribution or after a burn-in. For \code{sim_ou()} and a \code{gradient},
+its length sets the number of columns.}
 
 \item{dt}{Positive number: the time between observations.}
 
@@ -91,4 +91,11 @@ set.seed(1)
 plot(sim_langevin(5000, potential = "prinz"))
 eigenvalues(kedmd(sim_ou(5000, dt = 0.5)), 3) # near exp(-0.5 * 0:2)
 table(sim_chain(1000))
+}
+\references{
+Lorenz, E. N. (1963). Deterministic nonperiodic flow. \emph{Journal of the Atmospheric
+Sciences}, 20, 130-141.
+
+Prinz, J.-H. and others (2011). Markov models of molecular kinetics: generation and validation.
+\emph{The Journal of Chemical Physics}, 134, 174105.
 }

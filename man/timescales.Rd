@@ -35,8 +35,8 @@ are Markov and the kernel resolves those modes, the timescales do not depend on 
 typically rise and then level off, and the shortest lag on the plateau is the one to use.
 }
 \details{
-All lags share the fit's kernel, \code{lambda} and factor, and one pass over the states. Intervals are
-those of \code{\link[=modes]{modes()}}. A timescale below the lag itself is mostly noise, and the plot shades those.
+All lags share the fit's kernel and \code{lambda}. Intervals are those of \code{\link[=modes]{modes()}}. A timescale below
+the lag itself is mostly noise, and the plot shades those.
 }
 \examples{
 timescales(kedmd(as.vector(treering)), 1:3, k = 1) # they rise, so one year is no Markov state
@@ -44,4 +44,8 @@ timescales(kedmd(as.vector(treering)), 1:3, k = 1) # they rise, so one year is n
 set.seed(1)
 fit <- kedmd(sim_langevin(20000, potential = "prinz"))
 plot(timescales(fit, c(1, 2, 4, 8)))
+}
+\references{
+Prinz, J.-H. and others (2011). Markov models of molecular kinetics: generation and
+validation. \emph{The Journal of Chemical Physics}, 134, 174105.
 }

@@ -33,24 +33,15 @@ and the numbers of pairs as \code{sizes}. Its \link[=plot.kembed_test]{plot} sho
 kernels differ.
 }
 \description{
-Tests whether the law of the next state given the present one is the same for two series, or for
-a series and a simulator. Neither needs to be stationary, and they may start anywhere.
+Tests whether the distribution of the next state given the present one is the same for two
+series, or for a series and a simulator. Neither needs to be stationary, and they may start
+anywhere. The states must be Markov: lay out a series that depends on more of its past as
+\code{\link[=embed]{embed()}} does. At a \code{lag} above 1, only pairs that do not overlap in time are used.
 }
 \details{
-For two series this is \code{\link[=cme_test]{cme_test()}} on their pairs of states. Under the null the residuals are
-martingale differences, so no blocks are needed. But a path that spans few relaxation times is
-correlated with its own residuals, as in a test for a unit root. The resampled statistics are
-therefore multiplied by \eqn{1 + 10 s^2}, and at most by 1.8, where \eqn{s} is the states' memory
-as a share of the series' length. The constants come from simulated autoregressions; two random
-walks are still rejected in about 8\% of runs at the 5\% level. If the series' states do not
-overlap, the result is a message and no p-value.
-
-Against a simulator, each observed successor's features are compared with the mean of those of
-\code{draws} simulated ones. That needs no regression. A resample lets a simulated successor pass for
-the observed one, which is exact for independent pairs and approximate along a trajectory.
-
-At a \code{lag} above 1, only pairs that do not overlap in time are used, since the others share their
-noise. The states must be Markov: give a series with a longer memory as \code{\link[=embed]{embed()}} lays it out.
+The level is approximate; two random walks are rejected in about 8\% of runs at the 5\% level. If
+the series' states do not overlap, the result is a message and no p-value. \code{vignette("methods")}
+describes both forms.
 }
 \examples{
 transition_test(faithful$waiting[1:136], faithful$waiting[137:272])
@@ -59,6 +50,13 @@ set.seed(1)
 slow <- sim_ou(500, dt = 0.3)
 transition_test(slow, sim_ou(500, dt = 0.3, theta = 3))
 transition_test(slow, simulator = function(x) exp(-0.3) * x + rnorm(nrow(x), sd = 0.67))
+}
+\references{
+Mollenhauer, M. and Koltai, P. \emph{Nonparametric approximation of conditional
+expectation operators}.
+
+Shah, R. D. and Peters, J. (2020). The hardness of conditional independence testing and the
+generalised covariance measure. \emph{The Annals of Statistics}, 48, 1514-1538.
 }
 \seealso{
 \code{\link[=operator_distance]{operator_distance()}}

@@ -46,3 +46,7 @@ difference <- witness(growth$OJ, growth$VC, kernel_gaussian(4))
 difference(c(10, 25))
 plot(difference)
 }
+\references{
+Gretton, A., Borgwardt, K. M., Rasch, M. J., Schölkopf, B. and Smola, A. (2012). A
+kernel two-sample test. \emph{Journal of Machine Learning Research}, 13, 723-773.
+}
