@@ -81,7 +81,7 @@ prior_kernel <- function(fit, prior) {
 weighted_posterior <- function(fit, gamma, lambda) {
   if (!"lambda" %in% fit$chosen) lambda <- lambda %||% fit$lambda
   settings <- c(
-    list(kernel_x = fit$kernels$x, scale = fit$request$scale,
+    list(kernel_x = fit$kernels$x, scale = fit$request$scale, finds = fit$request$finds,
          kernel_y = if (!is.null(fit$request$kernel_y)) fit$kernels$y),
     operator_settings(lambda, fit$center, fit$control)
   )
@@ -89,8 +89,8 @@ weighted_posterior <- function(fit, gamma, lambda) {
   x <- training_inputs(fit)
   # Negligible weights, unlike zeros, keep the rows and their levels in the fit.
   weights <- pmax(gamma, 1e-14 * max(gamma))
-  posterior <- fit_cme(list(x = x, y = fit$y, response = fit$response, weights = weights), settings,
-                       fit$labels, "prior")
+  part <- c(unclass(fit)[c("y", "response", "relations")], list(x = x, weights = weights))
+  posterior <- fit_cme(part, settings, fit$labels, "prior")
   posterior$kernels$y <- fit$kernels$y
   posterior
 }

@@ -25,26 +25,32 @@ fit_predictive <- function(part, choice, settings) {
   built <- build_distributions(part, choice, supports, settings)
   count <- effective_count(rows)
   weights <- rows$weights[scored]
-  held <- list(weights = weights / sum(weights) * min(count, length(scored)),
+  worth <- min(count * mean(rows$folds$scored %||% 1), length(scored))
+  held <- list(weights = weights / sum(weights) * worth,
                folds = random_folds(rows_of(part$y, scored),
                                     column_spreads(rows_of(part$x, scored))$sizes,
-                                    rows$group[scored]))
-  optimism <- choice$determined / count
-  limit <- if (is_one_factor(part$y$columns)) {
-    max_class_optimism
-  } else {
-    max(max_optimism, min_nested_bandwidths / count)
-  }
-  is_nested <- optimism > limit &&
-    sum(is_first(rows$group)) %in% nested_rows && length(scored) == rows$count
+                                    (rows$cluster %||% rows$group)[scored]))
+  # Bandwidths were not tuned to forecast, so only the rows can have flattered them at that.
+  is_timed <- !is.null(part[["relations"]]$time)
+  optimism <- choice$determined / count / if (is_timed) rows$design_effect else 1
+  is_nested <- optimism > optimism_limit(part, count) && length(scored) == rows$count &&
+    sum(is_first(rows$group)) %in% nested_rows && length(unique(rows$cluster)) %in% c(0, nested_rows)
   nested <- if (is_nested) out_of_fold_nodes(part, held$folds, supports, settings)
   distributions <- Map(function(distribution, j) {
     nodes <- nested[[j]] %||% uncalibrated(distribution, site_rows(built$site(j), scored))$nodes
     calibrate(distribution, nodes, part$y$values[scored, j], held,
               if (is_nested) fold_parameters / count else optimism)
   }, built$distributions, seq_along(supports))
-  list(path = built$path, distributions = distributions, scored = scored, weights = weights,
-       is_nested = is_nested)
+  model <- list(path = built$path, distributions = distributions, scored = scored,
+                weights = weights, is_nested = is_nested, is_folded = !is.null(rows$folds))
+  if (model$is_folded) without_folds(model) else model
+}
+
+optimism_limit <- function(part, count) {
+  if (is_one_factor(part$y$columns)) {
+    return(max_class_optimism)
+  }
+  max(max_optimism, min_nested_bandwidths / count)
 }
 
 # NULL for a factor.
@@ -76,7 +82,7 @@ build_distributions <- function(part, choice, supports, settings) {
   summary <- path_summary(path, choice$kernel, part$x)
   site <- function(j) {
     new_site(summary, part$x$values, part$exposure, path$design$y$values[, j], path$rows$left_out,
-             path$unit_leverages())
+             path$unit_leverages(), path$rows$folds$label)
   }
   inputs <- list(x = part$x, kernel = choice$kernel, scales = settings$scale %||% response_scales)
   list(path = summary, site = site, distributions = lapply(seq_along(supports), function(j) {
@@ -90,7 +96,7 @@ out_of_fold_nodes <- function(part, folds, supports, settings) {
   by_fold <- lapply(folds, function(rows) {
     rest <- list(x = rows_of(part$x, -rows), y = rows_of(part$y, -rows), given = part$given[-rows],
                  weights = part$weights[-rows] / sum(part$weights[-rows]),
-                 exposure = part$exposure[-rows])
+                 exposure = part$exposure[-rows], relations = relations_at(part$relations, -rows))
     choice <- choose_cme(rest, cme_problem(rest, settings), settings, needs_lambda = FALSE)
     built <- build_distributions(rest, choice, supports, settings)
     site <- new_site(built$path, part$x$values[rows, , drop = FALSE], part$exposure[rows])
@@ -99,51 +105,4 @@ out_of_fold_nodes <- function(part, folds, supports, settings) {
   lapply(seq_along(supports), function(j) {
     do.call(cbind, lapply(by_fold, `[[`, j))[, order(unlist(folds)), drop = FALSE]
   })
-}
-
-# A fit whose lambda or rank was given is not calibrated until it is asked for a distribution.
-predictive <- function(fit) {
-  if (!has_distributions(fit)) {
-    abort("This needs a response that is numeric, or one factor. Use {.code raw = TRUE}.")
-  }
-  if (fit$calibrated) {
-    return(fit$predictive)
-  }
-  key <- list(fit$design[names(fit$design) != "stream"], row_count(fit$design),
-              unclass(fit)[c("y", "exposure", "request", "filter", "control")])
-  recall(key, late_predictive(fit))
-}
-
-# Shards are not read again for this: their fit's sample stands for them.
-late_predictive <- function(fit) {
-  settings <- c(fit$request, unclass(fit)[c("center", "control")], list(filter = fit$filter))
-  settings$filter["rank"] <- list(NULL)
-  if (settings$control$solver == "dense") settings$control$solver <- "auto"
-  stream <- fit$design[["stream"]]
-  if (is.null(stream) || is_sharded(stream)) {
-    # A posterior may have rows of no weight.
-    part <- list(x = training_inputs(fit), y = fit$y, exposure = fit$exposure, given = fit$given,
-                 weights = as_weights(pmax(fit$weights, 1e-14 * max(fit$weights)),
-                                      nrow(fit$y$values)))
-  } else {
-    part <- stream_part(stream, is_tuned = TRUE, settings$control)
-    part$weights <- as_weights(part$weights, nrow(part$y$values))
-    if (is_streamed(part)) settings$control$solver <- "low_rank"
-  }
-  choice <- choose_cme(part, cme_problem(part, settings),
-                       replace(settings, "kernel_x", list(fit$kernels$x)), needs_lambda = FALSE)
-  choice$determined <- fit$request$determined
-  fit_predictive(part, choice, settings)
-}
-
-# The last few results, so that a fit can stay a plain object and yet be calibrated only once.
-recent <- new.env(parent = emptyenv())
-
-recall <- function(key, value) {
-  found <- Find(function(entry) identical(entry$key, key), recent$entries)
-  if (is.null(found)) {
-    found <- list(key = key, value = value)
-    recent$entries <- c(list(found), utils::head(recent$entries, 3L))
-  }
-  found$value
 }

@@ -12,9 +12,14 @@ choose_cme <- function(part, problem, settings, needs_lambda = TRUE) {
                  lambda = settings$lambda, tuning = NULL, chosen = names(which(is_open)))
   if (is_open[["lambda"]]) {
     control <- settings$control
-    nystrom <- choose_nystrom(design, starts_dense(design, control), tuned[["lambda"]],
+    # Each fold of related rows has a decomposition of its own, so a smaller factor pays.
+    is_dense <- starts_dense(design, control) && !(is_related(part) && control$solver == "auto")
+    nystrom <- choose_nystrom(design, is_dense, tuned[["lambda"]],
                               control$max_pivots %||% problem$max_pivots, control)
     choice$path <- new_path(nystrom, design, problem$true_rows(), settings)
+    if (is_related(part)) {
+      choice$path$rows$design_effect <- residual_design_effect(choice$path, problem$targets()[[1L]])
+    }
   }
   if (is_open[["lambda"]] && needs_lambda) {
     choice$tuning <- tuning_table(choice$path, problem$targets())
@@ -23,10 +28,19 @@ choose_cme <- function(part, problem, settings, needs_lambda = TRUE) {
   choice
 }
 
+# What the inputs explain of the clusters' differences costs no precision.
+residual_design_effect <- function(path, targets) {
+  rows <- held_rows(path$design)
+  site <- new_site(list(), path$design$points, fold = path$rows$folds$label)
+  errors <- targets(rows) - stage_values(site, fit_stages(path, list(targets))[[1L]])
+  design_effect(errors, path$design$weights, path$rows$cluster)
+}
+
 # What a cme() is tuned for. Each function computes its part when first needed, and once:
 #   rows(), true_rows()  the rows held, and the same with what leaves all the data of a stream
 #   targets()            groups of targets, whose leave-one-out errors are the loss
 #   features()           the output kernel's features, for a reduced rank
+# `clocks` are the inputs that move with any time.
 cme_problem <- function(part, settings) {
   y <- response_rates(part)
   weights <- part$weights
@@ -35,8 +49,13 @@ cme_problem <- function(part, settings) {
     nystrom <- low_rank_nystrom(geometry, 1e-11 * geometry$size, max_features, settings$control)
     new_targets(partial(output_features, nystrom), list(y = y))
   }
-  rows <- lazily(find_duplicates(part$x, y, weights, part$given))
+  rows <- lazily(if (is_related(part)) {
+    related_rows(part$relations, weights, y, column_spreads(part$x)$sizes)
+  } else {
+    find_near_duplicates(part$x, y, weights, part$given)
+  })
   list(
+    clocks = optional(clock_columns, part[["relations"]]$time, part$x),
     count = length(weights), rows = rows,
     true_rows = lazily(if (is_streamed(part)) stream_rows(rows(), true_shares(part)) else rows()),
     sizes = lazily(column_spreads(y)$sizes),
@@ -50,7 +69,9 @@ cme_problem <- function(part, settings) {
       }
     ),
     features = lazily(features(default_max_pivots)),
-    max_pivots = if (is.null(settings$lambda)) {
+    max_pivots = if (is_related(part) && is.null(settings$lambda)) {
+      tuned_pivots(0)
+    } else if (is.null(settings$lambda)) {
       tuned_pivots(part[["stream"]]$count %||% length(weights))
     } else {
       default_max_pivots

@@ -6,14 +6,14 @@ fit_cme_frame <- function(model, settings) {
   inputs <- frame[model$recipe$inputs]
   if (is_large_table(inputs, frame[[1L]], settings$control) && !has_offset(model$recipe)) {
     data <- list(x = inputs, y = frame[[1L]], weights = weights, args = c("data", stems[2L]),
-                 drops = model$is_marked)
+                 cluster = frame[["(cluster)"]], time = frame[["(time)"]], drops = model$is_marked)
     fit <- fit_cme_stream(table_stream(data, settings$control, model$recipe), settings, stems,
                           "data")
     if (model$is_marked) weights <- weights[-model$dropped]
   } else {
     model <- encode_frame(model)
     weights <- model$weights
-    part <- c(model[c("x", "response", "weights", "exposure")],
+    part <- c(model[c("x", "response", "weights", "exposure", "relations")],
               list(y = as_sample(model$response, stems[2L])))
     fit <- fit_cme(part, settings, cme_labels(part, stems), "data")
     fit$recipe <- model$recipe
@@ -25,7 +25,7 @@ fit_cme_frame <- function(model, settings) {
 }
 
 # `part` has the samples `x` and `y`, the `response`, which is `y` as the user holds it and their
-# functions expect it, `weights`, and any `exposure`. If it is the sample of a `stream`, see
+# functions expect it, `weights`, and any `exposure` and `relations`. If it is the sample of a `stream`, see
 # sample_stream().
 fit_cme <- function(part, settings, labels, arg) {
   force(settings)
@@ -34,23 +34,28 @@ fit_cme <- function(part, settings, labels, arg) {
   part$weights <- as_weights(part$weights, nrow(part$x$values))
   kernel_y <- output_kernel(part, settings)
   compile_kernel(kernel_y, part$y$columns) # A kernel that does not suit the outputs fails now.
-  problem <- cme_problem(part, settings)
-  choice <- choose_cme(part, problem, settings)
-  operator <- solve_operator(choice$design, settings, choice$lambda, problem$max_pivots,
-                             problem$features, choice$path)
+  choice <- choose_for_rows(part, settings)
+  # What was chosen on a stream's sample is then solved on all its rows.
+  path <- if (is_streamed(part) == is_streamed(choice$design)) choice$path
+  design <- choice$design
+  design$stream <- part[["stream"]]
+  design$positions <- part[["positions"]]
+  operator <- solve_operator(design, settings, choice$lambda, choice$problem$max_pivots,
+                             choice$problem$features, path)
   fit <- new_cme(part$x, part$y, part$response, part$weights, list(x = choice$kernel, y = kernel_y),
                  settings, labels)
   fit[c("chosen", "tuning")] <- choice[c("chosen", "tuning")]
   fit$request$determined <- choice$determined
-  fit[c("exposure", "given")] <- list(part$exposure, if (!is_streamed(part)) part$given)
-  fit$training_rows <- choice$path$rows %||%
+  fit[c("exposure", "given", "relations")] <-
+    list(part$exposure, if (!is_streamed(part)) part$given, part$relations)
+  fit$training_rows <- path$rows %||%
     new_rows(part$weights, left_out = if (is_streamed(part)) true_shares(part) else part$weights)
-  fit <- set_operator(fit, choice$design, operator)
+  fit <- set_operator(fit, design, operator)
   if ("lambda" %in% fit$chosen) {
     fit$df <- operator$df %||%
       path_regression(choice$path, which.min(fit$tuning$risk))$operator$df
     fit$calibrated <- is.null(fit$filter$rank) && has_distributions(fit)
-    if (fit$calibrated) fit$predictive <- fit_predictive(part, choice, settings)
+    if (fit$calibrated) fit$predictive <- calibrate_choice(choice, settings)
   }
   fit
 }
@@ -89,7 +94,8 @@ usable_rows <- function(part, min_rows, arg) {
   check_enough_rows(length(used), min_rows, arg)
   list(x = select_rows(part$x, used), y = select_rows(part$y, used),
        response = select_user_rows(part$response, used), weights = part$weights[used],
-       given = optional(as.double, part$weights[used]), exposure = part$exposure[used])
+       given = optional(as.double, part$weights[used]), exposure = part$exposure[used],
+       relations = relations_at(part$relations, used))
 }
 
 cme_labels <- function(part, stems) {
@@ -103,9 +109,9 @@ new_cme <- function(x, y, response, weights, kernels, settings, labels) {
     kernels = kernels, columns = x$columns, y = y, weights = weights, response = response,
     range = training_range(x, kernels$x), labels = labels, dropped = 0L, chosen = character(),
     tuning = NULL, calibrated = FALSE, training_rows = new_rows(weights), exposure = NULL,
-    given = NULL,
+    given = NULL, relations = list(),
     request = list(kernel_x = settings$kernel_x, kernel_y = settings$kernel_y,
-                   scale = settings$scale, determined = 0)
+                   scale = settings$scale, finds = settings$finds, determined = 0)
   )
 }
 

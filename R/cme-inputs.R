@@ -26,22 +26,17 @@ at_inputs <- function(inputs, compute, ...) {
 
 # `ask(predictions, rows)` is given a prediction for each response column at some of the inputs.
 ask_all <- function(fit, inputs, ask, size = batch_rows) {
-  model <- predictive(fit)
   is_known <- stats::complete.cases(inputs$values, inputs$exposure)
   known <- which(is_known)
   result <- if (length(known) == 0L) {
     # The shape of an answer comes from a training row.
-    ask(predictions_at(model, design_points(fit$design, 1L), fit$exposure[1L]), NA_integer_)
+    ask(predictions_at(fit, design_points(fit$design, 1L), fit$exposure[1L]), NA_integer_)
   } else {
     do.call(rbind, lapply(split(known, (seq_along(known) - 1L) %/% size), function(rows) {
-      ask(predictions_at(model, inputs$values[rows, , drop = FALSE], inputs$exposure[rows]), rows)
+      ask(predictions_at(fit, inputs$values[rows, , drop = FALSE], inputs$exposure[rows]), rows)
     }))
   }
   stats::napredict(inputs$padding, result[match(seq_along(is_known), known), , drop = FALSE])
-}
-
-predictions_at <- function(model, values, exposure) {
-  lapply(model$distributions, predict_distribution, new_site(model$path, values, exposure))
 }
 
 # The matrices that `ask(prediction)` gives for each response column, side by side.

@@ -26,14 +26,13 @@ residuals.kembed_cme <- function(object, type = c("response", "loo", "pit"), raw
   if (type != "response" && !is.null(raw)) abort("{.arg raw} needs {.code type = \"response\"}.")
   object <- migrate(object)
   whole <- materialise(object, "Residuals")
-  rows <- seq_len(nobs(whole))
   if (type == "pit") {
     return(shape_columns(stats::naresid(object$padding, held_out_pit(object, whole)),
                          object$labels$y))
   }
   inputs <- list(values = whole$design$points, exposure = whole$exposure)
   result <- one_hot(whole$y) - predict_means(object, inputs, type == "loo" || uses_raw(object, raw))
-  if (type == "loo") result <- result / (1 - own_leverages(whole, rows))
+  if (type == "loo") result <- held_out_residuals(whole, result)
   shape_columns(stats::naresid(object$padding, result), mean_names(object))
 }
 
@@ -41,9 +40,12 @@ residuals.kembed_cme <- function(object, type = c("response", "loo", "pit"), raw
 held_out_pit <- function(fit, whole) {
   if (!has_numeric_response(fit)) abort("This {.arg type} needs a numeric response, not a factor.")
   model <- predictive(fit)
-  if (model$is_nested && length(model$scored) == nobs(whole)) {
+  if (model$is_folded && is_streamed(fit$design)) {
+    abort("This fit held out only a sample of its related rows. Use {.fn score_predictions}.")
+  }
+  if (model$is_folded || model$is_nested && length(model$scored) == nobs(whole)) {
     return(do.call(cbind, lapply(model$distributions, function(own) {
-      rowMeans(own$scores[, c("below", "at_most")])
+      rowMeans(own$scores[, c("below", "at_most")])[match(seq_len(nobs(whole)), model$scored)]
     })))
   }
   by_batches(nobs(whole), function(rows) {
@@ -53,8 +55,13 @@ held_out_pit <- function(fit, whole) {
   })
 }
 
-# The prediction of one response column at training rows that are each left out in turn.
+# The prediction of one response column at training rows that are each left out in turn. A fit
+# to related rows has let its folds go, and gives its own.
 held_out_prediction <- function(model, fit, rows, column) {
+  if (model$is_folded) {
+    site <- new_site(model$path, design_points(fit$design, rows), fit$exposure[rows])
+    return(predict_distribution(model$distributions[[column]], site))
+  }
   site <- new_site(model$path, design_points(fit$design, rows), fit$exposure[rows],
                    response_rates(fit)$values[rows, column], fit$training_rows$left_out[rows])
   predict_distribution(model$distributions[[column]], site)
@@ -67,13 +74,20 @@ fitted.kembed_cme <- function(object, raw = NULL, ...) {
   predict(object, type = "mean", raw = raw)
 }
 
-# The leverages of rows in the fit's own operator. A row that it interpolates has no closed form.
-own_leverages <- function(fit, rows) {
+# From those of the fit's own operator. A row that it interpolates has no closed form.
+held_out_residuals <- function(fit, residuals) {
   if (!has_leave_one_out(fit)) {
     abort("The original kernel Bayes' rule has no leave-one-out residuals.")
   }
+  rows <- seq_len(nobs(fit))
+  clusters <- fit_clusters(fit)
+  if (!is.null(clusters)) {
+    exposure <- fit$exposure %||% 1
+    return(exposure * cluster_residuals(as_regression(fit), residuals / exposure,
+                                        split(rows, clusters)))
+  }
   leverages <- leverages(as_regression(fit), rows)
-  replace(leverages, leverages > 1 - if ("lambda" %in% fit$chosen) 1e-9 else 1e-7, NA)
+  residuals / replace(1 - leverages, leverages > 1 - if ("lambda" %in% fit$chosen) 1e-9 else 1e-7, NA)
 }
 
 has_leave_one_out <- function(fit) {

@@ -56,8 +56,7 @@ score_predictions <- function(object, newdata = NULL, by = NULL, y = NULL) {
               rep(1, length(rows)), read_by(by, newdata, nrow(y$values), rows), object)
 }
 
-held_out_scores <- function(fit, by = NULL) {
-  model <- predictive(fit)
+held_out_scores <- function(fit, by = NULL, model = predictive(fit)) {
   if (!is.null(by) && is_streamed(fit$design)) {
     abort("This fit holds only a sample of its rows, so {.arg by} needs {.arg newdata}.")
   }

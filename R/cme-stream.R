@@ -56,15 +56,17 @@ subsample_cme <- function(fit, stream) {
   }
   fit$training_rows <- new_rows(kept$weights, left_out = fit$training_rows$left_out[kept$rows])
   fit <- with_table(fit, rows_of(training_inputs(fit), kept$rows), rows_of(fit$y, kept$rows),
-                    select_user_rows(fit$response, kept$rows), kept$weights)
+                    select_user_rows(fit$response, kept$rows), kept$weights,
+                    relations_at(fit$relations, kept$rows))
   fit$design$stream <- stream
   fit
 }
 
-with_table <- function(fit, x, y, response, weights) {
+with_table <- function(fit, x, y, response, weights, relations) {
   fit$design[c("points", "from", "weights")] <- list(x$values, seq_along(weights), weights)
   fit$design[c("stream", "positions")] <- NULL
-  fit[c("y", "response", "weights", "given")] <- list(y, response, weights, NULL)
+  fit[c("y", "response", "weights", "given", "relations")] <-
+    list(y, response, weights, NULL, relations)
   fit
 }
 
@@ -73,9 +75,10 @@ materialise.kembed_cme <- function(fit, purpose) { # nolint: object_name_linter.
   stream <- fit$design$stream
   part <- gather_stream(stream, fit$control, purpose)
   x <- table_inputs(part, stream$layout)
-  fit <- with_table(fit, x, part$y, part$response, as_weights(part$weights, stream$count))
+  fit <- with_table(fit, x, part$y, part$response, as_weights(part$weights, stream$count),
+                    part$relations)
   fit$training_rows <- if ("lambda" %in% fit$chosen) {
-    find_duplicates(x, part$y, fit$weights, part$weights)
+    find_near_duplicates(x, part$y, fit$weights, part$weights)
   } else {
     new_rows(fit$weights)
   }

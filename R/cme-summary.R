@@ -23,11 +23,12 @@ summary.kembed_cme <- function(object, ...) {
   if (!is.null(scores)) {
     scores <- data.frame(response = object$labels$y, scores[!names(scores) %in% c("response", "n")])
   }
+  model <- if (!is.null(scores)) predictive(object)
   structure(class = "summary.kembed_cme", list(
     rows = nobs(object), dropped = object$dropped, df = object$df, scores = scores,
     bandwidths = bandwidth_table(object), lambda = object$lambda, solver = object$solver,
-    title = cme_title(object),
-    fields = c(cme_fields(object), if (!is.null(scores)) distribution_field(object))
+    title = cme_title(object), scope = new_data_phrase(object, model),
+    fields = c(cme_fields(object, model), if (!is.null(scores)) distribution_field(object))
   ))
 }
 
@@ -35,7 +36,7 @@ summary.kembed_cme <- function(object, ...) {
 print.summary.kembed_cme <- function(x, ...) {
   print_fields(x$title, x$fields)
   print_table("Input bandwidths, in the data's units:", x$bandwidths)
-  print_table("Expected on new data:", x$scores)
+  print_table(paste0("Expected ", tolower(x$scope), ":"), x$scores)
   invisible(x)
 }
 
@@ -43,8 +44,11 @@ print.summary.kembed_cme <- function(x, ...) {
 #' @export
 print.kembed_cme <- function(x, ...) {
   x <- migrate(x)
-  print_fields(cme_title(x), c(cme_fields(x), if (x$calibrated) {
-    c(distribution_field(x), `On new data` = format_scores(held_out_scores(x)))
+  model <- x[["predictive"]]
+  scores <- function(model) format_scores(held_out_scores(x, model = model))
+  print_fields(cme_title(x), c(cme_fields(x, model), if (x$calibrated) {
+    c(distribution_field(x), stats::setNames(scores(model), new_data_phrase(x, model)),
+      `In known groups` = optional(scores, model$groups[["familiar"]]))
   }))
   invisible(x)
 }
@@ -54,13 +58,38 @@ cme_title <- function(fit) {
          format_centring(fit$center))
 }
 
-cme_fields <- function(fit) {
+new_data_phrase <- function(fit, model) {
+  phrases <- c(if (!is.null(fit$relations$cluster)) "In new clusters",
+               if (!is.null(model$groups)) "In new groups",
+               if (!is.null(fit$relations$time)) "At later times")
+  if (is.null(phrases)) "On new data" else paste(c(phrases[1L], tolower(phrases[-1L])), collapse = " ")
+}
+
+relation_fields <- function(fit, model) {
+  groups <- model[["groups"]]
+  # A stream's sample may have missed some.
+  count <- function(values) {
+    paste0(if (is_streamed(fit$design)) "at least ", format_count(length(unique(values))))
+  }
+  clocks <- time_like_inputs(fit)
+  c(
+    Clusters = optional(count, fit$relations$cluster), Times = optional(count, fit$relations$time),
+    Groups = if (!is.null(groups)) {
+      paste(format_count(groups$count), "found, whose rows share",
+            first_few(fit$labels$x[groups$columns]))
+    },
+    Forecasts = if (length(clocks) > 0L) paste("past the end of", first_few(fit$labels$x[clocks]))
+  )
+}
+
+cme_fields <- function(fit, model) {
+  is_folded <- is_related(fit) || !is.null(model[["groups"]])
   c(
     Model = paste(first_few(fit$labels$y), "given", first_few(fit$labels$x)),
-    Rows = format_used(nobs(fit), fit$dropped),
+    Rows = format_used(nobs(fit), fit$dropped), relation_fields(fit, model),
     `Input kernel` = format(fit$kernels$x),
     `Output kernel` = format(fit$kernels$y),
-    operator_fields(fit),
+    operator_fields(fit, if (is_folded) "cross-validation" else "leave-one-out"),
     `Effective df` = optional(format_number, fit$df)
   )
 }

@@ -94,9 +94,10 @@ cme <- function(x, ...) {
 #' @rdname cme
 #' @export
 cme.formula <- function(formula, data = NULL, subset, weights,
-                        na.action, ...) { # nolint: object_name_linter. lm()'s name.
+                        na.action, # nolint: object_name_linter. lm()'s name.
+                        ..., cluster = NULL, time = NULL) {
   call <- match.call()
-  settings <- cme_settings(...)
+  settings <- c(cme_settings(...), what_to_find(call$cluster, call$time))
   fit <- if (is_shards(data)) {
     stream <- formula_stream(call, formula, data, parent.frame(), settings$control)
     fit_cme_stream(stream, settings, c("x", deparse1(formula[[2L]])), "data")
@@ -111,17 +112,20 @@ cme.formula <- function(formula, data = NULL, subset, weights,
 cme.default <- function(x, y, kernel_x = NULL, kernel_y = NULL, lambda = NULL,
                         regularizer = "tikhonov", rank = NULL,
                         rank_method = c("principal", "reduced"), center = TRUE, weights = NULL,
-                        control = fit_control(), iterations = 2, scale = NULL, ...) {
-  settings <- cme_settings(kernel_x, kernel_y, lambda, regularizer, rank, rank_method, center,
-                           control, iterations, scale, ...)
+                        control = fit_control(), iterations = 2, scale = NULL, ..., cluster = NULL,
+                        time = NULL) {
+  settings <- c(cme_settings(kernel_x, kernel_y, lambda, regularizer, rank, rank_method, center,
+                             control, iterations, scale, ...), what_to_find(cluster, time))
   check_given(missing(y), "y")
   stems <- c(short_label(substitute(x), "x"), short_label(substitute(y), "y"))
   fit <- if (is_large_table(x, y, settings$control)) {
     data <- list(x = x, y = y, weights = optional(given_weights, weights, NROW(x)),
                  args = c("x", "y"), drops = FALSE)
+    data <- c(data, read_relations(cluster, time, NROW(x)))
     fit_cme_stream(table_stream(data, settings$control), settings, stems, "x")
   } else {
-    part <- list(x = as_sample(x, "x"), y = as_sample(y, "y"), response = y, weights = weights)
+    part <- list(x = as_sample(x, "x"), y = as_sample(y, "y"), response = y, weights = weights,
+                 relations = read_relations(cluster, time, NROW(x)))
     fit_cme(part, settings, cme_labels(part, stems), "x")
   }
   with_call(fit, match.call())
@@ -137,6 +141,10 @@ cme_settings <- function(kernel_x = NULL, kernel_y = NULL, lambda = NULL, regula
          scale = optional(check_choice, scale, "scale", response_scales)),
     operator_settings(lambda, center, control, regularizer, iterations, rank, rank_method)
   )
+}
+
+what_to_find <- function(cluster, time) {
+  list(finds = c(cluster = !isFALSE(cluster), time = !isFALSE(time)))
 }
 
 # The method's own name is not exported, so update() could not call it.

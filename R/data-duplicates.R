@@ -36,6 +36,19 @@ find_duplicates <- function(x, y, weights, counts = NULL) {
   new_rows(weights, group = group, left_out = weight, is_table = is_table)
 }
 
+# The same for pairs that rounding or a repeated measurement has made a little different.
+find_near_duplicates <- function(x, y, weights, counts = NULL) {
+  pairs <- bind_samples(x, y)
+  radius <- near_radius(pairs)
+  if (radius > 0) {
+    first <- near_labels(pairs, radius)
+    if (has_sparse_values(rows_of(x, is_first(first)))) {
+      return(find_duplicates(rows_of(x, first), rows_of(y, first), weights, counts))
+    }
+  }
+  find_duplicates(x, y, weights, counts)
+}
+
 common_divisor <- function(counts) {
   euclid <- function(a, b) if (b == 0) a else euclid(b, a %% b)
   Reduce(euclid, unique(counts))

@@ -38,11 +38,19 @@ encode_frame <- function(model) {
   recipe <- c(model$recipe, list(columns = x$columns))
   list(x = term_sample(x, recipe), response = frame[[1L]], response_name = names(frame)[1L],
        weights = frame[["(weights)"]], group = frame[["(group)"]], dropped = model$dropped,
-       exposure = frame_exposure(frame), recipe = recipe)
+       exposure = frame_exposure(frame), recipe = recipe,
+       relations = read_relations(frame[["(cluster)"]], frame[["(time)"]], nrow(frame)))
 }
 
 check_two_sided <- function(formula) {
   if (length(formula) != 3L) abort("{.arg formula} needs a response, as in {.code y ~ x}.")
+}
+
+# The arguments that are evaluated in the data.
+row_arguments <- c("subset", "weights", "group", "cluster", "time")
+
+row_expressions <- function(call) {
+  as.list(call)[intersect(row_arguments, names(call))]
 }
 
 # The part of a call that model.frame() takes, with its na.action as a function.
@@ -53,14 +61,18 @@ frame_call <- function(call, env, data = NULL) {
     Find(Negate(is.numeric),
          list(attr(data, "na.action") %||% 0, getOption("na.action", "na.fail")))
   }
-  call <- call[c(1L, match(c("subset", "weights", "group"), names(call), 0L))]
+  call <- call[c(1L, match(row_arguments, names(call), 0L))]
+  for (name in intersect(c("group", "cluster", "time"), names(call))) {
+    if (is.character(call[[name]]) && length(call[[name]]) == 1L) call[[name]] <- as.name(call[[name]])
+    if (isFALSE(call[[name]])) call[[name]] <- NULL
+  }
   call[[1L]] <- quote(stats::model.frame)
   call$na.action <- with_context(match.fun(action %||% stats::na.pass), "Cannot find `na.action`")
   call
 }
 
 model_frame <- function(call, formula, data) {
-  call$formula <- formula
+  call$formula <- without_labels(formula, data, call)
   call$data <- quote(.kembed_data)
   action <- call$na.action
   drops <- c(omit = identical(action, stats::na.omit),
@@ -75,6 +87,16 @@ model_frame <- function(call, formula, data) {
     frame <- structure(frame, na.action = rows, is_marked = TRUE)
   }
   frame
+}
+
+# A dot does not stand for the columns that name a row's group or cluster.
+without_labels <- function(formula, data, call) {
+  labels <- c(all.vars(call$group), all.vars(call$cluster))
+  if (!any(labels %in% names(data)) || !"." %in% all.vars(formula)) {
+    return(formula)
+  }
+  stats::formula(with_context(stats::terms(formula, data = data[!names(data) %in% labels]),
+                              "Cannot evaluate `formula`"))
 }
 
 input_positions <- function(terms) {
@@ -117,10 +139,7 @@ term_sample <- function(sample, recipe) {
   products <- numeric_sample(do.call(cbind, lapply(which(!is_main), function(term) {
     Reduce(row_products, lapply(which(recipe$uses[, term]), encode))
   })))
-  list(
-    values = cbind(main$values, products$values),
-    columns = Map(c, main$columns, products$columns)
-  )
+  bind_samples(main, products)
 }
 
 row_products <- function(a, b) {
@@ -137,7 +156,7 @@ row_padding <- function(dropped, weights) {
 }
 
 formula_names <- function(formula, call) {
-  unique(c(all.names(formula), all.names(call$subset), all.names(call$weights)))
+  unique(c(all.names(formula), unlist(lapply(row_expressions(call), all.names))))
 }
 
 # An environment with only what a formula and its call name of the local objects around it, so that

@@ -5,15 +5,34 @@
 #   left_out    the weight that leaves a fit with each row
 #   is_table    are the rows cells of a table of counts?
 #   dependence  over how many consecutive rows values are dependent
+# Rows that have clusters or times, as from related_rows(), also have
+#   cluster        for each row, a label of those that leave with it in a closed form
+#   folds          each row's `label`, which folds each one `trains` on, and which are `scored`
+#   design_effect  how many rows are worth one independent observation
 new_rows <- function(weights = NULL, count = length(weights), group = seq_along(weights),
-                     left_out = weights, is_table = FALSE, dependence = 0) {
+                     left_out = weights, is_table = FALSE, dependence = 0, cluster = NULL,
+                     folds = NULL, design_effect = 1) {
   structure(list(count = count, weights = weights, group = group, left_out = left_out,
-                 is_table = is_table, dependence = dependence), class = "kembed_rows")
+                 is_table = is_table, dependence = dependence, cluster = cluster, folds = folds,
+                 design_effect = design_effect), class = "kembed_rows")
+}
+
+# Some of the rows, which then have all the weight.
+some_rows <- function(rows, taken) {
+  total <- sum(rows$weights[taken])
+  folds <- rows$folds
+  if (!is.null(folds)) {
+    used <- sort(unique(folds$label[taken]))
+    folds <- list(label = match(folds$label[taken], used), scored = folds$scored[used],
+                  trains = folds$trains[used, used, drop = FALSE])
+  }
+  new_rows(rows$weights[taken] / total, left_out = rows$left_out[taken] / total,
+           cluster = rows$cluster[taken], folds = folds, design_effect = rows$design_effect)
 }
 
 # The number of independent observations of equal weight that would be as informative.
 effective_count <- function(rows) {
-  1 / sum(rows$weights * rows$left_out)
+  1 / sum(rows$weights * rows$left_out) / rows$design_effect
 }
 
 fold_count <- 5L
@@ -42,12 +61,16 @@ missed_variance <- function(rows, blocks) {
   min(rows$dependence * blocks / rows$count, 1) / 2
 }
 
-# Folds for rows that are independent but for their duplicates, with each class spread evenly over
-# them. Ranking the rows by their response `y` and their `sizes` makes their order irrelevant.
-random_folds <- function(y, sizes, group) {
-  first <- which(!duplicated(group))
-  ranked <- first[order(y$values[first, 1L], sizes[first])]
+# Folds that keep each `group` together, and spread each class evenly. Ranking the rows by their
+# response `y` and their `sizes` makes their order irrelevant.
+random_folds <- function(y, sizes, group, count = fold_count) {
+  unname(split(seq_along(group), deal_groups(y, sizes, group, count)))
+}
+
+deal_groups <- function(y, sizes, group, count) {
+  ranked <- order(y$values[, 1L], sizes)
+  ranked <- ranked[!duplicated(group[ranked])]
   strata <- y$values[ranked, 1L] * is_factor_column(y$columns)[1L]
   dealt <- ranked[order(strata, uniforms(length(ranked), 2L))]
-  unname(split(seq_along(group), match(group, group[dealt]) %% fold_count))
+  match(group, group[dealt]) %% count
 }

@@ -12,6 +12,10 @@ select_columns <- function(sample, positions) {
        columns = columns_at(sample$columns, positions))
 }
 
+bind_samples <- function(a, b) {
+  list(values = cbind(a$values, b$values), columns = Map(c, a$columns, b$columns))
+}
+
 # Levels that no longer occur go too, as if the other rows had never been there.
 select_rows <- function(sample, rows) {
   if (length(rows) == nrow(sample$values)) {

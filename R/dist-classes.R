@@ -19,7 +19,7 @@ fit_classes <- function(path, site, column, values, x, kernel) {
   features <- glm_features(part$terms, sample$values)
   part$models <- lapply(modelled, function(k) {
     fit_glm(list(features = features, group = part$terms$group, y = sample$y == values[k],
-                 weights = sample$weights,
+                 weights = sample$weights, site = sample,
                  offset = rep(stats::qlogis(part$shares[k]), nrow(features))), logistic_family)
   })
   scored <- site_rows(site, path$scored)

@@ -12,7 +12,7 @@ fit_counts <- function(site, x, kernel, weights) {
                level = log((sum(site$weights * y) + 0.5) / sum(site$weights * exposure)),
                top = log(top_rate * max((y + 1) / exposure)))
   problem <- list(features = glm_features(part$terms, site$values), group = part$terms$group, y = y,
-                  weights = site$weights, offset = part$level + log(exposure))
+                  weights = site$weights, site = site, offset = part$level + log(exposure))
   few <- spread_rows(length(y), 4000L)
   likeliest_size <- function(link, variance, df = 0) {
     mean <- exp(pmin(link[few], 100))

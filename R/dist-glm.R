@@ -85,9 +85,8 @@ negative_binomial_family <- function(link, y, size) {
        curvature = (y + size) * share * mean / (size + mean))
 }
 
-# `problem` has the `features`, their `group`, `y`, `weights`, and an `offset` that is the null
-# model's link. `resize(link, df)`
-# updates the family's `size`. Returns the `coefficients`, the `upper` factor of their precision,
+# `problem` has the `features`, their `group`, `y`, `weights`, their `site`, and an `offset` that is
+# the null model's link. `resize(link, df)` updates the family's `size`. Returns the `coefficients`, the `upper` factor of their precision,
 # and `size`.
 fit_glm <- function(problem, family, size = NULL, resize = NULL) {
   features <- problem$features
@@ -125,11 +124,37 @@ fit_glm <- function(problem, family, size = NULL, resize = NULL) {
     penalties[-1L] <- pmin(pmax(updated, penalties / 20), penalties * 20)[-1L]
     if (!is.null(resize)) size <- resize(link, df)
   }
-  list(coefficients = coefficients, upper = upper, size = size)
+  model <- list(coefficients = coefficients, upper = upper, size = size)
+  site <- problem[["site"]]
+  # The curvature is that which the factor was made of.
+  terms <- list(slope = at(link)$slope, curvature = now$curvature)
+  c(model, list(by_fold = if (!is.null(site$fold)) glm_folds(model, features, terms, site)))
+}
+
+# For each fold, the model after one Newton step without the rows that it may not see.
+glm_folds <- function(model, features, terms, site) {
+  cells <- lapply(seq_len(nrow(site$path$trains)), function(fold) {
+    rows <- which(site$fold == fold)
+    own <- features[rows, , drop = FALSE]
+    list(precision = crossprod(sqrt(terms$curvature[rows]) * own),
+         slope = crossprod(own, terms$slope[rows]))
+  })
+  precision <- crossprod(model$upper)
+  lapply(seq_along(cells), function(fold) {
+    lost <- Reduce(add_lists, cells[!site$path$trains[fold, ]])
+    upper <- chol(precision - lost$precision + diag(1e-9 * diag(precision), nrow(precision)))
+    list(coefficients = model$coefficients - drop(chol2inv(upper) %*% lost$slope), upper = upper)
+  })
 }
 
 # The `link` at a site with these `features`, and its posterior `variance`.
 glm_link <- function(model, family, site, features, y, offset) {
+  if (!is.null(site$fold)) {
+    both <- over_folds(site, function(own, fold, rows) {
+      do.call(cbind, glm_link(model$by_fold[[fold]], family, own, features[rows, , drop = FALSE], y, 0))
+    })
+    return(list(link = offset + both[, 1L], variance = both[, 2L]))
+  }
   link <- offset + drop(features %*% model$coefficients)
   variance <- colSums(backsolve(model$upper, t(features), transpose = TRUE)^2)
   if (is_held_out(site)) {

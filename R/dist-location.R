@@ -92,8 +92,9 @@ regress_centred <- function(path, values, partials) {
     known_targets(cbind(own - level), partial(shifted_partial, streamed, -level))
   }, values, partials, levels))
   Map(function(stage, level) {
-    stage$expansion$intercept <- stage$expansion$intercept + level
-    stage
+    raised <- function(expansion) replace(expansion, "intercept", expansion$intercept + level)
+    replace(stage, c("expansion", "by_fold"),
+            list(raised(stage$expansion), lapply(stage$by_fold, raised)))
   }, stages, levels)
 }
 
@@ -153,6 +154,12 @@ steady_location <- function(part, placed) {
 # is the location's distance from the further of the two. It sets in over a third of the range's
 # margin, since new rows from the same source get a little way past the edge too.
 change_past_data <- function(part, site, location) {
+  if (!is.null(site$fold)) {
+    return(drop(over_folds(site, function(own, fold, rows) {
+      part$location$expansion <- part$location$by_fold[[fold]]
+      change_past_data(part, own, location[rows])
+    })))
+  }
   range <- site$path$range
   inside <- clamp_to_range(site$values, range)
   rows <- which(rowSums(inside != site$values) > 0)

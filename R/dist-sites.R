@@ -2,25 +2,51 @@
 # differ only in this object, so both get their predictions from the same code.
 
 # What the regressions along a path share, without the data. Their `lambda` and `filtered` are found
-# by a stage's `position`.
+# by a stage's `position`. Any folds have the same `by_fold`.
 path_summary <- function(path, kernel, x) {
-  spectrum <- path$spectrum
-  list(scores = spectrum$scores, mean = spectrum$mean, lambda = path$lambda,
-       mean_square = path$design$center * sum(spectrum$moments$sum^2), filtered = path$filtered,
-       center = path$design$center, size = path$design$size, count = effective_count(path$rows),
-       range = training_range(x, kernel), is_streamed = is_streamed(path$design))
+  folds <- path$rows$folds
+  summaries <- lapply(path_fits(path), function(fit) {
+    spectrum <- fit$spectrum
+    seen <- if (is.null(fit[["trains"]])) x else rows_of(x, folds$label %in% fit$trains)
+    list(scores = spectrum$scores, mean = spectrum$mean, lambda = fit$lambda,
+         mean_square = path$design$center * sum(spectrum$moments$sum^2), filtered = fit$filtered,
+         center = path$design$center, size = path$design$size,
+         count = effective_count(path$rows) * fit[["weight"]] %||% 1,
+         range = training_range(seen, kernel), is_streamed = is_streamed(path$design))
+  })
+  c(summaries[[1L]], list(by_fold = summaries[-1L], trains = folds$trains))
+}
+
+# Only calibration needs the folds.
+without_folds <- function(model) {
+  if (is.list(model)) {
+    model[["by_fold"]] <- NULL
+    model[] <- lapply(model, without_folds)
+  }
+  model
 }
 
 # A site has its `path`, as from path_summary(), the inputs' `values` and any `exposure`. Training
-# rows also have their response `y`, per unit of exposure; the weight `left_out` with each; and
-# their `unit_leverages` along the path, as new_path() gives them.
+# rows also have their response `y`, per unit of exposure, and the weight `left_out` with each. And
+# they have either their `fold`, or their `unit_leverages` along the path, as new_path() gives them.
 new_site <- function(path, values, exposure = NULL, y = NULL, left_out = NULL,
-                     unit_leverages = NULL) {
-  if (!is.null(y) && is.null(unit_leverages)) {
+                     unit_leverages = NULL, fold = NULL) {
+  if (!is.null(y) && is.null(unit_leverages) && is.null(fold)) {
     unit_leverages <- score_squares(path$scores, with_norm(path$filtered), values, path$center)
   }
   list(path = path, values = values, exposure = exposure, y = y, left_out = left_out,
-       unit_leverages = unit_leverages)
+       unit_leverages = unit_leverages, fold = fold)
+}
+
+# Each fold's rows are new to the fit of that fold. This gives `compute(site, fold, rows)` for them,
+# as the rows of one matrix.
+over_folds <- function(site, compute) {
+  folds <- split(seq_along(site$fold), site$fold)
+  do.call(rbind, lapply(folds, function(rows) {
+    fold <- site$fold[rows[1L]]
+    own <- new_site(site$path$by_fold[[fold]], site$values[rows, , drop = FALSE])
+    cbind(compute(own, fold, rows), deparse.level = 0L)
+  }))[order(unlist(folds)), , drop = FALSE]
 }
 
 site_rows <- function(site, rows) {
@@ -38,16 +64,21 @@ observed_at <- function(site) {
 # A stage is one of the regressions that a distribution is made of, at its own lambda.
 fit_stages <- function(path, groups) {
   lapply(tune_regressions(path, groups), function(tuned) {
-    c(tuned[c("expansion", "position")], list(df = tuned$regression$operator$df))
+    c(tuned[c("expansion", "by_fold", "position")], list(df = tuned$regression$operator$df))
   })
 }
 
 stage_leverages <- function(site, stage, left_out = site$left_out) {
-  if (is_held_out(site)) left_out * site$unit_leverages[, stage$position] else 0
+  if (is.null(site$unit_leverages)) 0 else left_out * site$unit_leverages[, stage$position]
 }
 
 # A stage's predictions. Only a held-out site evaluates the `targets`.
 stage_values <- function(site, stage, targets, left_out = site$left_out) {
+  if (!is.null(site$fold)) {
+    return(over_folds(site, function(own, fold, rows) {
+      evaluate_expansion(stage$by_fold[[fold]], own$values)
+    }))
+  }
   fitted <- evaluate_expansion(stage$expansion, site$values)
   if (!is_held_out(site)) {
     return(fitted)
@@ -58,6 +89,9 @@ stage_values <- function(site, stage, targets, left_out = site$left_out) {
 # The variance of a stage's prediction in units of the noise, as a Gaussian process gives it. What
 # the scores leave of a row's features is as uncertain as an axis of no variance.
 posterior_variance <- function(site, stage) {
+  if (!is.null(site$fold)) {
+    return(drop(over_folds(site, function(own, ...) posterior_variance(own, stage))))
+  }
   path <- site$path
   lambda <- path$lambda[stage$position]
   if (is_held_out(site)) {

@@ -36,11 +36,6 @@ cme_test <- function(formula, data, group, n_resamples = 999, subset,
   check_given(missing(group), "group")
   plan <- list(resamples = check_resamples(n_resamples))
   call <- match.call()
-  if (is.character(call$group) && length(call$group) == 1L) call$group <- as.name(call$group)
-  data <- as.data.frame(data)
-  others <- data[setdiff(names(data), all.vars(call$group))]
-  formula <- stats::formula(with_context(stats::terms(formula, data = others),
-                                         "Cannot evaluate `formula`"))
   model <- read_formula(call, formula, data, parent.frame())
   y <- as_sample(model$response, model$response_name)
   check_enough_rows(nrow(y$values), min_conditional_rows, "data")
@@ -52,6 +47,7 @@ cme_test <- function(formula, data, group, n_resamples = 999, subset,
     alternative = "the conditional distributions differ",
     sizes = stats::setNames(tabulate(groups$codes), groups$names),
     data.name = paste0(model$response_name, " given ", first_few(model$recipe$inputs), ", by ",
-                       short_label(call$group, "group"), format_dropped(length(model$dropped)))
+                       short_label(frame_call(call, parent.frame())$group, "group"),
+                       format_dropped(length(model$dropped)))
   )
 }

@@ -32,10 +32,8 @@ tuned_regression <- function(x, target) {
   }
   along <- index_regression(x, target, rows)
   if (!is.null(along)) {
-    index <- along$regression$design$points
     x$columns["names"] <- list(NULL)
-    x <- list(values = cbind(x$values, index),
-              columns = Map(c, x$columns, numeric_sample(index)$columns))
+    x <- bind_samples(x, numeric_sample(along$regression$design$points))
   }
   full <- best_regression(x, column_bandwidths(x, target), target, rows, widest = 2)
   if (isTRUE(along$risk < full$risk)) along else full
@@ -47,7 +45,7 @@ target_duplicates <- function(x, target, rows) {
     values <- target(rows[batch])
     values[, ncol(values), drop = FALSE]
   })
-  find_duplicates(rows_of(x, rows), numeric_sample(leading), as_weights(NULL, length(rows)))
+  find_near_duplicates(rows_of(x, rows), numeric_sample(leading), as_weights(NULL, length(rows)))
 }
 
 column_bandwidths <- function(x, target) {

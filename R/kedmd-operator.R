@@ -99,7 +99,7 @@ as_cme <- function(object) {
   labels <- state_labels(object)
   fit <- new_cme(list(values = design$points, columns = object$state_columns), outputs$sample,
                  outputs$data, design$weights, object$kernels,
-                 c(object$request, list(kernel_x = object$kernels$x)),
+                 c(object$request, list(kernel_x = object$kernels$x), what_to_find(NULL, NULL)),
                  list(x = labels, y = paste("next", labels)))
   set_operator(fit, design, c(object$operator, object["lambda"]))
 }

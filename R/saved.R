@@ -41,7 +41,8 @@ rename_field <- function(object, path, name) {
 migrate_cme <- function(fit) {
   fit$training_rows <- new_rows(fit$weights, left_out = fit[["left_out"]] %||% fit$weights)
   fit$request <- list(kernel_x = fit$kernels$x, kernel_y = if (fit$tunes_in_kernel_y) fit$kernels$y,
-                      scale = NULL, determined = 0)
+                      scale = NULL, finds = c(cluster = TRUE, time = TRUE), determined = 0)
+  fit$relations <- list()
   fit[c("chosen", "calibrated", "exposure", "given")] <-
     list(if (is.null(fit$tuning)) character() else "lambda", FALSE, NULL, NULL)
   fit[c("left_out", "row_share", "laws", "plain_laws", "law_scores", "scores", "class_shares",

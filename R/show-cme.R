@@ -62,8 +62,9 @@ fan_figure <- function(fit, along, response) {
   }
   if (is.null(along)) {
     quantiles <- quantiles_at(held_out_prediction(predictive(fit), fit, rows, response), fan_levels)
+    kind <- if (predictive(fit)$is_folded) "Fitted" else "Leave-one-out"
     return(new_figure(
-      response_axis(fit, response, "Leave-one-out median of "), response_axis(fit, response),
+      response_axis(fit, response, paste(kind, "median of ")), response_axis(fit, response),
       fan_layers(quantiles[, 4L], quantiles, bars = 2),
       figure_layer("slope", intercept = 0, slope = 1, is_main = TRUE), observed(quantiles[, 4L]),
       key = fan_key
@@ -85,7 +86,7 @@ fan_figure <- function(fit, along, response) {
 typical_prediction <- function(fit, values, response, exposure = NULL) {
   if (!has_numeric_response(fit)) abort("This plot needs a numeric response, not a factor.")
   exposure <- exposure %||% rep(stats::median(fit$exposure), nrow(values))
-  predictions_at(predictive(fit), values, exposure)[[response]]
+  predictions_at(fit, values, exposure)[[response]]
 }
 
 # Inputs that run over one column, with the others at typical values.

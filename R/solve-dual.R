@@ -27,11 +27,17 @@ dual_weights <- function(operator, design, kernel_values, total) {
   weights + outer(operator$solved_ones / sum(operator$solved_ones), total - colSums(weights))
 }
 
-# One minus a row's leverage is its ridge times the diagonal of A^-1, less the intercept's part.
-dual_unit_leverages <- function(operator, design) {
+# One minus the matrix of weights at the training rows is the ridge times this: A^-1, less the
+# intercept's part. Returns a function of the rows and columns `at`, as for indexing a matrix.
+dual_precision <- function(operator, design) {
   check_memory(2 * length(design$weights)^2, "Leave-one-out for a dense fit",
                "Use fit_control(solver = \"low_rank\")")
-  diagonal <- diag(chol2inv(operator$upper))
-  if (design$center) diagonal <- diagonal - operator$solved_ones^2 / sum(operator$solved_ones)
+  inverse <- chol2inv(operator$upper)
+  ones <- operator$solved_ones
+  function(at) inverse[at] - if (design$center) ones[at[, 1L]] * ones[at[, 2L]] / sum(ones) else 0
+}
+
+dual_unit_leverages <- function(operator, design) {
+  diagonal <- dual_precision(operator, design)(cbind(held_rows(design), held_rows(design)))
   (1 - operator$lambda / design$weights * diagonal) / design$weights
 }

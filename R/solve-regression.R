@@ -57,6 +57,28 @@ held_out <- function(fitted, targets, leverages, floor = 1e-9) {
   targets - (targets - fitted) / pmax(1 - leverages, floor)
 }
 
+# The `residuals` of training rows, had each of these `clusters` been left out whole. Those are a
+# list of rows, which take their `weights` with them.
+cluster_residuals <- function(regression, residuals, clusters, weights = regression$design$weights) {
+  operator <- regression$operator
+  design <- regression$design
+  check_memory(3 * max(lengths(clusters))^2, "Leaving out a cluster", "Split the largest")
+  precision <- if (operator$form == "dual") dual_precision(operator, design)
+  for (rows in clusters) {
+    count <- length(rows)
+    slack <- if (operator$form == "dual") {
+      operator$lambda / weights[rows] * precision(cbind(rep(rows, count), rep(rows, each = count)))
+    } else {
+      scores <- evaluate_expansion(operator$scores, design_points(design, rows))
+      diag(count) - scale_columns(design$center + scores %*% (operator$filtered * t(scores)),
+                                  weights[rows])
+    }
+    residuals[rows, ] <- solve(matrix(slack, count) + diag(1e-12, count),
+                               residuals[rows, , drop = FALSE], tol = 0)
+  }
+  residuals
+}
+
 # The effective degrees of freedom: the sum of the leverages.
 regression_df <- function(regression) {
   design <- regression$design

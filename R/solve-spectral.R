@@ -77,11 +77,14 @@ score_squares <- function(scores, filtered, values, center) {
 # The covariance of the scores with the targets, the targets' mean if the fit is centred, and their
 # `spread` about it.
 score_covariance <- function(scores, design, targets, control) {
-  sums <- target_moments(scores$points, design, targets, control)
+  moment_covariance(scores, target_moments(scores$points, design, targets, control), design$center,
+                    target_level(targets))
+}
+
+moment_covariance <- function(scores, sums, center, level = 0) {
   list(
     cross = crossprod(scores$coefficients, sums$cross) + outer(scores$intercept, sums$sum),
-    mean = design$center * sums$sum + target_level(targets),
-    spread = sums$squares - design$center * sums$sum^2
+    mean = center * sums$sum + level, spread = sums$squares - center * sums$sum^2
   )
 }
 

@@ -5,7 +5,7 @@ formula_stream <- function(call, formula, shards, env, control) {
   stream <- shard_stream(shards, list(kind = "table", formula = formula,
                                       call = frame_call(call, env)))
   if (all(all.names(formula) %in% c(all.vars(formula), "~", "+", "-", "*", ":")) &&
-        is.null(call$subset) && !is.call(call$weights)) {
+        is.null(call$subset) && !any(vapply(row_expressions(call), is.call, NA))) {
     # Bare names are the shards' own columns.
     environment(stream$layout$formula) <- baseenv()
   } else {
@@ -123,7 +123,7 @@ learn_terms <- function(formula, data) {
 # `data` has so many rows, `sizes`, from each shard.
 check_row_by_row <- function(terms, call, data, sizes) {
   shards <- split(seq_len(nrow(data)), rep(seq_along(sizes), sizes))
-  for (expression in c(as.list(attr(terms, "predvars"))[-1L], call$subset, call$weights)) {
+  for (expression in c(as.list(attr(terms, "predvars"))[-1L], row_expressions(call))) {
     evaluate <- function(rows) suppressWarnings(eval(expression, rows, environment(terms)))
     if (!any(all.vars(expression) %in% names(data))) {
       abort("{.code {deparse1(expression)}} must come from the shards' columns.")

@@ -2,12 +2,13 @@
 # the `response` as the user holds it. The layout has a formula's `recipe` and, for shards, the
 # `call` that makes a model frame.
 
-# `data` holds `x`, `y`, `weights`, their `count`, the `args` that name x and y, and whether to drop
+# `data` holds `x`, `y`, any `weights`, `cluster` and `time`, their `count`, the `args` that name x and y, and whether to drop
 # incomplete rows.
 table_from_slice <- function(data, rows, layout) {
   is_whole <- rows[2L] - rows[1L] + 1 == data$count
   args <- if (is_whole) data$args else sprintf("%s[%.0f:%.0f, ]", data$args, rows[1L], rows[2L])
-  table <- lapply(data[c("x", "y", "weights")], select_user_rows, rows[1L]:rows[2L])
+  table <- lapply(data[names(data) %in% c("x", "y", "weights", "cluster", "time")], select_user_rows,
+                  rows[1L]:rows[2L])
   encode_table(table, layout, args, data$drops)
 }
 
@@ -19,7 +20,8 @@ table_from_shard <- function(data, layout) {
   shard <- shard_frame(data, layout)
   frame <- shard$frame
   table <- list(x = frame[input_positions(attr(frame, "terms"))], y = frame[[1L]],
-                weights = stats::model.weights(frame))
+                weights = stats::model.weights(frame), cluster = frame[["(cluster)"]],
+                time = frame[["(time)"]])
   part <- encode_table(table, layout, c("data", names(frame)[1L]), isTRUE(attr(frame, "is_marked")))
   part$dropped <- length(attr(frame, "na.action"))
   c(part, list(notes = shard$notes))
@@ -39,7 +41,8 @@ encode_table <- function(table, layout, args, drops) {
     return(part)
   }
   c(part, list(x = part_sample(table$x, layout$columns$x, args[1L]),
-               y = part_sample(table$y, layout$columns$y, args[2L]), response = table$y))
+               y = part_sample(table$y, layout$columns$y, args[2L]), response = table$y,
+               relations = read_relations(table$cluster, table$time, length(part$weights))))
 }
 
 # In the stream's columns once those are known, and until then with each factor's `declared` levels.
@@ -59,13 +62,17 @@ table_samples <- function(part) {
 
 take_table <- function(part, rows, layout) {
   list(x = rows_of(part$x, rows), y = rows_of(part$y, rows),
-       response = select_user_rows(part$response, rows))
+       response = select_user_rows(part$response, rows),
+       relations = relations_at(part$relations, rows))
 }
 
 pool_tables <- function(parts) {
   field <- function(name) lapply(parts, `[[`, name)
   y <- pool_samples(field("y"))
   list(x = pool_samples(field("x")), y = y, weights = unlist(field("weights")),
+       relations = lapply(c(cluster = "cluster", time = "time"), function(name) {
+         unlist(lapply(field("relations"), `[[`, name))
+       }),
        response = with_all_levels(bind_user_rows(field("response")), y$columns))
 }
 

@@ -16,7 +16,9 @@ tune_bandwidths <- function(requested, x, problem, settings) {
   if (length(blocks) == 0L) {
     return(list(kernel = start, determined = 0))
   }
-  search <- bandwidth_search(start, free, x, blocks, settings)
+  # Inputs that vary within clusters are known from all the rows, and others from the clusters.
+  most <- problem$count / sqrt(problem$rows()$design_effect)
+  search <- bandwidth_search(start, free, x, blocks, settings, most)
   count <- length(search$leaf_of)
   if (shows_progress(settings$control)) cli::cli_progress_bar("Choosing bandwidths")
   caller <- environment()
@@ -38,6 +40,7 @@ tune_bandwidths <- function(requested, x, problem, settings) {
   if (problem$count > 2L * all_tuning_rows) {
     tuned <- narrow_for_size(tuned, free, x, problem, settings)
   }
+  if (!is.null(problem[["clocks"]])) tuned <- widen_clocks(tuned, free, x, problem, settings)
   # Under a normal penalty, a parameter's square in its units tells how far the data determine it.
   determined <- min(length(free) + sum(pmin((parts$own / search$own_sd)^2, 2)), search$varying)
   c(tuned, list(determined = determined))
@@ -55,7 +58,7 @@ remember_last <- function(compute) {
 }
 
 # Disjoint subsamples, each evenly spread from the centre of the data outwards, with the `targets`
-# of some `groups`. Copies of a row count once, with their joint weight.
+# of some `groups`. Copies of a row count once, with their joint weight. Clusters end at `lasts`.
 tuning_blocks <- function(x, problem, center) {
   weights <- problem$rows()$left_out
   distinct <- which(is_first(problem$rows()$group))
@@ -71,10 +74,16 @@ tuning_blocks <- function(x, problem, center) {
     sizes <- column_spreads(x)$sizes + problem$sizes()
     distinct <- distinct[rows_by_size(sizes[distinct], floor(used))]
   }
-  varying_blocks(unname(split(distinct, seq_along(distinct) %% count)), function(rows) {
+  subsamples <- unname(split(distinct, seq_along(distinct) %% count))
+  cluster <- problem$rows()$cluster
+  if (!is.null(cluster)) {
+    subsamples <- Filter(function(rows) length(unique(cluster[rows])) > 2L, subsamples)
+    subsamples <- lapply(subsamples, function(rows) rows[order(cluster[rows])])
+  }
+  varying_blocks(subsamples, function(rows) {
     # A distance that overflows has no slope.
     list(x = clamp(x$values[rows, , drop = FALSE], c(-1e150, 1e150)), center = center,
-         shares = weights[rows],
+         shares = weights[rows], lasts = which(!duplicated(cluster[rows], fromLast = TRUE)),
          weights = weights[rows] / mean(weights[distinct]),
          targets = lapply(problem$targets(), function(targets) targets(rows)))
   })
@@ -96,12 +105,12 @@ varying_blocks <- function(subsamples, make) {
 }
 
 # The function that tune_bandwidths() minimises. `search` holds all that stays fixed meanwhile.
-bandwidth_search <- function(start, free, x, blocks, settings) {
+bandwidth_search <- function(start, free, x, blocks, settings, most_rows = Inf) {
   bandwidths <- lapply(kernel_leaves(start)[free], `[[`, "bandwidth")
   origin <- if (settings$center) origin_in(start, x$values)
   program <- compile_kernel(start, x$columns, origin)
   weights <- unlist(lapply(blocks, `[[`, "weights"))
-  rows <- sum(weights)^2 / sum(weights^2)
+  rows <- min(sum(weights)^2 / sum(weights^2), most_rows)
   list(
     start = start, free = free, columns = x$columns, origin = origin, blocks = blocks, rows = rows,
     lambda = settings$lambda,
@@ -179,7 +188,7 @@ log_risks <- function(search, ridges, program) {
         floor + search$lambda / block$shares
       }
       list(targets = targets, ridge = clamp(ridge, c(floor / 100, 1e12 * search$size)),
-           weights = block$weights, center = block$center)
+           weights = block$weights, center = block$center, lasts = block$lasts)
     }, block$targets, ridges[block$groups])
     total[, block$groups] <- total[, block$groups] +
       .Call(C_loo_gradient, program, search$steps, block$x, problems, search$scratch)

@@ -1,10 +1,12 @@
 # Compares nominal, reported and held-out scores of cme() on problems drawn at random. It measures
 # the kembed that is first in R_LIBS, and installs nothing. From the repository's root:
 #
-#   Rscript bench/calibration.R [FIRST_SEED] [COUNT] [MAX_ROWS] [OUT.rds]
+#   Rscript bench/calibration.R [--related] [FIRST_SEED] [COUNT] [MAX_ROWS] [OUT.rds]
 #
 # The defaults are 1, 300 and 300000. OUT.rds gets a data frame with a row for each problem, and is
-# rewritten after each one. random_problem(SEED, MAX_ROWS) draws any of them again.
+# rewritten after each one. random_problem(SEED, MAX_ROWS) draws any of them again. With
+# --related the rows are in clusters, replicated or drifting in time, which half of the fits are
+# told; new data then come from new clusters or later times.
 source("tests/testthat/helper-problems.R")
 
 nominal <- c(`50` = 0.5, `90` = 0.9, `95` = 0.95)
@@ -73,7 +75,17 @@ score_numbers <- function(fit, problem, reported, rows) {
     plain_99 = mean(y <= quantile_at(0.99)), pit_99 = mean(below(0.99)),
     compare_score("crps", reported$crps, crps, rows),
     compare_score("log", reported$log_score, -log(likelihood), rows),
-    zeros = sum(is.na(likelihood) | likelihood <= 0), rmse = rmse(means), rmse_raw = rmse(raw))
+    zeros = sum(is.na(likelihood) | likelihood <= 0), rmse = rmse(means), rmse_raw = rmse(raw),
+    to_forest = if (problem$about$relation != "none") beside_forest(problem, means))
+}
+
+# The RMSE over that of ranger's forest.
+beside_forest <- function(problem, means) {
+  train <- problem$train[setdiff(names(problem$train), c("w", "unit"))]
+  forest <- ranger::ranger(y ~ ., utils::head(train, 20000L), num.trees = 200L, num.threads = 1L,
+                           respect.unordered.factors = "order", seed = 1L, verbose = FALSE)
+  y <- problem$test$y
+  sqrt(mean((y - means)^2) / mean((y - stats::predict(forest, problem$test)$predictions)^2))
 }
 
 score_classes <- function(fit, problem, reported, rows) {
@@ -89,11 +101,11 @@ score_classes <- function(fit, problem, reported, rows) {
     zeros = sum(own <= 0), rmse = sqrt(mean((estimate - problem$mean[, levels(y)])^2)))
 }
 
-measure_problem <- function(seed, max_rows) {
-  problem <- random_problem(seed, max_rows)
+measure_problem <- function(seed, max_rows, related) {
+  problem <- random_problem(seed, max_rows, related)
   weights <- problem$train[["w"]]
   efficiency <- if (is.null(weights)) 1 else mean(weights)^2 / mean(weights^2)
-  rows <- efficiency * min(problem$about$rows, max_scored_rows)
+  rows <- efficiency * min(problem$about$units, max_scored_rows)
   score <- if (problem$about$kind == "classes") score_classes else score_numbers
   warned <- character()
   note <- function(warning) {
@@ -123,12 +135,13 @@ fifths <- function(table) as.matrix(table[paste0("fifth_", 1:5)])
 agreement <- function(name, z) prefixed(name, c(z = stats::median(z), ok = mean(abs(z) <= 2)))
 
 print_groups <- function(title, table, summarise, by_kind = TRUE) {
-  sizes <- cut(table$rows, c(0, 99, 199, 255, 999, 2000, 10000, Inf),
+  sizes <- cut(table$units, c(0, 99, 199, 255, 999, 2000, 10000, Inf),
                c("30-99", "100-199", "200-255", "256-999", "1,000-2,000", "to 10,000", "larger"))
   traits <- list(`noise < 0.05` = table$noise < 0.05, `pure noise` = table$noise == Inf,
                  `columns > 15` = table$columns > 15, weights = table$weights != "none",
                  shards = table$shards > 0, `lambda given` = table$given, all = TRUE)
   groups <- c(split(table, sizes), if (by_kind) split(table, table$kind),
+              split(table, paste0(table$relation, ifelse(table$declared, ", told", ""))),
               lapply(traits, function(has) table[has, ]))
   cat("\n", title, "\n", sep = "")
   print(round(do.call(rbind, lapply(Filter(nrow, groups), function(group) {
@@ -140,7 +153,8 @@ print_worst <- function(title, table, badness, fields) {
   worst <- table[utils::head(order(badness, decreasing = TRUE, na.last = NA), 5L), ]
   if (nrow(worst) > 0L) {
     cat("\n", title, "\n", sep = "")
-    shown <- c("seed", "rows", "columns", "kind", "noise", "rough", "weights", "shards", "given")
+    shown <- c("seed", "rows", "columns", "kind", "noise", "rough", "weights", "shards", "given",
+               if (any(table$relation != "none")) c("relation", "units", "declared"))
     print(worst[c(shown, fields)], digits = 3L, row.names = FALSE)
   }
 }
@@ -161,9 +175,10 @@ report_numbers <- function(table) {
       crps_ratio = stats::median(group$crps_reported / group$crps_held),
       with_zeros = sum(group$zeros > 0), rmse = stats::median(group$rmse),
       rmse_to_raw = exp(mean(log(group$rmse / group$rmse_raw), na.rm = TRUE)),
+      to_forest = if (!is.null(group$to_forest)) exp(mean(log(group$to_forest))),
       seconds = mean(group$seconds))
   })
-  large <- table[table$rows >= 200L, ]
+  large <- table[table$units >= 200L, ]
   print_worst("Lowest coverage from 200 rows", large, -large$plain_90,
               c("plain_90", "pit_90_held", "pit_90_reported"))
   print_worst("Highest coverage from 200 rows", large, large$pit_90_held,
@@ -210,9 +225,9 @@ report_targets <- function(table, numbers, classes) {
     agrees("accuracy", classes$accuracy_z)
     agrees("Brier score", classes$brier_z)
   }
-  large <- numbers[numbers$rows >= 200L, ]
+  large <- numbers[numbers$units >= 200L, ]
   if (nrow(large) > 0L) {
-    cat("and over the", nrow(large), "with a numeric response and 200 rows or more\n")
+    cat("and over the", nrow(large), "with a numeric response and 200 rows, clusters or times or more\n")
     target("share with 90% coverage in 0.85-0.96, at least 0.97", mean(on_target(large)), 0.97)
     target("least 90% coverage, at least 0.80", min(large$plain_90), 0.8)
     by_fifth <- colMeans(fifths(large))
@@ -244,6 +259,8 @@ report_calibration <- function(table) {
 }
 
 arguments <- commandArgs(trailingOnly = TRUE)
+related <- "--related" %in% arguments
+arguments <- arguments[arguments != "--related"]
 settings <- c(first = 1, count = 300, max_rows = 300000)
 given <- utils::head(seq_along(arguments), 3L)
 settings[given] <- as.double(arguments[given])
@@ -253,7 +270,7 @@ options(width = 160L)
 cat("kembed from", dirname(getNamespaceInfo(loadNamespace("kembed"), "path")), "\n")
 results <- list()
 for (seed in as.integer(settings[["first"]]) - 1L + seq_len(settings[["count"]])) {
-  results <- c(results, list(measure_problem(seed, settings[["max_rows"]])))
+  results <- c(results, list(measure_problem(seed, settings[["max_rows"]], related)))
   if (length(arguments) > 3L) saveRDS(stack_results(results), arguments[4L])
   if (length(results) %% 25L == 0L) message(length(results), " problems done")
 }

@@ -63,24 +63,15 @@ static void solve_transposed(matrix precision, const_matrix values, matrix produ
   transpose_matrix(read_only(product), out);
 }
 
-status loo_sensitivity(const_matrix gram, const ridge_problem *problem, double *risk,
-                       double *const work[3]) {
-  const ptrdiff_t n = gram.rows, outputs = problem->targets.cols;
-  const status result = residual_precision(gram, problem, work);
-  if (result != STATUS_OK) {
-    return result;
-  }
-  host_poll_interrupt();
-  const matrix precision = padded_square(work[0], n), sensitivity = padded_square(work[1], n);
-  const matrix product = alloc_matrix(n, outputs), pulls = alloc_matrix(n, outputs);
-  const matrix solved = alloc_matrix(2 * outputs, n);
-  double *weights = alloc_doubles(max_size(n, 2 * outputs));
-  solve_transposed(precision, problem->targets, product, submatrix(solved, 0, 0, outputs, n));
-  *risk = 0;
-  for (ptrdiff_t i = 0; i < n; i++) {
+/* These two add to `risk`, and to `sensitivity` the term of dP = -P dK P that comes from the
+ * diagonal of P. `solved` is the transpose of P Z. `pulls` becomes half the risk's slope in P Z. */
+static void leave_rows_out(matrix precision, const ridge_problem *problem, matrix solved,
+                           matrix pulls, double *risk, matrix sensitivity, double *work) {
+  double *weights = alloc_doubles(pulls.rows);
+  for (ptrdiff_t i = 0; i < pulls.rows; i++) {
     const double diagonal = column_of(precision, i)[i];
     double loss = 0;
-    for (ptrdiff_t j = 0; j < outputs; j++) {
+    for (ptrdiff_t j = 0; j < pulls.cols; j++) {
       const double residual = column_of(solved, i)[j] / diagonal;
       loss += problem->weights[i] * residual * residual;
       column_of(pulls, j)[i] = problem->weights[i] * residual / diagonal;
@@ -88,15 +79,88 @@ status loo_sensitivity(const_matrix gram, const ridge_problem *problem, double *
     *risk += loss;
     weights[i] = 2 * loss / fabs(diagonal);
   }
-  /* With dP = -P dK P: one term from the diagonal of P, and one from the numerators P Z. */
+  add_weighted_squares(read_only(precision), weights, 0, sensitivity, work);
+}
+
+static void solve_factored(matrix upper, matrix values) {
+  solve_left(read_only(upper), TRANSPOSED, values);
+  solve_left(read_only(upper), AS_IS, values);
+}
+
+/* out = a b' + b a' */
+static void symmetric_outer(matrix a, matrix b, matrix out) {
+  fill_zero(out);
+  for (ptrdiff_t j = 0; j < a.cols; j++) {
+    const double *left = column_of(a, j), *right = column_of(b, j);
+    for (ptrdiff_t k = 0; k < out.cols; k++) {
+      SIMD_LOOP
+      for (ptrdiff_t i = 0; i < out.rows; i++) {
+        column_of(out, k)[i] += left[i] * right[k] + right[i] * left[k];
+      }
+    }
+  }
+}
+
+/* A cluster's residuals are its rows of P Z, solved by its diagonal block of P. */
+static status leave_clusters_out(matrix precision, const ridge_problem *problem, matrix solved,
+                                 matrix pulls, double *risk, matrix sensitivity, double *work) {
+  const ptrdiff_t n = pulls.rows, outputs = pulls.cols;
+  const matrix residuals = alloc_matrix(n, outputs), scaled = padded_square(work, n);
+  transpose_matrix(read_only(solved), residuals);
+  fill_zero(scaled);
+  for (ptrdiff_t c = 0, first = 0; c < problem->clusters; first = problem->lasts[c++] + 1) {
+    const ptrdiff_t count = problem->lasts[c] + 1 - first;
+    const matrix square = alloc_matrix(count, count);
+    const matrix own = submatrix(residuals, first, 0, count, outputs);
+    const matrix pull = submatrix(pulls, first, 0, count, outputs);
+    copy_matrix(read_only(submatrix(precision, first, first, count, count)), square);
+    const status result = cholesky(square);
+    if (result != STATUS_OK) {
+      return result;
+    }
+    solve_factored(square, own);
+    for (ptrdiff_t j = 0; j < outputs; j++) {
+      for (ptrdiff_t i = 0; i < count; i++) {
+        column_of(pull, j)[i] = problem->weights[first + i] * column_of(own, j)[i];
+        *risk += column_of(pull, j)[i] * column_of(own, j)[i];
+      }
+    }
+    solve_factored(square, pull);
+    symmetric_outer(pull, own, square);
+    active_tile_ops()->multiply(read_only(submatrix(precision, 0, first, n, count)),
+                                read_only(square), submatrix(scaled, 0, first, n, count));
+  }
+  active_tile_ops()->multiply(read_only(scaled), read_only(precision), sensitivity);
+  return STATUS_OK;
+}
+
+status loo_sensitivity(const_matrix gram, const ridge_problem *problem, double *risk,
+                       double *const work[3]) {
+  const ptrdiff_t n = gram.rows, outputs = problem->targets.cols;
+  status result = residual_precision(gram, problem, work);
+  if (result != STATUS_OK) {
+    return result;
+  }
+  host_poll_interrupt();
+  const matrix precision = padded_square(work[0], n), sensitivity = padded_square(work[1], n);
+  const matrix product = alloc_matrix(n, outputs), pulls = alloc_matrix(n, outputs);
+  const matrix both = alloc_matrix(2 * outputs, n), solved = submatrix(both, 0, 0, outputs, n);
+  solve_transposed(precision, problem->targets, product, solved);
+  *risk = 0;
   fill_zero(sensitivity);
-  add_weighted_squares(read_only(precision), weights, 0, sensitivity, work[2]);
-  solve_transposed(precision, read_only(pulls), product, submatrix(solved, outputs, 0, outputs, n));
+  if (problem->clusters == 0) {
+    leave_rows_out(precision, problem, solved, pulls, risk, sensitivity, work[2]);
+  } else {
+    result = leave_clusters_out(precision, problem, solved, pulls, risk, sensitivity, work[2]);
+  }
+  /* The other term comes from the numerators P Z. */
+  solve_transposed(precision, read_only(pulls), product, submatrix(both, outputs, 0, outputs, n));
+  double *weights = alloc_doubles(2 * outputs);
   for (ptrdiff_t j = 0; j < 2 * outputs; j++) {
     weights[j] = -1;
   }
-  add_weighted_squares(read_only(solved), weights, outputs, sensitivity, work[2]);
-  return isfinite(*risk) ? STATUS_OK : STATUS_NOT_FINITE;
+  add_weighted_squares(read_only(both), weights, outputs, sensitivity, work[2]);
+  return isfinite(*risk) ? result : STATUS_NOT_FINITE;
 }
 
 /* The Gram matrix with one leaf's metric `measured` already, and multiplied by `factor`. */

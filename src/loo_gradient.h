@@ -12,6 +12,8 @@ typedef struct {
   const double *ridge;   /* [n] */
   const double *weights; /* [n] */
   bool centred;          /* is there an unpenalised intercept? */
+  const int *lasts;      /* [clusters]: the last row of each run that leaves together */
+  ptrdiff_t clusters;    /* 0 if each row leaves alone */
 } ridge_problem;
 
 /* gram: its upper triangle. work: work matrices, as in square_sums.h. The upper triangle of the

@@ -66,10 +66,18 @@ SEXP r_loo_risks(SEXP rows, SEXP filtered) {
  * leaf in `motions`, one after another. */
 static void solve_problem(SEXP value, const_matrix gram, const leaf_motion *motions, int leaves,
                           double *const work[3], double *out) {
+  SEXP lasts = list_field(value, "lasts");
   const ridge_problem problem = {.targets = matrix_field(value, "targets", gram.rows, ANY_SIZE),
                                  .ridge = doubles_field(value, "ridge", gram.rows),
                                  .weights = doubles_field(value, "weights", gram.rows),
-                                 .centred = flag_field(value, "center")};
+                                 .centred = flag_field(value, "center"),
+                                 .lasts = index_arg(lasts, gram.rows, "lasts"),
+                                 .clusters = Rf_xlength(lasts)};
+  for (ptrdiff_t c = 0; c < problem.clusters; c++) {
+    if (problem.lasts[c] >= (c + 1 < problem.clusters ? problem.lasts[c + 1] : gram.rows)) {
+      raise_malformed("lasts");
+    }
+  }
   raise_unless_ok(loo_sensitivity(gram, &problem, out, work));
   const matrix sensitivity = padded_square(work[1], gram.rows);
   out[1] = 0;

@@ -132,19 +132,46 @@ problem_response <- function(kind, signal, noise, rows) {
   )
 }
 
+# How `rows` training rows and the `n - rows` fresh ones belong together: in clusters that share
+# some inputs, as replicates that share all, or in time. Returns the `inputs` so changed, each row's
+# `unit`, and an `effect` of variance 1 that the units share. Each fresh row has a unit of its own,
+# or a future of its own over the next tenth of the time.
+problem_relations <- function(inputs, rows, about) {
+  fresh <- nrow(inputs$data) - rows
+  unit <- sort(sample.int(about$units, rows, TRUE, stats::rgamma(about$units, 4)))
+  effect <- stats::rnorm(about$units)
+  if (about$relation == "drift") {
+    memory <- exp(-1 / log_uniform(0.5, about$units / 5))
+    effect <- stats::filter(sqrt(1 - memory^2) * effect, memory, "recursive", init = effect[1L])
+    ahead <- sample.int(ceiling(about$units / 10), fresh, TRUE)
+    future <- memory^ahead * effect[about$units] + sqrt(1 - memory^(2 * ahead)) * stats::rnorm(fresh)
+    unit <- c(unit, about$units + ahead)
+    if (!about$declared || stats::runif(1L) < 0.5) inputs$data$week <- unit
+    return(list(inputs = inputs, unit = unit, effect = c(effect[unit[seq_len(rows)]], future)))
+  }
+  unit <- c(unit, about$units + seq_len(fresh))
+  shared <- about$relation == "replicates" | stats::runif(about$columns) < 0.5
+  for (j in which(shared)) {
+    inputs$data[[j]] <- inputs$data[[j]][match(unit, unit)]
+    inputs$scores[[j]] <- inputs$scores[[j]][match(unit, unit)]
+  }
+  list(inputs = inputs, unit = unit, effect = c(effect, stats::rnorm(fresh))[unit])
+}
+
 # With `given`, the fit is repeated with the kernel and lambda that tuning chose.
 problem_fitter <- function(train, about) {
-  formula <- stats::reformulate(setdiff(names(train), c("y", "w")), "y", env = baseenv())
+  formula <- stats::reformulate(setdiff(names(train), c("y", "w", "unit")), "y", env = baseenv())
   data <- train
   if (about$shards > 0L) {
     parts <- split(train, cut(seq_len(nrow(train)), about$shards))
     data <- kembed::shards(unname(parts), identity)
   }
   fit_with <- function(...) {
-    if (about$weights == "none") {
-      return(kembed::cme(formula, data, ...))
-    }
-    do.call(kembed::cme, list(formula, quote(data), weights = quote(w), ...))
+    columns <- c(weights = if (about$weights != "none") quote(w),
+                 if (about$declared) {
+                   stats::setNames(alist(unit), if (about$relation == "drift") "time" else "cluster")
+                 })
+    do.call(kembed::cme, c(list(formula, quote(data), ...), columns))
   }
   function(...) {
     fit <- fit_with(...)
@@ -155,14 +182,14 @@ problem_fitter <- function(train, about) {
   }
 }
 
-# Returns a list of
+# With `related`, the rows are not independent; see problem_relations(). Returns a list of
 # - `about`, a data frame of one row, and `description`, the same as a string;
 # - `train`, with the response `y` and any weights `w`, which are independent of the rest;
 # - `fit(...)`, which fits to it;
 # - `test`, up to 4,000 fresh rows: those with a level or class that `train` lacks are dropped;
 # - `mean`, their true means, or a matrix of class probabilities;
 # - `mass`, whether each of their responses is a value that a fit must give a point mass.
-random_problem <- function(seed, max_rows = 300000) {
+random_problem <- function(seed, max_rows = 300000, related = FALSE) {
   stopifnot(max_rows >= 30)
   withr::local_preserve_seed()
   set.seed(seed)
@@ -178,11 +205,23 @@ random_problem <- function(seed, max_rows = 300000) {
     rough = stats::runif(1L) < 0.35,
     weights = sample(c("none", "whole", "real"), 1L, prob = c(8, 1, 1)),
     shards = if (stats::runif(1L) < if (rows > 10000) 0.5 else 0.06) sample(2:6, 1L) else 0L,
-    given = stats::runif(1L) < 0.1
+    given = stats::runif(1L) < 0.1, relation = "none", units = rows, declared = FALSE
   )
 
   inputs <- problem_inputs(rows + 4000L, columns, max_levels = min(rows / 10, 40))
   signal <- function() problem_signal(inputs$scores[seq_len(about$useful)], about$rough)
+  if (related) {
+    about[c("relation", "units", "declared")] <- list(
+      sample(c("clusters", "replicates", "drift"), 1L, prob = c(2, 1, 2)),
+      max(round(rows / log_uniform(2, 20)), 12), stats::runif(1L) < 0.5
+    )
+    relations <- problem_relations(inputs, rows, about)
+    inputs <- relations$inputs
+    inputs$data$unit <- relations$unit
+    share <- stats::runif(1L, 0.05, 0.6)
+    own <- signal
+    signal <- function() sqrt(1 - share) * own() + sqrt(share) * relations$effect
+  }
   response <- problem_response(kind, signal, noise, rows)
   data <- cbind(y = response$y, inputs$data)
   train <- droplevels(data[seq_len(rows), ])

@@ -1,0 +1,96 @@
+# Tuning for rows that are related, whether the user says so or their inputs show it.
+
+# As choose_cme(), with the `part` and `problem` that it was made on. If the rows turn out to be in
+# `groups`, it is made for new groups, and the choice for independent rows is kept as `familiar`.
+choose_for_rows <- function(part, settings, needs_lambda = TRUE) {
+  # Folds of related rows are formed in memory, so a stream's sample stands for it.
+  if (is_related(part)) part[c("stream", "positions")] <- NULL
+  problem <- cme_problem(part, settings)
+  choice <- c(choose_cme(part, problem, settings, needs_lambda), list(part = part, problem = problem))
+  looks <- settings$finds[["cluster"]] && !is_related(part) && !is.null(choice$path)
+  groups <- if (looks) telling_groups(choice)
+  if (is.null(groups)) {
+    return(choice)
+  }
+  part$relations <- list(cluster = group_labels(part$x, groups), time = NULL)
+  c(choose_for_rows(part, settings, needs_lambda), list(groups = groups, familiar = choice))
+}
+
+# The predictive distribution of such a choice. Its `groups` get their `count`; and, if a new row
+# can be one of theirs, the `keys` that say so and the `familiar` distribution for it.
+calibrate_choice <- function(choice, settings) {
+  part <- choice$part
+  groups <- choice[["groups"]]
+  if (!is.null(groups)) {
+    is_key <- is_first(part$relations$cluster)
+    groups$count <- sum(is_key)
+    if (groups$recurs) {
+      groups$keys <- part$x$values[is_key, groups$columns, drop = FALSE]
+      groups$familiar <- calibrate_choice(choice$familiar, settings)
+    }
+  }
+  c(fit_predictive(part, choice, settings), list(groups = groups))
+}
+
+# Leaving out a whole group must raise the squared errors by this factor. Below it, 90% intervals
+# still cover over 88%.
+min_group_effect <- 1.1
+max_group_rows <- 1500L
+# A few rows that share every input, and give each other away by this factor, are one measurement.
+copy_effect <- 10
+max_copies <- 10L
+
+# The grouping whose rows give each other away most, if any does; else NULL. It `recurs` if a new
+# row may belong to one of its groups.
+telling_groups <- function(choice) {
+  rows <- choice$path$rows
+  candidates <- if (!rows$is_table) candidate_groups(choice$part$x)
+  if (length(candidates) == 0L) {
+    return(NULL)
+  }
+  targets <- choice$problem$targets()[[1L]]
+  tuned <- tune_regressions(choice$path, list(targets))[[1L]]
+  effects <- vapply(candidates, function(groups) {
+    clusters <- split(seq_len(rows$count), group_labels(choice$part$x, groups))
+    # Copies leave together already.
+    group_effect(tuned, targets, Filter(function(own) any(rows$group[own] != own[1L]), clusters))
+  }, 0)
+  if (max(effects) <= log(min_group_effect)) {
+    return(NULL)
+  }
+  groups <- candidates[[which.max(effects)]]
+  x <- choice$part$x
+  is_copy <- length(groups$columns) == ncol(x$values) && max(effects) > log(copy_effect) &&
+    rows$count <= max_copies * sum(is_first(group_labels(x, groups)))
+  c(groups, list(recurs = groups$radius == 0 && !is_copy))
+}
+
+# The mean log of that factor over some of the `clusters`, less two standard errors.
+group_effect <- function(tuned, targets, clusters) {
+  if (length(clusters) < min_groups) {
+    return(-Inf)
+  }
+  regression <- tuned$regression
+  design <- regression$design
+  wanted <- clamp(max_group_rows %/% mean(lengths(clusters)), c(2L * min_groups, 200L))
+  clusters <- clusters[rows_by_size(vapply(clusters, function(own) sum(design$points[own[1L], ]), 0),
+                                    wanted)]
+  # Some rows of a large cluster stand for it.
+  taken <- lapply(clusters, function(own) own[spread_rows(length(own), 200L)])
+  rows <- unlist(taken)
+  weights <- design$weights
+  weights[rows] <- weights[rows] * rep(lengths(clusters) / lengths(taken), lengths(taken))
+  own <- targets(rows) - evaluate_expansion(tuned$expansion, design_points(design, rows))
+  residuals <- matrix(0, length(weights), ncol(own))
+  residuals[rows, ] <- own
+  errors <- function(values) rowsum(rowSums(values^2), rep(seq_along(taken), lengths(taken))) + 1e-30
+  factors <- log(errors(cluster_residuals(regression, residuals, taken, weights)[rows, , drop = FALSE]) /
+                   errors(own / pmax(1 - leverages(regression, rows), 1e-9)))
+  mean(factors) - 2 * stats::sd(factors) / sqrt(length(factors))
+}
+
+# The clusters of the rows that a fit holds, declared or found; or NULL.
+fit_clusters <- function(fit, model = fit[["predictive"]]) {
+  fit$relations$cluster %||% optional(function(groups) group_labels(training_inputs(fit), groups),
+                                      model[["groups"]])
+}

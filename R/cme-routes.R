@@ -1,0 +1,101 @@
+# Each new row is predicted by a distribution that was validated on rows as new as it is. Its route
+# is a row of numbers: is its group `familiar`; the column on which it is `later` than the data, or
+# 0; and for each input, is its level new? A route of zeros is that of the fit's own distribution.
+
+# A prediction for each response column.
+predictions_at <- function(fit, values, exposure) {
+  main <- predictive(fit)
+  lateness <- later_shares(fit, values)
+  is_new <- values == 0 & down_columns(is_factor_column(fit$columns), values)
+  routes <- cbind(is_familiar(main$groups, values) & rowSums(is_new) == 0, 0, is_new)
+  predict_by <- function(model, rows) {
+    own <- values[rows, , drop = FALSE]
+    own[is_new[rows, , drop = FALSE]] <- 1
+    lapply(model$distributions, predict_distribution, new_site(model$path, own, exposure[rows]))
+  }
+  if (!any(routes != 0, lateness$share > 0)) {
+    return(predict_by(main, seq_len(nrow(values))))
+  }
+  routes <- rbind(routes, replace(routes, col(routes) == 2L, lateness$column))
+  shares <- c(1 - lateness$share, lateness$share)
+  used <- which(shares > 0)
+  legs <- lapply(split(used, row_labels(routes[used, , drop = FALSE])), function(legs) {
+    rows <- (legs - 1L) %% nrow(values) + 1L
+    list(rows = rows, shares = shares[legs],
+         predictions = predict_by(route_model(fit, routes[legs[1L], ]), rows))
+  })
+  lapply(seq_along(main$distributions), average_legs, legs, main, nrow(values))
+}
+
+# The weighted mean of the probabilities, or of the quantiles at the `main` model's scores.
+average_legs <- function(column, legs, main, count) {
+  distribution <- main$distributions[[column]]
+  total <- Reduce(function(total, leg) {
+    own <- leg$predictions[[column]]
+    if (!is.matrix(own)) {
+      own <- cbind(own$error_share, interpolate(own$scores, own$nodes, distribution$calibration))
+    }
+    total <- total %||% matrix(0, count, ncol(own))
+    total[leg$rows, ] <- total[leg$rows, ] + leg$shares * own
+    total
+  }, legs, NULL)
+  if (is.null(distribution$support)) {
+    return(total)
+  }
+  calibrated(distribution, list(nodes = t(total[, -1L, drop = FALSE]), error_share = total[, 1L]))
+}
+
+is_familiar <- function(groups, values) {
+  keys <- groups[["keys"]]
+  if (is.null(keys)) {
+    return(logical(nrow(values)))
+  }
+  labels <- row_labels(rbind(keys, values[, groups$columns, drop = FALSE]))
+  labels[-seq_len(nrow(keys))] <= nrow(keys)
+}
+
+# The inputs that may count time, among these, unless the user has said what does.
+time_like_inputs <- function(fit, columns = fit$range$columns) {
+  if (fit$request$finds[["time"]] && is.null(fit$relations$time)) {
+    Filter(function(column) is_time_like(training_inputs(fit), column), columns)
+  }
+}
+
+# How far each row has become a forecast, as a `share`, and along which `column`. What the fit knows
+# of time lasts for a fraction of its bandwidth, and at most for as long as one fold of a forecast.
+later_shares <- function(fit, values) {
+  range <- fit$range
+  beyond <- shift_columns(values[, range$columns, drop = FALSE], -range$max)
+  clocks <- match(time_like_inputs(fit, range$columns[colSums(beyond > 0) > 0]), range$columns)
+  if (length(clocks) == 0L) {
+    return(list(share = numeric(nrow(values)), column = 0))
+  }
+  bandwidths <- bandwidth_table(fit)
+  onsets <- vapply(clocks, function(j) {
+    min(bandwidths$bandwidth[bandwidths$column == fit$labels$x[range$columns[j]]] / 4,
+        (range$max[j] - range$min[j]) / related_folds$alone[["time"]])
+  }, 0)
+  shares <- scale_columns(beyond[, clocks, drop = FALSE], 1 / onsets)
+  best <- max.col(shares, "first")
+  list(share = clamp(shares[cbind(seq_along(best), best)], 0:1), column = range$columns[clocks[best]])
+}
+
+route_model <- function(fit, route) {
+  if (any(route[-1L] != 0)) {
+    return(recall(fit, route, fit_route(fit, route[1L] != 0, route[2L], which(route[-(1:2)] != 0))))
+  }
+  if (route[1L] != 0) predictive(fit)$groups$familiar else predictive(fit)
+}
+
+# A factor whose level is new says nothing, and its levels are held out whole.
+fit_route <- function(fit, is_familiar, later, factors) {
+  part <- held_part(fit)
+  if (!is_familiar) part$relations$cluster <- fit_clusters(fit, predictive(fit))
+  if (later > 0) part$relations$time <- part$x$values[, later]
+  counts <- lengths(part$x$columns$levels[factors])
+  if (max(counts, 0L) > 1L) part$relations$cluster <- part$x$values[, factors[which.max(counts)]]
+  part$x$values[, factors] <- 1
+  settings <- late_settings(fit)
+  settings$finds[] <- FALSE
+  calibrate_choice(choose_for_rows(part, settings, needs_lambda = FALSE), settings)
+}
