@@ -4,7 +4,8 @@ fit_cme_frame <- function(model, settings) {
   stems <- c("x", names(frame)[1L])
   weights <- stats::model.weights(frame)
   inputs <- frame[model$recipe$inputs]
-  if (is_large_table(inputs, frame[[1L]], settings$control) && !has_offset(model$recipe)) {
+  can_stream <- !has_offset(model$recipe) && !model$recipe$imputes
+  if (can_stream && is_large_table(inputs, frame[[1L]], settings$control)) {
     data <- list(x = inputs, y = frame[[1L]], weights = weights, args = c("data", stems[2L]),
                  cluster = frame[["(cluster)"]], time = frame[["(time)"]], drops = model$is_marked)
     fit <- fit_cme_stream(table_stream(data, settings$control, model$recipe), settings, stems,
@@ -31,6 +32,8 @@ fit_cme <- function(part, settings, labels, arg) {
   force(settings)
   if (!is_streamed(part)) part <- usable_rows(part, settings$min_rows, arg)
   check_response(part, settings$scale)
+  count <- part[["stream"]]$count %||% nrow(part$x$values)
+  if (is.null(settings$kernel_x)) check_no_identifiers(part$x, arg, count)
   part$weights <- as_weights(part$weights, nrow(part$x$values))
   kernel_y <- output_kernel(part, settings)
   compile_kernel(kernel_y, part$y$columns) # A kernel that does not suit the outputs fails now.

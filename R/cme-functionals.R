@@ -1,19 +1,20 @@
 #' @rdname expected_value
 #' @export
 expected_value.kembed_cme <- function(object, f, # nolint: object_name_linter. A method.
-                                      newdata = NULL, raw = NULL, ...) {
+                                      newdata = NULL, raw = NULL,
+                                      new_levels = c("error", "population"), ...) {
   object <- migrate(object)
   check_no_dots(...)
   raw <- uses_raw(object, raw)
   if (raw) object <- materialise_slices(check_cme(object))
   values <- function_values(f, object$response)
+  inputs <- read_inputs(object, newdata, new_levels)
   result <- if (raw) {
     check_by_row(f, object$response, object$design)
     targets <- centred_targets(values, object$design, partial(response_function, f))
-    at_inputs(read_inputs(object, newdata), evaluate_expansion,
-              regress(as_regression(object), targets))
+    at_inputs(inputs, evaluate_expansion, regress(as_regression(object), targets))
   } else {
-    expect_over(object, read_inputs(object, newdata), f, values)
+    expect_over(object, inputs, f, values)
   }
   shape_columns(result, colnames(values))
 }

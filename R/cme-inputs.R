@@ -2,17 +2,19 @@
 
 # The encoded inputs' `values` and any `exposure`, and for the training rows the `padding` that
 # na.exclude asks for.
-read_inputs <- function(fit, newdata) {
+read_inputs <- function(fit, newdata, new_levels = "error") {
+  new_levels <- check_choice(new_levels, "new_levels", c("error", "population"))
   if (is.null(newdata)) {
     return(list(values = materialise(fit, "A result")$design$points, exposure = fit$exposure,
                 padding = fit$padding))
   }
   inputs <- if (is.null(fit$recipe)) {
-    list(values = as_newdata(newdata, fit$columns))
+    list(values = as_newdata(newdata, fit$columns, new_levels))
   } else {
-    sample <- formula_newdata(newdata, fit$recipe)
-    list(values = conform_encoded(sample[c("values", "columns")], fit$columns, "newdata")$values,
-         exposure = sample$exposure)
+    sample <- formula_newdata(newdata, fit$recipe, new_levels)
+    # Rows of no weight may have taken levels with them.
+    extended <- conform_encoded(sample[c("values", "columns")], fit$columns, "newdata", TRUE)
+    list(values = known_levels(extended, fit$columns, new_levels), exposure = sample$exposure)
   }
   warn_outside(inputs$values, fit$range)
   inputs

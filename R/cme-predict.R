@@ -33,6 +33,9 @@
 #' @param se.fit Logical: also give the standard errors of the mean?
 #' @param raw Logical, or `NULL`: take the mean from the linear estimator? `NULL` is `TRUE` if the
 #'   fit's `lambda` or `rank` was given, or its response has both numbers and factors.
+#' @param new_levels String: what a factor's level that the training data lack gives. `"population"`
+#'   predicts a new member of the population of levels. The first such row takes about as long as
+#'   the fit did, which is then repeated without that factor, holding out whole levels.
 #' @param ... Unused; must be empty.
 #' @return One element or row for each row of `newdata`, `NA` where that has an `NA`:
 #'   * `"mean"`, `"variance"`: a numeric vector;
@@ -62,7 +65,7 @@ predict.kembed_cme <- function(object, newdata = NULL,
                                probs = c(0.05, 0.25, 0.5, 0.75, 0.95), at = NULL,
                                interval = c("none", "prediction", "confidence"), level = 0.95,
                                se.fit = FALSE, # nolint: object_name_linter. predict.lm()'s name.
-                               raw = NULL, ...) {
+                               raw = NULL, new_levels = c("error", "population"), ...) {
   object <- migrate(object)
   check_no_dots(...)
   is_factor <- !is.null(response_levels(object))
@@ -74,7 +77,7 @@ predict.kembed_cme <- function(object, newdata = NULL,
                                    se.fit = check_flag(se.fit, "se.fit")))
   raw <- uses_raw(object, raw)
   if (type == "weights") object <- materialise(check_cme(object), "Weights")
-  inputs <- read_inputs(object, newdata)
+  inputs <- read_inputs(object, newdata, new_levels)
   if (interval != "none" || se.fit) {
     return(predict_with_errors(object, inputs, raw, interval, check_level(level), se.fit))
   }

@@ -17,6 +17,7 @@
 #'   its own scores.
 #' @param y A [sample][kembed-package] of responses, where `newdata` does not hold them by name; or
 #'   `NULL`.
+#' @inheritParams predict.kembed_cme
 #' @return A data frame with the number of rows `n`, and their mean scores. It starts with the
 #'   values of `by`, and with `response` if there are several. Lower is better, but for accuracy and
 #'   coverage.
@@ -34,13 +35,14 @@
 #' new <- faithful[-odd, ]
 #' score_predictions(fit, new, by = new$waiting > 70)
 #' @export
-score_predictions <- function(object, newdata = NULL, by = NULL, y = NULL) {
+score_predictions <- function(object, newdata = NULL, by = NULL, y = NULL,
+                              new_levels = c("error", "population")) {
   object <- migrate(check_class(object, "object", "kembed_cme", "a fit from cme()"))
   if (is.null(newdata)) {
     if (!is.null(y)) abort("{.arg y} needs {.arg newdata}, the inputs that go with it.")
     return(held_out_scores(object, by))
   }
-  inputs <- read_inputs(object, newdata)
+  inputs <- read_inputs(object, newdata, new_levels)
   y <- conform_sample(y %||% response_in(newdata, object), object$y$columns, "y", allow_na = TRUE)
   check_same_rows(inputs, y)
   rows <- which(stats::complete.cases(inputs$values, inputs$exposure, y$values))

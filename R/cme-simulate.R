@@ -16,11 +16,12 @@
 #' draws <- simulate(fit, 1000, seed = 1, newdata = data.frame(waiting = 68))
 #' hist(unlist(draws), breaks = 30)
 #' @export
-simulate.kembed_cme <- function(object, nsim = 1, seed = NULL, newdata = NULL, ...) {
+simulate.kembed_cme <- function(object, nsim = 1, seed = NULL, newdata = NULL,
+                                new_levels = c("error", "population"), ...) {
   object <- migrate(object)
   check_no_dots(...)
   nsim <- check_count(nsim, "nsim")
-  inputs <- read_inputs(object, newdata)
+  inputs <- read_inputs(object, newdata, new_levels)
   check_result_size(object, inputs, nsim)
   draw <- if (is.null(response_levels(object))) draw_values else draw_classes
   with_simulation_seed(seed, as_simulations(draw(object, inputs, nsim)))

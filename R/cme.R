@@ -102,7 +102,7 @@ cme.formula <- function(formula, data = NULL, subset, weights,
     stream <- formula_stream(call, formula, data, parent.frame(), settings$control)
     fit_cme_stream(stream, settings, c("x", deparse1(formula[[2L]])), "data")
   } else {
-    fit_cme_frame(read_frame(call, formula, data, parent.frame()), settings)
+    fit_cme_frame(read_frame(call, formula, data, parent.frame(), can_impute = TRUE), settings)
   }
   with_call(fit, call)
 }

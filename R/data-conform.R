@@ -2,10 +2,12 @@
 # level that is new is an error, or with `extend` is added to the result's `columns`.
 conform_sample <- function(x, columns, arg, extend = FALSE, ...) {
   check_given(missing(x), arg)
+  x <- core_data(x)
   if (is.atomic(x) && is.null(dim(x)) && length(x) > 1L && length(x) == length(columns$units)) {
     x <- t(x)
   }
-  conform_encoded(as_sample(drop_extra_columns(x, columns$names), arg, ...), columns, arg, extend)
+  sample <- as_sample(drop_extra_columns(x, columns$names), arg, is_labels = !is.null(columns), ...)
+  conform_encoded(sample, columns, arg, extend)
 }
 
 # They go before encoding, so that what they hold does not matter.
@@ -50,7 +52,7 @@ conform_encoded <- function(sample, columns, arg, extend = FALSE) {
       abort("{phrase()} has a level that the training data lack: {first_few(unseen)}.")
     }
     columns$levels[[j]] <- c(columns$levels[[j]], unseen)
-    sample$values[, j] <- match(own$levels[[j]], columns$levels[[j]])[values]
+    sample$values[, j] <- c(0, match(own$levels[[j]], columns$levels[[j]]))[values + 1]
   }
   list(values = sample$values, columns = columns)
 }
@@ -130,8 +132,25 @@ pool_samples <- function(samples) {
        columns = samples[[length(samples)]]$columns)
 }
 
-as_newdata <- function(newdata, columns) {
-  conform_sample(newdata, columns, "newdata", allow_na = TRUE, allow_empty = TRUE)$values
+# Where the user has a choice of `new_levels`, "population" gives them the code 0.
+as_newdata <- function(newdata, columns, new_levels = NULL) {
+  sample <- conform_sample(newdata, columns, "newdata", !is.null(new_levels), allow_na = TRUE,
+                           allow_empty = TRUE)
+  known_levels(sample, columns, new_levels)
+}
+
+# The values of a sample that has extended these `columns`.
+known_levels <- function(sample, columns, new_levels) {
+  counts <- lengths(columns$levels)
+  for (j in which(lengths(sample$columns$levels) > counts)) {
+    if (new_levels != "population") {
+      abort("{column_phrase('newdata', columns$names[j])} has a level that the training data lack:",
+            "{first_few(sample$columns$levels[[j]][-seq_len(counts[j])])}. To predict it as a new",
+            "member of their population, set {.code new_levels = \"population\"}.")
+    }
+    sample$values[which(sample$values[, j] > counts[j]), j] <- 0
+  }
+  sample$values
 }
 
 # Applies `compute`, which returns a matrix, to the rows without NA, and gives the others NA.

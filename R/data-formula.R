@@ -1,9 +1,10 @@
 # Evaluates the formula, data, subset, weights, na.action and group of a call as lm() does. `recipe`
-# holds what it takes to treat new data in the same way.
+# holds what it takes to treat new data in the same way, and `rows` are those used of a data frame.
 read_formula <- function(call, formula, data, env) {
   model <- read_frame(call, formula, data, env)
   if (has_offset(model$recipe)) abort("{.arg formula} cannot have an offset.")
-  encode_frame(model)
+  rows <- match(attr(model$frame, "row.names"), attr(data, "row.names"))
+  c(encode_frame(model), list(rows = if (model$is_marked) rows[-model$dropped] else rows))
 }
 
 has_offset <- function(recipe) {
@@ -20,12 +21,14 @@ frame_exposure <- function(frame) {
 }
 
 # The model `frame`, its `recipe` and the rows `dropped` for NA. If those are only `is_marked`, the
-# frame still holds them.
-read_frame <- function(call, formula, data, env) {
-  check_two_sided(formula)
-  if (is.matrix(data)) data <- as.data.frame(data)
-  frame <- model_frame(frame_call(call, env, data), formula, data)
-  recipe <- frame_recipe(frame, data)
+# frame still holds them. With na.pass, a caller that `can_impute` keeps rows that lack inputs.
+read_frame <- function(call, formula, data, env, can_impute = FALSE) {
+  check_formula(formula)
+  data <- formula_data(data)
+  evaluated <- frame_call(call, env, data)
+  imputes <- can_impute && identical(evaluated$na.action, stats::na.pass)
+  frame <- model_frame(evaluated, formula, data, imputes)
+  recipe <- c(frame_recipe(frame, data), list(imputes = imputes))
   environment(recipe$terms) <- lean_environment(recipe$terms, call, names(data))
   list(frame = frame, recipe = recipe, dropped = attr(frame, "na.action"),
        is_marked = isTRUE(attr(frame, "is_marked")))
@@ -34,16 +37,23 @@ read_frame <- function(call, formula, data, env) {
 encode_frame <- function(model) {
   frame <- model$frame
   if (model$is_marked) frame <- select_user_rows(frame, seq_len(nrow(frame))[-model$dropped])
-  x <- as_sample(frame[model$recipe$inputs], "data")
-  recipe <- c(model$recipe, list(columns = x$columns))
+  x <- as_sample(frame[model$recipe$inputs], "data", allow_na = model$recipe$imputes)
+  recipe <- c(model$recipe, list(columns = x$columns,
+                                 imputation = if (model$recipe$imputes) new_imputation(x)))
   list(x = term_sample(x, recipe), response = frame[[1L]], response_name = names(frame)[1L],
        weights = frame[["(weights)"]], group = frame[["(group)"]], dropped = model$dropped,
        exposure = frame_exposure(frame), recipe = recipe,
        relations = read_relations(frame[["(cluster)"]], frame[["(time)"]], nrow(frame)))
 }
 
-check_two_sided <- function(formula) {
-  if (length(formula) != 3L) abort("{.arg formula} needs a response, as in {.code y ~ x}.")
+formula_data <- function(data) {
+  data <- core_data(data)
+  if (is.matrix(data)) data <- as.data.frame(data)
+  if (is.list(data)) {
+    labelled <- which(vapply(data, inherits, NA, "haven_labelled"))
+    if (length(labelled) > 0L) data[labelled] <- lapply(as.list(data)[labelled], core_data)
+  }
+  data
 }
 
 # The arguments that are evaluated in the data.
@@ -71,32 +81,27 @@ frame_call <- function(call, env, data = NULL) {
   call
 }
 
-model_frame <- function(call, formula, data) {
-  call$formula <- without_labels(formula, data, call)
+model_frame <- function(call, formula, data, imputes = FALSE) {
+  call$formula <- formula <- spelt_out(formula, data, call)
   call$data <- quote(.kembed_data)
   action <- call$na.action
-  drops <- c(omit = identical(action, stats::na.omit),
+  drops <- c(omit = imputes || identical(action, stats::na.omit),
              exclude = identical(action, stats::na.exclude))
   # Those two copy the whole frame, even to drop nothing.
   call$na.action <- if (any(drops)) stats::na.pass else action
-  frame <- with_context(eval(call, list(.kembed_data = data), baseenv()),
-                        "Cannot evaluate `formula`")
-  if (any(drops) && anyNA(frame)) {
-    rows <- which(!with_context(stats::complete.cases(frame), "Cannot evaluate `formula`"))
+  frame <- with_context({
+    mixed <- mixed_response(formula[[2L]], data, environment(formula))
+    call$row <- optional(function(response) seq_len(nrow(response)), mixed)
+    formula_data(eval(call, list(.kembed_data = data), baseenv()))
+  }, "Cannot evaluate `formula`")
+  needed <- if (imputes) frame[-input_positions(attr(frame, "terms"))] else frame
+  if (any(drops) && anyNA(needed)) {
+    rows <- which(!with_context(stats::complete.cases(needed), "Cannot evaluate `formula`"))
     rows <- structure(rows, names = attr(frame, "row.names")[rows], class = names(which(drops)))
     frame <- structure(frame, na.action = rows, is_marked = TRUE)
   }
+  if (!is.null(mixed)) frame[[1L]] <- mixed[frame[["(row)"]], , drop = FALSE]
   frame
-}
-
-# A dot does not stand for the columns that name a row's group or cluster.
-without_labels <- function(formula, data, call) {
-  labels <- c(all.vars(call$group), all.vars(call$cluster))
-  if (!any(labels %in% names(data)) || !"." %in% all.vars(formula)) {
-    return(formula)
-  }
-  stats::formula(with_context(stats::terms(formula, data = data[!names(data) %in% labels]),
-                              "Cannot evaluate `formula`"))
 }
 
 input_positions <- function(terms) {
@@ -126,27 +131,6 @@ row_variables <- function(expression, terms, data) {
          all.vars(expression))
 }
 
-# The variables themselves for main effects, and products of their encodings for interactions.
-term_sample <- function(sample, recipe) {
-  variable <- rep(seq_along(recipe$widths), recipe$widths)
-  is_main <- colSums(recipe$uses) == 1L
-  main_variables <- which(rowSums(recipe$uses[, is_main, drop = FALSE]) > 0L)
-  main <- select_columns(sample, which(variable %in% main_variables))
-  if (all(is_main)) {
-    return(main)
-  }
-  encode <- function(position) one_hot(select_columns(sample, which(variable == position)))
-  products <- numeric_sample(do.call(cbind, lapply(which(!is_main), function(term) {
-    Reduce(row_products, lapply(which(recipe$uses[, term]), encode))
-  })))
-  bind_samples(main, products)
-}
-
-row_products <- function(a, b) {
-  structure(row_tensor(a, b),
-            dimnames = list(NULL, outer(colnames(a), colnames(b), paste, sep = ":")))
-}
-
 # Under na.exclude, the rows that results must be padded for: those of zero weight too.
 row_padding <- function(dropped, weights) {
   if (inherits(dropped, "exclude")) {
@@ -155,32 +139,10 @@ row_padding <- function(dropped, weights) {
   }
 }
 
-formula_names <- function(formula, call) {
-  unique(c(all.names(formula), unlist(lapply(row_expressions(call), all.names))))
-}
-
-# An environment with only what a formula and its call name of the local objects around it, so that
-# neither a saved fit nor a worker gets the rest. A worker lacks the user's global objects too.
-lean_environment <- function(formula, call, without, with_global = FALSE) {
-  env <- environment(formula) %||% globalenv()
-  top <- topenv(env)
-  lean <- new.env(parent = top)
-  names <- setdiff(formula_names(formula, call), without)
-  last <- if (with_global && identical(top, globalenv())) parent.env(top) else top
-  while (!identical(env, last) && !identical(env, emptyenv())) {
-    for (name in Filter(function(name) exists(name, env, inherits = FALSE), names)) {
-      lean[[name]] <- tryCatch(get(name, env), error = function(is_missing) NULL)
-    }
-    names <- setdiff(names, names(lean))
-    env <- parent.env(env)
-  }
-  if (length(lean) == 0L) top else lean
-}
-
 # New data as the sample that read_formula() would have made of them.
-formula_newdata <- function(newdata, recipe) {
+formula_newdata <- function(newdata, recipe, new_levels) {
   check_not_shards(newdata, "newdata")
-  if (is.matrix(newdata)) newdata <- as.data.frame(newdata)
+  newdata <- formula_data(newdata)
   if (is.atomic(newdata) && length(recipe$variables) == 1L) {
     newdata <- stats::setNames(list(newdata), recipe$variables)
   }
@@ -190,15 +152,16 @@ formula_newdata <- function(newdata, recipe) {
     stats::model.frame(stats::delete.response(recipe$terms), newdata, na.action = stats::na.pass),
     "Cannot evaluate the formula in `newdata`"
   )
-  values <- as_newdata(frame[recipe$inputs], recipe$columns)
+  values <- as_newdata(frame[recipe$inputs], recipe$columns, new_levels)
   c(term_sample(list(values = values, columns = recipe$columns), recipe),
     list(exposure = frame_exposure(frame)))
 }
 
 formula_response <- function(newdata, recipe) {
-  if (is.matrix(newdata)) newdata <- as.data.frame(newdata)
+  newdata <- formula_data(newdata)
   response <- attr(recipe$terms, "predvars")[[2L]]
   check_has_columns(names(newdata), recipe$response_variables, "newdata")
-  with_context(eval(response, newdata, environment(recipe$terms)),
+  env <- environment(recipe$terms)
+  with_context(mixed_response(response, newdata, env) %||% eval(response, newdata, env),
                "Cannot evaluate the response in `newdata`")
 }

@@ -1,7 +1,7 @@
 # Relations are a list of each row's `cluster` and `time`, either of which may be NULL.
 
 # From what the user gave for so many rows. FALSE says that there is none.
-read_relations <- function(cluster, time, count) {
+read_relations <- function(cluster, time, count, cluster_arg = "cluster") {
   read <- function(values, arg) {
     if (is.null(values) || isFALSE(values)) {
       return(NULL)
@@ -11,7 +11,7 @@ read_relations <- function(cluster, time, count) {
     if (anyNA(values)) abort("{.arg {arg}} is missing in row {first_few(which(is.na(values)))}.")
     values
   }
-  list(cluster = optional(as.vector, read(cluster, "cluster")),
+  list(cluster = optional(as.vector, read(cluster, cluster_arg)),
        time = optional(time_values, read(time, "time")))
 }
 

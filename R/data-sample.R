@@ -4,17 +4,37 @@
 #   levels  list: a factor's labels, and NULL for other columns
 #   units   character: "Date", "POSIXct", a difftime's unit, or ""
 #   zones   character: a date-time's time zone, or ""
-as_sample <- function(x, arg, allow_na = FALSE, allow_empty = FALSE) {
+# Text that looks like numbers is refused, unless it `is_labels`.
+as_sample <- function(x, arg, allow_na = FALSE, allow_empty = FALSE, is_labels = FALSE) {
   check_given(missing(x), arg)
   check_not_shards(x, arg)
-  sample <- if (is_numeric_table(x)) numeric_sample(x) else encode_columns(x, arg)
+  x <- core_data(x)
+  sample <- if (is_numeric_table(x)) numeric_sample(x) else encode_columns(x, arg, is_labels)
   if (ncol(sample$values) == 0L) abort("{.arg {arg}} has no columns.")
   if (nrow(sample$values) == 0L && !allow_empty) abort("{.arg {arg}} has no rows.")
   check_values(sample, arg, allow_na)
 }
 
+# The plain values of a sparse matrix, a zoo series, or a vector with SPSS's own missing values.
+core_data <- function(x) {
+  if (inherits(x, "Matrix")) {
+    check_memory(prod(dim(x)), "A sparse matrix, once it is dense,", "Use fewer columns")
+    return(as.matrix(x))
+  }
+  if (inherits(x, "zoo")) {
+    return(zoo::coredata(x))
+  }
+  if (!inherits(x, "haven_labelled")) {
+    return(x)
+  }
+  values <- as.vector(unclass(x))
+  range <- attr(x, "na_range")
+  replace(values, c(which(values %in% attr(x, "na_values")),
+                    which(values >= range[1L] & values <= range[2L])), NA)
+}
+
 is_numeric_table <- function(x) {
-  is.matrix(x) && (is.numeric(x) || is.logical(x)) && !inherits(x, "integer64")
+  is.matrix(x) && (is.numeric(x) || is.logical(x)) && !inherits(x, c("integer64", "Surv"))
 }
 
 numeric_sample <- function(x) {
@@ -24,10 +44,14 @@ numeric_sample <- function(x) {
                                   units = character(ncol(x)), zones = character(ncol(x))))
 }
 
-encode_columns <- function(x, arg) {
+encode_columns <- function(x, arg, is_labels) {
   columns <- flatten_columns(x, arg)
   encoded <- lapply(seq_along(columns), function(j) {
-    encode_column(columns[[j]], arg, names(columns)[j])
+    encoded <- encode_column(core_data(columns[[j]]), arg, names(columns)[j])
+    if (!is_labels && !is.null(encoded$levels)) {
+      check_not_numbers(encoded$levels, is.factor(columns[[j]]), column_phrase(arg, names(columns)[j]))
+    }
+    encoded
   })
   values <- as.double(unlist(lapply(encoded, `[[`, "values"), use.names = FALSE))
   dim(values) <- c(if (length(columns) > 0L) length(columns[[1L]]) else 0L, length(columns))
@@ -45,12 +69,16 @@ encode_columns <- function(x, arg) {
 
 # A list of vectors. A matrix inside a data frame, such as poly() makes, gives several.
 flatten_columns <- function(x, arg) {
+  if (inherits(x, "Surv")) {
+    abort("{.arg {arg}} holds censored times, which are not supported. As two numbers, a time and",
+          "its status would give wrong answers.")
+  }
   if (is.data.frame(x)) {
     parts <- Map(function(column, name) {
       if (length(dim(column)) < 2L) {
         return(stats::setNames(list(column), name))
       }
-      inner <- flatten_columns(column, arg)
+      inner <- flatten_columns(core_data(column), arg)
       suffixes <- if (length(inner) > 1L) paste0(".", names(inner) %||% seq_along(inner))
       stats::setNames(inner, paste0(rep(name, length(inner)), suffixes))
     }, as.list(x), names(x) %||% character(length(x)))
@@ -70,8 +98,11 @@ encode_column <- function(column, arg, name) {
     return(list(values = cumsum(used)[column], levels = levels(column)[used], unit = ""))
   }
   if (is.character(column)) {
-    levels <- sort(enc2utf8(unique(as.vector(column))), method = "radix")
-    return(list(values = match(column, levels), levels = levels, unit = ""))
+    # Bytes that are not valid text change when they are translated, so match them before that.
+    distinct <- unique(as.vector(column))
+    labels <- enc2utf8(distinct)
+    levels <- sort(unique(labels), method = "radix")
+    return(list(values = match(labels, levels)[match(column, distinct)], levels = levels, unit = ""))
   }
   unit <- time_unit(column)
   if (!is.numeric(column) && !is.logical(column) && !nzchar(unit)) {

@@ -36,36 +36,60 @@ pool_trajectories <- function(samples, arg = "x") {
   c(pool_samples(samples), list(lengths = vapply(samples, function(s) nrow(s$values), 0L)))
 }
 
-# Further trajectories in the columns of a fitted series.
-new_trajectories <- function(newdata, columns) {
-  read <- function(part) list(values = as_newdata(part, columns), columns = columns)
-  pool_trajectories(lapply(trajectory_list(newdata), read), "newdata")
+# Further trajectories in the columns of a `fitted` series, with the `parts` that they make and the
+# `rows` at which those of `newdata` have come to lie.
+new_trajectories <- function(newdata, fitted) {
+  form <- fitted$form
+  like <- form[["timing"]] %||% list()
+  if (!is.null(form$tsp)) like$grid <- new_time_grid(list(0:1 / form$tsp[3L]))
+  timed <- timed_trajectories(newdata, like = like, arg = "newdata")
+  step <- time_step(timed$x, NULL)
+  if (isTRUE(abs(step / like$grid$dt - 1) > 1e-6)) abort_other_step("newdata", step, like$grid$dt)
+  read <- function(part) list(values = as_newdata(part, fitted$columns), columns = fitted$columns)
+  c(pool_trajectories(lapply(trajectory_list(timed$x), read), "newdata"),
+    list(parts = timed$x, rows = timed$rows))
+}
+
+last_trajectory <- function(lengths) {
+  max(which(lengths > 0L), 1L)
 }
 
 trajectory_list <- function(x) {
   if (is_trajectory_list(x)) x else list(x)
 }
 
-# `tsp` is that of the last trajectory, which forecasts continue.
+# `tsp` and `timing` are those of the last trajectory, which forecasts continue.
 series_form <- function(x, paired = FALSE) {
   parts <- trajectory_list(x)
-  last <- parts[[length(parts)]]
-  is_univariate_ts <- function(part) stats::is.ts(part) && is.numeric(part) && NCOL(part) == 1L
-  list(is_frame = is.data.frame(last), tsp = if (!paired) stats::tsp(last),
-       is_univariate_ts = !paired && all(vapply(parts, is_univariate_ts, NA)))
+  sizes <- vapply(parts, NROW, 0L)
+  last <- parts[[last_trajectory(sizes)]]
+  timing <- attr(last, "timing")
+  is_univariate_ts <- function(part) {
+    grid <- attr(part, "timing")$grid
+    (stats::is.ts(part) || !is.null(grid) && is.null(grid$gaps)) && is.numeric(part) && NCOL(part) == 1L
+  }
+  list(is_frame = timing$is_frame %||% is.data.frame(last), tsp = if (!paired) stats::tsp(last),
+       timing = timing,
+       is_univariate_ts = !paired && all(vapply(parts[sizes > 0L], is_univariate_ts, NA)))
+}
+
+series_grid <- function(series) {
+  series$form[["timing"]]$grid
 }
 
 is_trajectory_list <- function(x) {
   is.list(x) && !is.data.frame(x) && !inherits(x, c("POSIXlt", "kembed_shards"))
 }
 
-# The time between observations, from whichever trajectories are a ts.
+# The time between observations, from whichever trajectories have times.
 time_step <- function(x, default = 1) {
-  common_step(vapply(Filter(stats::is.ts, trajectory_list(x)), stats::deltat, 0)) %||% default
+  common_step(unlist(lapply(trajectory_list(x), function(part) {
+    attr(part, "timing")$grid$dt %||% if (stats::is.ts(part)) stats::deltat(part)
+  }))) %||% default
 }
 
 common_step <- function(steps) {
-  distinct <- unique(signif(as.double(steps), 10L))
+  distinct <- unique(signif(as.double(steps), 7L))
   if (length(distinct) > 1L) abort("The series have different time steps: {first_few(distinct)}.")
   if (length(distinct) == 1L) steps[[1L]]
 }

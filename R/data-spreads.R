@@ -53,3 +53,26 @@ rows_by_size <- function(sizes, count) {
   count <- min(count, n)
   order(sizes)[ceiling((seq_len(count) - 0.5) * (n / count))]
 }
+
+# A code such as -9999 is a repeated extreme, ten times further from the other values than they
+# reach. This puts values like theirs in its place, in the columns at these `positions`.
+without_sentinels <- function(sample, positions) {
+  positions <- positions[!is_factor_column(sample$columns)[positions]]
+  few <- t(sample$values[spread_rows(nrow(sample$values), 1000L), positions, drop = FALSE])
+  # Rarer ones are outliers, which the robust spreads ignore already.
+  has_tie <- function(values) {
+    rowMeans(values == values[cbind(seq_along(positions), max.col(values, "first"))]) > 0.05
+  }
+  for (j in positions[has_tie(few) | has_tie(-few)]) {
+    column <- sample$values[, j]
+    for (code in range(column)) {
+      is_code <- column == code
+      rest <- column[!is_code]
+      if (length(rest) > 2L && min(abs(rest - code)) > 10 * diff(range(rest)) &&
+            length(unique(rest)) > 2L) {
+        sample$values[is_code, j] <- stats::quantile(rest, stats::ppoints(sum(is_code)))
+      }
+    }
+  }
+  sample
+}

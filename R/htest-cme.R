@@ -30,7 +30,7 @@
 #' plot(test)
 #' @export
 cme_test <- function(formula, data, group, n_resamples = 999, subset,
-                     na.action) { # nolint: object_name_linter. lm()'s name.
+                     na.action, dependent = NULL) { # nolint: object_name_linter. lm()'s name.
   check_class(formula, "formula", "formula", "a formula")
   check_class(data, "data", c("data.frame", "matrix"), "a data frame")
   check_given(missing(group), "group")
@@ -39,8 +39,12 @@ cme_test <- function(formula, data, group, n_resamples = 999, subset,
   model <- read_formula(call, formula, data, parent.frame())
   y <- as_sample(model$response, model$response_name)
   check_enough_rows(nrow(y$values), min_conditional_rows, "data")
-  groups <- read_groups(as_sample(model$group, "group"), "group")
+  groups <- read_groups(as_sample(model$group, "group", is_labels = TRUE), "group")
+  check_no_identifiers(model$x, "data")
   plan$labels <- column_labels(model$x$columns, "x")
+  plan$dependent <- optional(check_flag, dependent, "dependent") %||%
+    if (has_series_response(model, data)) TRUE
+  plan$sort_keys <- if (is.null(plan$dependent)) model_sort_keys(model, data)
   test_conditional_groups(
     model$x, y, groups$codes, plan,
     method = "Kernel test of conditional distributions (wild bootstrap)",

@@ -18,6 +18,26 @@ new_test <- function(values, tolerance, name, method, ...) {
   )
 }
 
+noting_dependence <- function(test, is_found) {
+  if (is_found) test$method <- paste0(test$method, ", as the rows show serial dependence")
+  test
+}
+
+# A model frame has lost the class of its variables.
+has_series_response <- function(model, data) {
+  terms <- model$recipe$terms
+  is_series(data) && !is.data.frame(data) || any(vapply(all.vars(terms[[2L]]), function(name) {
+    is_series(if (name %in% names(data)) data[[name]] else get0(name, environment(terms)))
+  }, NA))
+}
+
+# For the rows that a model uses, the columns of `data` that they may be sorted by.
+model_sort_keys <- function(model, data) {
+  if (is.data.frame(data) && length(model$rows) > 0L && !anyNA(model$rows)) {
+    optional(function(keys) keys[model$rows, , drop = FALSE], sort_keys(data))
+  }
+}
+
 check_resamples <- function(n_resamples) {
   count <- check_count(n_resamples, "n_resamples")
   check_that(count <= 1e6, n_resamples, "n_resamples", "at most 1,000,000")

@@ -36,18 +36,25 @@ hsic_test <- function(x, y, given = NULL, kernel_x = NULL, kernel_y = NULL, n_re
   names <- c(short_label(substitute(x), "x"), short_label(substitute(y), "y"),
              short_label(substitute(given), "given"))
   plan <- list(resamples = check_resamples(n_resamples))
-  dependent <- check_flag(dependent %||% (stats::is.ts(x) || stats::is.ts(y)), "dependent")
+  dependent <- optional(check_flag, dependent, "dependent") %||% if (is_series(x) || is_series(y)) TRUE
+  given <- if (NCOL(given) > 0L) optional(as_sample, given, "given")
   sides <- list(x = as_sample(x, "x"), y = as_sample(y, "y"))
   check_same_rows(sides$x, sides$y)
   n <- nrow(sides$x$values)
   check_enough_rows(n, if (is.null(given)) 2L else min_conditional_rows, "x")
+  if (!is.null(given) && nrow(given$values) != n) {
+    abort("{.arg given} has {nrow(given$values)} row{?s}, and must have {n}.")
+  }
+  is_found <- is.null(dependent) && are_both_serial(sides, given)
+  dependent <- dependent %||% is_found
   kernels <- Map(function(kernel, side, arg) {
+    if (is.null(kernel)) check_no_identifiers(side, sub("kernel_", "", arg))
     resolve_on(kernel_argument(kernel %||% kernel_for_type(side$columns), arg), side)
   }, list(x = kernel_x, y = kernel_y), sides, c("kernel_x", "kernel_y"))
   geometries <- Map(new_geometry, kernels, sides, center = TRUE)
   plan$size <- geometries$x$size * geometries$y$size
   test <- if (!is.null(given)) {
-    test_given(sides, kernels, as_sample(given, "given"), names[3L], plan, dependent)
+    test_given(sides, kernels, given, names[3L], plan, dependent)
   } else if (n > max_permuted_rows) {
     test_by_features(sides, kernels, plan, dependent)
   } else {
@@ -56,7 +63,14 @@ hsic_test <- function(x, y, given = NULL, kernel_x = NULL, kernel_y = NULL, n_re
   test$data.name <- paste(c(names[1L], "and", names[2L],
                             if (!is.null(given)) c("given", names[3L])), collapse = " ")
   test[c("alternative", "kernels")] <- list("they are dependent", kernels)
-  test
+  noting_dependence(test, is_found)
+}
+
+# If either side's rows are independent, so are their products under the null.
+are_both_serial <- function(sides, given) {
+  keys <- optional(function(sample) sort_keys(decode_sample(sample, TRUE)), given)
+  is_serial(sides$x, context = cbind(sides$y$values, keys)) &&
+    is_serial(sides$y, context = cbind(sides$x$values, keys))
 }
 
 permute_pairs <- function(geometries, plan, dependent) {
@@ -88,19 +102,11 @@ test_by_features <- function(sides, kernels, plan, dependent) {
 }
 
 test_given <- function(sides, kernels, given, name, plan, dependent) {
-  if (nrow(given$values) != nrow(sides$x$values)) {
-    abort("{.arg given} has {nrow(given$values)} row{?s}, and must have {nrow(sides$x$values)}.")
-  }
+  check_no_identifiers(given, "given")
   regressions <- Map(function(kernel, side) {
     tuned_regression(given, principal_features(kernel, side, 16L))
   }, kernels, sides)
-  if (dependent) {
-    # A product of two independent series forgets as soon as either does.
-    rows <- new_rows(count = nrow(given$values),
-                     dependence = min(vapply(sides, autocorrelation_time, 0)))
-    plan$blocks <- block_count(rows, 2L * min_blocks, max_sign_blocks)
-    plan$inflation <- 1 / (1 - missed_variance(rows, plan$blocks))
-  }
+  if (dependent) plan <- in_time_blocks(plan, sides)
   plan$labels <- column_labels(given$columns, name)
   test_residuals(list(y = regressions$y, z = regressions$x), given, plan,
                  method = "Kernel conditional independence test (wild bootstrap)")

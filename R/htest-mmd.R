@@ -76,7 +76,7 @@ mmd_test.default <- function(x, y = NULL, kernel = NULL, n_resamples = 999, depe
   pooled$groups <- rep(seq_along(parts), pooled$lengths)
   pooled$labels <- column_labels(pooled$columns, "value")
   groups <- if (is.null(y)) column_labels(list(names = names(x), units = args), "group ") else names
-  settings$dependent <- settings$dependent %||% any(vapply(parts, stats::is.ts, NA))
+  settings <- with_dependence(settings, any(vapply(parts, is_series, NA)), pooled)
   test_groups(pooled, groups, settings,
               if (is.null(y)) names[1L] else paste(names, collapse = " and "))
 }
@@ -93,10 +93,8 @@ mmd_test.formula <- function(formula, data = NULL, subset,
   pooled <- rows_of(pooled, sorted)
   pooled$groups <- groups$codes[sorted]
   pooled$labels <- column_labels(pooled$columns, model$response_name)
-  # A model frame has lost the response's class.
-  response <- eval(formula[[2L]], if (is.matrix(data)) as.data.frame(data) else data,
-                   environment(formula))
-  settings$dependent <- settings$dependent %||% (stats::is.ts(response) || stats::is.ts(data))
+  settings <- with_dependence(settings, has_series_response(model, data), pooled,
+                              model_sort_keys(model, data)[sorted, , drop = FALSE])
   name <- paste(model$response_name, "by", toString(model$recipe$inputs))
   test_groups(pooled, groups$names, settings, paste0(name, format_dropped(length(model$dropped))))
 }
@@ -113,9 +111,17 @@ mmd_settings <- function(kernel = NULL, n_resamples = 999, dependent = NULL, blo
        block_length = optional(check_count, block_length, "block_length"))
 }
 
+# Unless the user has said, rows are dependent if they are of such a class or show it.
+with_dependence <- function(settings, is_series, pooled, context = NULL) {
+  settings$is_found <- is.null(settings$dependent) && !is_series &&
+    is_serial(pooled, pooled$groups, context)
+  replace(settings, "dependent", list(settings$dependent %||% (is_series || settings$is_found)))
+}
+
 # `pooled` is a sample with its `groups`, in increasing order, and its columns' `labels`.
 test_groups <- function(pooled, groups, settings, data_name) {
   sizes <- tabulate(pooled$groups)
+  if (is.null(settings$kernel)) check_no_identifiers(pooled, "x")
   collection <- kernel_collection(settings$kernel, pooled)
   run <- function(resampled) {
     c(combine_kernels(resampled, collection),
@@ -143,5 +149,5 @@ test_groups <- function(pooled, groups, settings, data_name) {
     samples = c(rows_of(pooled, shown), list(groups = pooled$groups[shown], labels = pooled$labels))
   )
   test$parameter <- c(test$parameter, combined$parameter)
-  test
+  noting_dependence(test, settings$is_found)
 }

@@ -62,6 +62,14 @@ test_residuals <- function(regressions, x, plan, ...) {
              local_differences(x, plan$labels, locate, terms$total, products), n, plan, ...)
 }
 
+# The plan for products of these `samples`, whose rows are in order of time. A product of two
+# independent series forgets as soon as either does.
+in_time_blocks <- function(plan, samples, count = nrow(samples[[1L]]$values)) {
+  rows <- new_rows(count = count, dependence = min(vapply(samples, autocorrelation_time, 0)))
+  plan$blocks <- block_count(rows, 2L * min_blocks, max_sign_blocks)
+  replace(plan, "inflation", 1 / (1 - missed_variance(rows, plan$blocks)))
+}
+
 local_test <- function(values, where, n, plan, ...) {
   values <- values / as.double(n)^2
   # Features are of order 1, so products this small are rounding.
@@ -80,7 +88,8 @@ expected_coincidences <- function(regressions) {
   }, 0))
 }
 
-# Is the distribution of `y` given `x` the same in each of the `groups`, which are codes?
+# Is the distribution of `y` given `x` the same in each of the `groups`, which are codes? The `plan`
+# says whether rows are `dependent`, or with NULL has the `sort_keys` to find that out.
 test_conditional_groups <- function(x, y, groups, plan, ...) {
   indicators <- diag(max(groups))[, if (max(groups) == 2L) 2L else TRUE, drop = FALSE]
   membership <- tuned_regression(x, function(rows) indicators[groups[rows], , drop = FALSE])
@@ -90,7 +99,19 @@ test_conditional_groups <- function(x, y, groups, plan, ...) {
     return(new_test(NA_real_, 0, "squared covariance", ...))
   }
   response <- tuned_regression(x, principal_features(kernel_for_type(y$columns), y, 32L))
-  test_residuals(list(y = response, z = membership), x, plan, ...)
+  regressions <- list(y = response, z = membership)
+  if (isFALSE(plan$dependent)) {
+    return(test_residuals(regressions, x, plan, ...))
+  }
+  errors <- lapply(regressions, function(own) {
+    residuals <- regression_at(own, seq_len(min(length(groups), 20000L)))$residuals
+    numeric_sample(residuals[, utils::tail(seq_len(ncol(residuals)), 4L), drop = FALSE])
+  })
+  rows <- seq_len(nrow(errors$y$values))
+  is_found <- is.null(plan$dependent) &&
+    is_serial(errors$y, groups[rows], plan$sort_keys[rows, , drop = FALSE])
+  if (is_found || isTRUE(plan$dependent)) plan <- in_time_blocks(plan, errors, length(groups))
+  noting_dependence(test_residuals(regressions, x, plan, ...), is_found)
 }
 
 # They do if the inputs point to the wrong group for more than a few rows.

@@ -38,8 +38,11 @@ transition_test <- function(x, y = NULL, simulator = NULL, lag = 1, n_resamples 
   names <- c(short_label(substitute(x), "x"), short_label(substitute(y), "y"))
   if (is.null(y) == is.null(simulator)) abort("Give either {.arg y} or {.arg simulator}.")
   lag <- check_count(lag, "lag")
-  plan <- list(resamples = check_resamples(n_resamples))
+  plan <- list(resamples = check_resamples(n_resamples), dependent = FALSE)
+  x <- even_trajectories(x, "x")
+  y <- optional(even_trajectories, y, "y")
   first <- as_trajectories(x)
+  check_no_identifiers(first, "x")
   plan$labels <- column_labels(first$columns, "state")
   if (is.null(y)) {
     pairs <- disjoint_pairs(first, lag, "x")
@@ -63,6 +66,14 @@ transition_test <- function(x, y = NULL, simulator = NULL, lag = 1, n_resamples 
     data.name = paste0(names[1L], " and ", names[2L],
                        format_dropped(pairs$x$dropped + pairs$y$dropped))
   )
+}
+
+even_trajectories <- function(x, arg) {
+  x <- timed_trajectories(x, arg = arg)$x
+  if (!is.null(attr(Find(NROW, trajectory_list(x)), "timing")$grid$gaps)) {
+    abort("{.arg {arg}} has irregular times, so it has no one Markov kernel.")
+  }
+  x
 }
 
 # The states `x` and successors `y` of the pairs that follow each other without overlapping.

@@ -84,6 +84,19 @@ few_blocks_inflation <- function(count, level) {
   sqrt(count / (count - 1)) * stats::qt((1 + level) / 2, count - 1) / stats::qnorm((1 + level) / 2)
 }
 
+# Over irregular times, the resamples are carried to even steps along the tangent of that map.
+mode_intervals <- function(values, draws, level, fit) {
+  intervals <- eigenvalue_intervals(values, draws, level, step_time(fit))
+  if (is.null(series_grid(fit$series)$gaps)) {
+    return(intervals)
+  }
+  even <- even_eigenvalues(values, fit)
+  slopes <- (even_eigenvalues(values + 1e-6, fit) - even) / 1e-6
+  draws[] <- shift_columns(scale_columns(shift_columns(draws, -values), slopes), even)
+  attr(draws, "unshrunk") <- even + slopes * (attr(draws, "unshrunk") - values)
+  cbind(intervals[1:2], eigenvalue_intervals(even, draws, level, step_time(fit))[-(1:2)])
+}
+
 eigenvalue_intervals <- function(values, draws, level, step) {
   inflation <- attr(draws, "eigengap_factor") * few_blocks_inflation(attr(draws, "blocks"), level)
   changes <- scale_columns(shift_columns(draws, -values), inflation)

@@ -64,7 +64,7 @@ window_candidates <- function(values, series, request) {
   runs <- complete_runs(series)
   room <- min(sum(runs$lengths), 2 * sum(runs$lengths^2) / sum(runs$lengths))
   cycle <- clear_cycle(steady, room / 4)
-  season <- round(series$form$tsp[3L])
+  season <- round(series_grid(series)$season %||% series$form$tsp[3L])
   cycles <- c(cycle, if (repeats_after(steady, season, room / 3)) season)
   whole_cycles <- pmin(c(cycles, 2 * cycles) + 1, max_default_delays)
   delays <- request$delays %||% unique(c(2^(0:8), whole_cycles))

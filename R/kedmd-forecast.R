@@ -152,11 +152,11 @@ simulate.kembed_kedmd <- function(object, nsim = 1, seed = NULL, newdata = NULL,
     run_paths(object, simulator, origin, request$steps, nsim, "simulation",
               function(observations, means) c(t(observations)))
   }
-  as_paths <- function(values, request, names, tsp) {
+  as_paths <- function(values, request, names, form) {
     as_simulations(lapply(seq_len(nsim), function(i) {
       path <- decode_sample(list(values = column_group(values, i, width),
                                  columns = object$series$columns))
-      if (is.numeric(path)) as_forecast_ts(path, tsp) else path
+      if (is.numeric(path)) on_time_axis(path, form[c("tsp", "lag")]) else path
     }))
   }
   with_simulation_seed(seed, for_each_origin(object, newdata, request, character(nsim * width),

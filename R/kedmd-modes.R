@@ -47,7 +47,7 @@ modes <- function(object, k = NULL, level = 0.95) {
   table <- mode_table(object, k)
   object <- materialise_slices(object)
   draws <- bootstrap_eigenvalues(object, object$design, table$index, object)
-  intervals <- eigenvalue_intervals(table$eigenvalue, draws, level, step_time(object))
+  intervals <- mode_intervals(table$eigenvalue, draws, level, object)
   held_out <- held_out_modes(object, table$index)
   cbind(table, residual = held_out$residual,
         reliable = is_reliable(object, table$eigenvalue, draws, held_out), intervals)
@@ -59,9 +59,10 @@ mode_table <- function(fit, k = NULL) {
   index <- nonstationary_modes(fit, fit$design)
   values <- fit$koopman$values[index]
   explained <- fit[["cache"]]$explained %||% explained_variance(fit, index)
+  even <- even_eigenvalues(values, fit)
   table <- list2DF(list(
-    index = index, eigenvalue = values, period = 2 * pi * step_time(fit) / abs(Arg(values)),
-    timescale = decay_times(values, step_time(fit)), explained = explained
+    index = index, eigenvalue = values, period = 2 * pi * step_time(fit) / abs(Arg(even)),
+    timescale = decay_times(even, step_time(fit)), explained = explained
   ))
   `row.names<-`(table[utils::head(order(-signif(explained, 8L)), k), ], NULL)
 }

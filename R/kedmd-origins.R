@@ -28,19 +28,21 @@ forecast_origins <- function(fit, series, trajectories = seq_along(series$length
 for_each_origin <- function(fit, newdata, request, names, forecast, shape = shape_forecast) {
   names <- names %||% character(length(fit$labels))
   if (is.null(newdata)) {
-    origins <- forecast_origins(fit, fit$series, length(fit$series$lengths))
-    times <- list(fit$series$form$tsp)
+    origins <- forecast_origins(fit, fit$series, last_trajectory(fit$series$lengths))
+    forms <- list(fit$series$form)
   } else {
-    origins <- new_origins(fit, new_trajectories(newdata, fit$series$columns))
-    times <- lapply(trajectory_list(newdata), stats::tsp)
+    series <- new_trajectories(newdata, fit$series)
+    newdata <- series$parts
+    origins <- new_origins(fit, series)
+    forms <- lapply(trajectory_list(newdata), function(part) {
+      list(tsp = stats::tsp(part), timing = attr(part, "timing"))
+    })
   }
-  results <- Map(function(origin, tsp) {
+  results <- Map(function(origin, form) {
     values <- optional(forecast, origin) %||%
       matrix(NA_real_, request$steps, length(names) * (1L + length(request$probs)))
-    # The times of the forecasts themselves.
-    shape(values, request, names,
-          if (!is.null(tsp)) c(tsp[2L] + fit$lag / tsp[3L], tsp[3L] / fit$lag))
-  }, origins, times)
+    shape(values, request, names, c(form, list(lag = fit$lag)))
+  }, origins, forms)
   if (is_trajectory_list(newdata)) stats::setNames(results, names(newdata)) else results[[1L]]
 }
 
@@ -58,19 +60,35 @@ new_origins <- function(fit, series) {
   origins
 }
 
-shape_forecast <- function(values, request, names, times) {
+# `form` has the `tsp` and `timing` of the trajectory that is continued, and the fit's `lag`.
+shape_forecast <- function(values, request, names, form) {
   labels <- if (any(nzchar(names))) names
   if (is.null(request$probs)) {
-    return(as_forecast_ts(shape_columns(values, labels), times))
+    if (isTRUE(form$timing$is_complex) && isTRUE(startsWith(names[1L], "Re("))) {
+      values <- as_complex(values)
+      labels <- sub("^Re\\((.*)\\)$", "\\1", labels[seq_len(ncol(values))])
+    }
+    return(on_time_axis(shape_columns(values, labels), form, labels))
   }
   ends <- c("fit", "lwr", "upr")
   if (length(names) == 1L) {
-    return(as_forecast_ts(structure(values, dimnames = list(NULL, ends)), times))
+    return(on_time_axis(structure(values, dimnames = list(NULL, ends)), form, ends))
   }
   aperm(array(values, c(request$steps, length(names), 3L), list(NULL, labels, ends)), c(1L, 3L, 2L))
 }
 
-# `times` is the first time and the frequency, or NULL.
-as_forecast_ts <- function(values, times) {
-  if (is.null(times)) values else stats::ts(values, start = times[1L], frequency = times[2L])
+# In the class of the trajectory, at the times that follow it. `labels` name a frame's columns.
+on_time_axis <- function(values, form, labels = NULL) {
+  timing <- form[["timing"]]
+  tsp <- form$tsp
+  if (is.null(timing$times)) {
+    return(if (is.null(tsp)) values else stats::ts(values, tsp[2L] + form$lag / tsp[3L],
+                                                   frequency = tsp[3L] / form$lag))
+  }
+  times <- later_times(timing$grid, utils::tail(timing$times, 1L), form$lag * seq_len(NROW(values)))
+  switch(timing$class, zoo = zoo::zoo(values, times), xts = xts::xts(values, times), {
+    columns <- as.data.frame(matrix(values, length(times)))
+    names(columns) <- labels %||% make.unique(rep("value", length(columns)))
+    list2DF(c(stats::setNames(list(times), timing$name), columns))
+  })
 }

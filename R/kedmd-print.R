@@ -45,10 +45,11 @@ print_kedmd <- function(fit, table, shown) {
   print_fields(paste0("Kernel EDMD, ", format_centring(fit$center),
                       if (fit$reversible) ", reversible"), c(
     Series = first_few(fit$labels),
+    role_fields(fit$series$form[["timing"]]$roles),
     Pairs = format_used(nobs(fit), fit$dropped),
     State = paste0(cli::pluralize("{fit$delays} delay{?s}, {fit$differences} difference{?s}"),
                    chosen(c("delays", "differences"))),
-    Step = paste0("lag ", fit$lag, " at dt = ", format_number(fit$dt)),
+    Step = paste0("lag ", fit$lag, " at dt = ", format_step(fit$dt, series_grid(fit$series))),
     Kernel = paste0(format(fit$kernels$x), chosen("bandwidth")),
     operator_fields(fit, "blocked cross-validation")
   ))
@@ -62,6 +63,18 @@ print_kedmd <- function(fit, table, shown) {
     writeLines(c("", paste0("An eigenvalue has modulus 1 + ", format_number(largest - 1, 2L),
                             ", outside the unit circle: the fit is unstable.")))
   }
+}
+
+# The columns that are not part of the state.
+role_fields <- function(roles) {
+  others <- setdiff(roles$not_state, c(all.vars(roles$id), all.vars(roles$time)))
+  c(vapply(Filter(is.language, list(Trajectories = roles$id, Time = roles$time)), deparse1, ""),
+    `Left out` = if (length(others) > 0L) paste(first_few(others), "(more times)"))
+}
+
+format_step <- function(dt, grid) {
+  paste(c(format_number(dt), if (identical(dt, grid$dt) && nzchar(grid$unit)) grid$unit,
+          if (!is.null(grid$gaps)) "on average (irregular)"), collapse = " ")
 }
 
 format_eigenvalues <- function(values, digits = 4L) {

@@ -100,12 +100,13 @@ new_pairs <- function(fit, newdata, y) {
     if (fit$series$paired) {
       abort("This fit was made from pairs, so give the successors as {.arg y}.")
     }
-    return(series_pairs(new_trajectories(newdata, columns), fit, fit$lag, 1L, "newdata"))
+    return(series_pairs(new_trajectories(newdata, fit$series), fit, fit$lag, 1L, "newdata"))
   }
   if (window_span(fit) > 1) {
     abort("A fit with delays or differences needs a trajectory, not {.arg y}.")
   }
-  series <- paired_series(conform_sample(newdata, columns, "newdata"),
-                          conform_sample(y, columns, "y"))
+  sides <- timed_pairs(newdata, y)
+  series <- paired_series(conform_sample(sides[[1L]], columns, "newdata"),
+                          conform_sample(sides[[2L]], columns, "y"))
   series_pairs(series, fit, 1L, 1L, "newdata")
 }

@@ -27,11 +27,15 @@ new_states <- function(fit, newdata) {
   if (fit$delays > 1L && holds_states) {
     return(as_newdata(newdata, fit$state_columns))
   }
-  series <- new_trajectories(newdata, fit$series$columns)
+  # A state of one row does not depend on the times.
+  if (window_span(fit) == 1 && !is_trajectory_list(newdata)) {
+    return(as_newdata(if (is.complex(newdata)) state_data(newdata, NULL) else newdata, columns))
+  }
+  series <- new_trajectories(newdata, fit$series)
   rows <- rows_within(whole_trajectories(series), window_span(fit), 0L)
   states <- matrix(NA_real_, nrow(series$values), length(fit$state_columns$units))
   if (length(rows) > 0L) states[rows, ] <- states_at(series, rows, fit)$values
-  states
+  if (is.null(series$rows)) states else states[series$rows, , drop = FALSE]
 }
 
 state_labels <- function(fit) {
@@ -70,7 +74,7 @@ longest_run <- function(fit) {
   max(vapply(fit$design$stream$chunks, function(chunk) chunk$notes$longest, 0L))
 }
 
-# On the clock of the last trajectory, if that is a ts.
+# On the clock of the last trajectory, if it has one.
 observation_times <- function(fit, rows) {
   tsp <- fit$series$form$tsp
   last <- nrow(fit$series$values)
@@ -78,6 +82,13 @@ observation_times <- function(fit, rows) {
   if (!is.null(positions)) {
     rows <- positions[pmin(rows, last)] + pmax(rows - last, 0)
     last <- positions[last]
+  }
+  timing <- fit$series$form[["timing"]]
+  if (!is.null(timing$times)) {
+    count <- length(timing$times)
+    times <- later_times(timing$grid, timing$times[count], rows - last)
+    known <- timing$times[match(rows - last + count, seq_len(count))]
+    return(replace(times, !is.na(known), known[!is.na(known)]))
   }
   if (is.null(tsp)) rows * fit$dt else tsp[2L] + (rows - last) / tsp[3L]
 }

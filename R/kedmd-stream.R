@@ -38,16 +38,16 @@ series_in_memory <- function(x, y, weights, request) {
 }
 
 # The stream of pairs under the window as given, with the `form` of the data.
-series_stream <- function(x, y, weights, request) {
+series_stream <- function(x, y, weights, request, roles) {
   control <- request$control
   row_lag <- if (is.null(y)) request$lag else 1L
   layout <- new_series_layout(plain_window(request), row_lag)
   if (is_shards(x)) {
     if (!is.null(y) || !is.null(weights)) abort("Shards cannot have {.arg y} or {.arg weights}.")
-    stream <- survey_stream(shard_stream(x, layout), control)
-    notes <- lapply(stream$all_chunks, `[[`, "notes")
+    stream <- survey_stream(shard_stream(x, c(layout, list(roles = roles))), control)
+    notes <- Filter(function(own) own$length > 0L, lapply(stream$all_chunks, `[[`, "notes"))
     stream$dt <- common_step(unlist(lapply(notes, `[[`, "dt")))
-    stream$form <- notes[[length(notes)]]$form
+    stream$form <- Find(length, lapply(notes, `[[`, "form"), right = TRUE)
     stream$form$is_univariate_ts <- all(vapply(notes, function(n) n$form$is_univariate_ts, NA))
   } else {
     data <- series_in_memory(x, y, weights, request)
@@ -57,7 +57,8 @@ series_stream <- function(x, y, weights, request) {
     stream <- c(survey_stream(stream, control), list(form = data$form))
   }
   check_enough_rows(stream$count, request$min_rows, "x", "pair")
-  check_window(list(paired = !is.null(y), columns = stream$layout$columns$to), request)
+  check_series(c(stream[c("form", "count")],
+                 list(paired = !is.null(y), columns = stream$layout$columns$to)), request)
   stream
 }
 
@@ -68,7 +69,7 @@ restream <- function(stream, window, row_lag, control) {
     return(stream)
   }
   columns <- stream$layout$columns
-  stream$layout <- layout
+  stream$layout[names(layout)] <- layout
   stream <- survey_stream(stream, control)
   stream$layout$columns <- columns
   stream
@@ -167,7 +168,7 @@ subsample_kedmd <- function(fit, stream) {
 # Enough to continue from, and to plot before a forecast.
 last_observations <- function(fit, stream) {
   count <- 1000 + 4 * pair_dependence(fit)
-  chunk <- stream$all_chunks[[length(stream$all_chunks)]]
+  chunk <- Find(function(chunk) !identical(chunk$notes$length, 0L), stream$all_chunks, right = TRUE)
   if (!is_sharded(stream)) chunk$rows <- c(max(stream$data$count - count, 1), stream$data$count)
   map_stream(list(chunk), part_job(stream, partial(part_end, count)), "Reading the end",
              fit$request$control)[[1L]]
@@ -176,7 +177,7 @@ last_observations <- function(fit, stream) {
 part_end <- function(part, chunk, stream, count) {
   series <- part$series
   n <- nrow(series$values)
-  rows <- seq_len(min(series$lengths[length(series$lengths)], count))
+  rows <- seq_len(min(series$lengths[last_trajectory(series$lengths)], count))
   rows <- n - length(rows) + rows
   list(series = c(rows_of(series, rows), list(
     lengths = length(rows), paired = FALSE, positions = (part[["offset"]] %||% chunk$offset) + rows

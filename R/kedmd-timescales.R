@@ -106,8 +106,9 @@ slowest_modes <- function(model, design, fit, k, level) {
   values <- model$koopman$values[modes]
   step <- step_time(fit)
   draws <- bootstrap_eigenvalues(model, design, modes, fit)
-  intervals <- eigenvalue_intervals(values, draws, level, step)
+  intervals <- mode_intervals(values, draws, level, fit)
   list2DF(list(lag = rep(fit$lag, length(modes)), time = rep(step, length(modes)),
-               mode = seq_along(modes), eigenvalue = values, timescale = decay_times(values, step),
+               mode = seq_along(modes), eigenvalue = values,
+               timescale = decay_times(even_eigenvalues(values, fit), step),
                lwr = intervals$timescale_lwr, upr = intervals$timescale_upr))
 }

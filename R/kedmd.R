@@ -67,7 +67,8 @@
 kedmd <- function(x, y = NULL, lag = 1, delays = NULL, differences = NULL, dt = NULL, kernel = NULL,
                   lambda = NULL, regularizer = "tikhonov", rank = NULL,
                   rank_method = c("principal", "reduced"), center = TRUE, reversible = FALSE,
-                  weights = NULL, control = fit_control(), iterations = 2, ...) {
+                  weights = NULL, control = fit_control(), iterations = 2, ..., id = NULL,
+                  time = NULL) {
   check_no_dots(...)
   label <- short_label(substitute(x), "x")
   request <- c(
@@ -79,21 +80,38 @@ kedmd <- function(x, y = NULL, lag = 1, delays = NULL, differences = NULL, dt = 
   )
   check_given(missing(x), "x")
   dt <- optional(check_positive, dt, "dt")
-  if (is_shards(x) || is_large_series(x, y, request)) {
-    stream <- series_stream(x, y, weights, request)
-    dt <- dt %||% stream[["dt"]] %||% time_step(x)
-    fit <- fit_dynamics_stream(stream, x, request)
+  roles <- list(id = substitute(id), time = substitute(time))
+  data <- read_dynamics(x, y, weights, roles, parent.frame())
+  fit <- if (is_shards(x) || is_large_series(data$x, data$y, request)) {
+    stream <- series_stream(data$x, data$y, data$weights, request, roles)
+    dt <- dt %||% stream[["dt"]]
     if (is_shards(x)) label <- "x"
+    fit_dynamics_stream(stream, data$x, request)
   } else {
-    series <- read_series(x, y)
-    dt <- dt %||% time_step(x)
-    check_window(series, request)
-    series$weights <- observation_weights(weights, series, plain_window(request),
+    series <- read_series(data$x, data$y)
+    check_series(series, request)
+    series$weights <- observation_weights(data$weights, series, plain_window(request),
                                           lag_in_rows(series, request$lag))
-    fit <- fit_dynamics(series, request)
+    fit_dynamics(series, request)
   }
+  dt <- dt %||% data$dt
   fit[c("dt", "labels", "call")] <- list(dt, column_labels(fit$series$columns, label), match.call())
   fit
+}
+
+# `x`, `y` and `weights` with their rows in order of time, and the step `dt` that they have.
+read_dynamics <- function(x, y, weights, roles, env) {
+  if (is_shards(x)) {
+    return(list(x = x, y = y, weights = weights, dt = 1))
+  }
+  if (is.null(y)) {
+    timed <- timed_trajectories(x, roles, env)
+    return(list(x = timed$x, y = NULL, weights = moved_weights(weights, timed), dt = time_step(timed$x)))
+  }
+  if (any(lengths(roles) > 0L)) {
+    abort("{.arg id} and {.arg time} need trajectories; with {.arg y}, rows are pairs.")
+  }
+  c(stats::setNames(timed_pairs(x, y), c("x", "y")), list(weights = weights, dt = time_step(x)))
 }
 
 check_window <- function(series, request) {
@@ -107,6 +125,16 @@ check_window <- function(series, request) {
   }
   if (window$differences > 0L && any(is_factor_column(series$columns))) {
     abort("{.arg differences} must be 0, because {.arg x} holds a factor.")
+  }
+}
+
+check_series <- function(series, request) {
+  if (window_span(plain_window(request)) > 1 && !is.null(series_grid(series)$gaps)) {
+    abort("{.arg delays} and {.arg differences} need evenly spaced times, and {.arg x} has not.")
+  }
+  check_window(series, request)
+  if (is.null(request$kernel)) {
+    check_no_identifiers(series, "x", series[["count"]] %||% sum(series$lengths))
   }
 }
 
@@ -160,6 +188,11 @@ check_trajectory_fit <- function(object) {
 # The time that one application of the operator takes.
 step_time <- function(fit) {
   fit$lag * fit$dt
+}
+
+# The eigenvalues that a fit would have over steps of that time, if its times are irregular.
+even_eigenvalues <- function(values, fit) {
+  on_even_steps(values, series_grid(fit$series)$gaps, fit$lag)
 }
 
 # The pairs that the operator is a regression on.

@@ -60,6 +60,7 @@ resolve_on <- function(kernel, sample) {
 
 default_bandwidth <- function(leaf, sample) {
   positions <- leaf_positions(leaf, sample$columns)
+  sample <- without_sentinels(sample, positions)
   summary <- if (leaf$family == "periodic") {
     circular_spreads(leaf, select_columns(sample, positions))
   } else {

@@ -4,7 +4,7 @@
 #'
 #' @param x A `kembed_kernel`; a kernel object of the kernlab package; or a function, which is given
 #'   to [kernel_custom()]. kernlab's Gaussian, Laplace, polynomial and linear kernels become the
-#'   built-in ones, and its others become custom kernels.
+#'   built-in ones, and its others, user-defined ones too, become custom kernels.
 #' @return An object of class `kembed_kernel`.
 #' @examplesIf requireNamespace("kernlab", quietly = TRUE)
 #' as_kernel(kernlab::rbfdot(sigma = 0.5))
@@ -18,7 +18,8 @@ kernel_argument <- function(kernel, arg = "kernel") {
   if (inherits(kernel, "kembed_kernel")) {
     return(kernel)
   }
-  if (identical(attr(class(kernel), "package"), "kernlab") && is.function(kernel)) {
+  is_kernlab <- identical(attr(class(kernel), "package"), "kernlab") || inherits(kernel, "kernel")
+  if (is_kernlab && is.function(kernel)) {
     return(kernel_from_kernlab(kernel))
   }
   # A constructor that was not called is a function too.
@@ -28,7 +29,7 @@ kernel_argument <- function(kernel, arg = "kernel") {
 }
 
 kernel_from_kernlab <- function(kernel) {
-  settings <- kernlab::kpar(kernel)
+  settings <- if (isS4(kernel)) kernlab::kpar(kernel)
   switch(class(kernel)[1L],
     rbfkernel = kernel_gaussian(1 / sqrt(2 * settings$sigma)),
     laplacekernel = kernel_laplace(1 / settings$sigma),

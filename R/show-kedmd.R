@@ -108,24 +108,29 @@ forecast_figure <- function(fit, steps, shown_columns) {
     abort("A forecast's plot needs a numeric column, not a factor.")
   }
   request <- forecast_request(steps)
-  origin <- forecast_origins(fit, series, length(series$lengths))[[1L]]
+  origin <- forecast_origins(fit, series, last_trajectory(series$lengths))[[1L]]
   if (is.null(origin)) abort("The last trajectory has no whole state to continue.")
   quantiles <- forecast_quantiles(fit, new_simulator(fit), origin,
                                   replace(request, "probs", list(fan_levels)),
                                   function(observations) observations[, column, drop = FALSE])
   end <- nrow(series$values)
   row_lag <- lag_in_rows(series, fit$lag)
-  past <- seq(end - min(utils::tail(series$lengths, 1L), max(3 * request$steps * row_lag, 60)) + 1,
-              end)
-  times <- observation_times(fit, end + row_lag * seq_len(request$steps))
+  past <- seq(end - min(series$lengths[last_trajectory(series$lengths)],
+                        max(3 * request$steps * row_lag, 60)) + 1, end)
+  times <- as.double(observation_times(fit, end + row_lag * seq_len(request$steps)))
   new_figure(
-    figure_axis("Time"), column_axis(fit$labels[column], series$columns, column),
-    figure_layer("line", x = observation_times(fit, past), y = series$values[past, column],
-                 colour = "black", width = 1, is_main = TRUE),
+    time_axis(fit), column_axis(fit$labels[column], series$columns, column),
+    figure_layer("line", x = as.double(observation_times(fit, past)),
+                 y = series$values[past, column], colour = "black", width = 1, is_main = TRUE),
     fan_layers(times, quantiles, bars = if (request$steps == 1L) 8),
     figure_layer(if (request$steps == 1L) "points" else "line", x = times, y = quantiles[, 4L]),
     key = fan_key
   )
+}
+
+time_axis <- function(fit) {
+  times <- utils::tail(fit$series$form[["timing"]]$times, 1L)
+  column_axis("Time", as_sample(if (nzchar(time_unit(times))) times else 0, "time")$columns, 1L)
 }
 
 # Figures of functions of a fit's states.
@@ -144,10 +149,10 @@ state_view <- function(fit, columns) {
   }
   # Neighbouring delays are nearly equal, so a lone series is shown against an older one.
   shown <- shown %||% c(1L, if (length(fit$labels) == 1L) 1L + ceiling(fit$delays / 5) else 2L)
-  times <- observation_times(fit, fit$rows[fit$design$from[rows]])
+  times <- as.double(observation_times(fit, fit$rows[fit$design$from[rows]]))
   list(is_line = FALSE, values = states$values,
        positions = utils::tail(c(list(times), lapply(shown, function(j) states$values[, j])), 2L),
-       axes = utils::tail(c(list(figure_axis("Time")), lapply(shown, axis)), 2L))
+       axes = utils::tail(c(list(time_axis(fit)), lapply(shown, axis)), 2L))
 }
 
 # On a line, the `curves` with their `label` and `names`; else the states, as `...` colours them.

@@ -1,7 +1,7 @@
 # A formula on shards: each shard makes its own model frame, from terms that they all share.
 
 formula_stream <- function(call, formula, shards, env, control) {
-  check_two_sided(formula)
+  check_formula(formula)
   stream <- shard_stream(shards, list(kind = "table", formula = formula,
                                       call = frame_call(call, env)))
   if (all(all.names(formula) %in% c(all.vars(formula), "~", "+", "-", "*", ":")) &&
@@ -22,7 +22,7 @@ formula_stream <- function(call, formula, shards, env, control) {
 }
 
 shard_table <- function(data) {
-  if (is.matrix(data)) data <- as.data.frame(data)
+  data <- formula_data(data)
   check_that(is.data.frame(data), data, "read(source)", "a data frame")
 }
 

@@ -5,12 +5,32 @@ new_series_layout <- function(window, row_lag) {
 }
 
 series_from_shard <- function(data, layout) {
+  data <- joined_trajectories(data, layout[["roles"]] %||% list())
   sample <- part_sample(data, layout$columns$to, "x", allow_na = TRUE, allow_empty = TRUE)
   series <- c(sample, list(lengths = nrow(sample$values), paired = FALSE))
   c(series_part(series, layout), list(notes = list(
     form = series_form(data), dt = time_step(data, NULL), length = series$lengths,
     longest = max(complete_runs(series)$lengths)
   )))
+}
+
+# A shard's trajectories as one, with a missing row between each two. It keeps only its last times.
+joined_trajectories <- function(data, roles) {
+  if (is_trajectory_list(data)) {
+    return(data)
+  }
+  parts <- trajectory_list(timed_trajectories(data, roles)$x)
+  timing <- attr(parts[[length(parts)]], "timing")
+  if (is.null(timing)) {
+    return(data)
+  }
+  if (!is.null(timing$grid$gaps)) abort("With shards, times must be evenly spaced, apart from gaps.")
+  timing$times <- utils::tail(timing$times, kept_rows)
+  spaced <- lapply(parts[-length(parts)], function(part) {
+    select_user_rows(part, c(seq_len(NROW(part)), NA))
+  })
+  structure(if (length(parts) > 1L) bind_user_rows(c(spaced, parts[length(parts)])) else parts[[1L]],
+            timing = timing)
 }
 
 # `data` has `blocks` of observations laid end to end, their `ends` and `args`, the

@@ -47,8 +47,9 @@ encode_table <- function(table, layout, args, drops) {
 
 # In the stream's columns once those are known, and until then with each factor's `declared` levels.
 part_sample <- function(x, columns, arg, ...) {
-  sample <- conform_encoded(as_sample(x, arg, ...), columns, arg)
+  sample <- conform_encoded(as_sample(x, arg, is_labels = !is.null(columns), ...), columns, arg)
   if (is.null(columns)) {
+    x <- core_data(x)
     raw <- if (is.matrix(x)) vector("list", ncol(x)) else flatten_columns(x, arg)
     sample$declared <- lapply(raw, levels)
   }

@@ -16,9 +16,7 @@ tune_bandwidths <- function(requested, x, problem, settings) {
   if (length(blocks) == 0L) {
     return(list(kernel = start, determined = 0))
   }
-  # Inputs that vary within clusters are known from all the rows, and others from the clusters.
-  most <- problem$count / sqrt(problem$rows()$design_effect)
-  search <- bandwidth_search(start, free, x, blocks, settings, most)
+  search <- bandwidth_search(start, free, x, blocks, settings, telling_rows(x, problem$rows()))
   count <- length(search$leaf_of)
   if (shows_progress(settings$control)) cli::cli_progress_bar("Choosing bandwidths")
   caller <- environment()
@@ -44,6 +42,16 @@ tune_bandwidths <- function(requested, x, problem, settings) {
   # Under a normal penalty, a parameter's square in its units tells how far the data determine it.
   determined <- min(length(free) + sum(pmin((parts$own / search$own_sd)^2, 2)), search$varying)
   c(tuned, list(determined = determined))
+}
+
+# As how many independent rows these count. An input that is constant within clusters is known from
+# the clusters alone. For one that varies, the count is taken half way to that of the rows.
+telling_rows <- function(x, rows) {
+  if (is.null(rows$cluster)) {
+    return(Inf)
+  }
+  is_shared <- colSums(x$values != x$values[match(rows$cluster, rows$cluster), , drop = FALSE]) == 0
+  rows$count / rows$design_effect^((1 + mean(is_shared)) / 2)
 }
 
 # optim() asks for the value and the gradient separately.

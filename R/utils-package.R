@@ -49,6 +49,10 @@ new_object <- function(class, ...) {
   if (is.null(value)) default else value
 }
 
+`%else%` <- function(values, default) {
+  if (length(values) > 0L) values else default
+}
+
 # R evaluates an argument when it is first used, and keeps the result.
 lazily <- function(value) {
   function() value

@@ -43,7 +43,7 @@ test_that("missing values go to na.action, and their count is printed", {
   expect_identical(padded[complete.cases(airquality)], predict(fit))
   expect_length(padded, 153L)
   expect_refused(cme(Ozone ~ Wind, airquality, na.action = na.fail), "missing values")
-  expect_refused(cme(Ozone ~ Wind, airquality, na.action = na.pass), "`Ozone` has a missing value")
+  expect_refused(mmd_test(Ozone ~ Month, airquality, na.action = na.pass), "has a missing value")
 })
 
 test_that("a column missing from new data is not taken from the workspace", {

@@ -14,7 +14,8 @@ test_that("a bad shard stops the fit with its name and the cause", {
   }
   refused(with_second(setNames(cars, c("pace", "dist"))), "lacks the column speed")
   refused(with_second(cbind(cars, extra = 1)), "others lack: extra")
-  refused(with_second(transform(cars, speed = as.character(speed))), "factor or text")
+  refused(with_second(transform(cars, speed = as.character(speed))), "numbers as text")
+  refused(with_second(transform(cars, speed = letters[speed])), "factor or text")
   refused(with_second(transform(cars, speed = speed / 0)), "infinite")
   refused(with_second(sum), "data frame")
   source <- with_second(cars)

@@ -56,7 +56,7 @@ test_that("resamples are those of cme_test() on the pairs, inflated for autocorr
     pairs <- function(z, group) data.frame(from = z[-length(z)], to = z[-1L], group)
     both <- rbind(pairs(x, 1L), pairs(y, 2L))
     ratios <- withr::with_seed(2, transition_test(x, y, n_resamples = 19))$null /
-      withr::with_seed(2, cme_test(to ~ from, both, group, 19))$null
+      withr::with_seed(2, cme_test(to ~ from, both, group, 19, dependent = FALSE))$null
     median(ratios)
   }
   withr::local_seed(1)

@@ -27,7 +27,7 @@ test_that("heavy ties leave a positive bandwidth and a sound fit", {
   x <- rep(c(1, 2, 5), length.out = 100L)
   for (noise in c(0, 0.1)) {
     y <- c(3, -1, 0, 0, 4)[x] + noise * rnorm(100L)
-    expect_close(predict(cme(x, y), c(1, 2, 5)), as.vector(tapply(y, x, mean)), 0.02)
+    expect_close(predict(cme(x, y), c(1, 2, 5), raw = TRUE), as.vector(tapply(y, x, mean)), 0.02)
   }
 })
 
@@ -65,4 +65,15 @@ test_that("ties that arithmetic has split are still ties", {
   expect_equal(bandwidths(recovered - 0.1), bandwidths(gaps))
   expect_identical(bandwidths(diff(seq(0, 20, by = 0.1))), Inf)
   expect_lt(bandwidths(c(rnorm(200L), 1e20)), 2)
+})
+
+test_that("a code such as -9999 does not erase its column", {
+  withr::local_seed(1)
+  data <- data.frame(x = runif(500L), z = rnorm(500L))
+  data$y <- 10 * data$x + data$z + rnorm(500L)
+  for (coded in list(1:60, 1:300)) {
+    spoilt <- replace(data, cbind(coded, 1L), -9999)
+    expect_close(bandwidths(spoilt[1:2]) / bandwidths(data[1:2]), c(1, 1), 0.1)
+    expect_close(predict(cme(y ~ ., spoilt), data.frame(x = c(0.1, 0.5, 0.9), z = 0)), c(1, 5, 9), 0.5)
+  }
 })

@@ -15,3 +15,9 @@ test_that("a function is a custom kernel, and anything else is refused", {
   expect_refused(gram(1:3, kernel = kernel_gaussian), "such as kernel_gaussian\\(\\)")
   expect_refused(as_kernel("gaussian"), "`x` must be a kernel")
 })
+
+test_that("a kernel that a user has written for kernlab takes two vectors", {
+  skip_if_not_installed("kernlab")
+  own <- structure(function(a, b) exp(-sum((a - b)^2) / 2), class = "kernel")
+  expect_close(gram(trees, kernel = own), gram(trees, kernel = kernel_gaussian(1)), 1e-12)
+})

@@ -34,7 +34,7 @@ test_that("every kind of vector is the same as its numbers", {
 test_that("every kind of table is the same as its numeric matrix", {
   skip_if_not_installed("tibble")
   numbers <- unname(cbind(days, days %% 3 == 0, rev(days)))
-  frame <- data.frame(a = .Date(days), `b c` = days %% 3 == 0, `{d}%s` = as.integer(rev(days)),
+  frame <- data.frame(a = as.difftime(days, units = "days"), `b c` = days %% 3 == 0, `{d}%s` = as.integer(rev(days)),
                       check.names = FALSE)
   nested <- data.frame(a = days, m = I(numbers[, 2:3]))
   whole <- array(as.integer(numbers), dim(numbers))
@@ -56,6 +56,65 @@ test_that("defaults do not depend on any column's unit, origin or position", {
   expect_all_same(list(x * 1e-8, x * 1e8, x * rep(c(1, 1000, 1e-3), each = 44L), x[, 3:1]), x, 1e-8)
   shifted <- x + 1.7e9
   expect_all_same(list(shifted), shifted - 1.7e9, 1e-8)
+})
+
+test_that("sparse matrices, zoo series and SPSS columns are the same as their numbers", {
+  skip_if_not_installed("Matrix")
+  skip_if_not_installed("xts")
+  numbers <- cbind(a = days * (days > 20), b = cos(days))
+  expect_all_same(list(Matrix::Matrix(numbers, sparse = TRUE)), numbers,
+                  points = c(sample_points, trajectory_points))
+  expect_all_same(list(zoo::zoo(numbers), xts::xts(numbers, .Date(1:44))), ts(numbers), 1e-8,
+                  c(sample_points[names(sample_points) != "mmd_test"], trajectory_points))
+  spss <- function(values) {
+    structure(values, na_values = -99, na_range = c(900, 999),
+              class = c("haven_labelled_spss", "haven_labelled", "vctrs_vctr", "double"))
+  }
+  coded <- list2DF(list(days = spss(replace(days, c(5L, 9L), c(-99, 998))), level = cos(days)))
+  gapped <- data.frame(days = replace(days, c(5L, 9L), NA), level = cos(days))
+  expect_all_same(list(coded), gapped, points = c(formula_points, trajectory_points["kedmd"]))
+  expect_refused(gram(coded), "missing value .* in row 5, 9")
+})
+
+test_that("text that is not valid in the locale keeps its rows", {
+  withr::local_locale(LC_CTYPE = "C")
+  for (label in c("caf\xe9", "caf\xc3\xa9")) {
+    expect_all_same(list(data.frame(days, kind = c("a", "b", label)[days %% 3 + 1])),
+                    data.frame(days, kind = c("a", "b", "c")[days %% 3 + 1]), 1e-8)
+  }
+})
+
+test_that("numbers held as text and censored times are refused, naming the column and a cell", {
+  cells <- list(`n/a` = replace(days, 7L, "n/a"), `1,0` = format(1000 + days / 2, big.mark = ","),
+                kg = factor(c("kg", days[-1L])), `%` = paste0(days %% 4, "%"),
+                `2020-0` = format(.Date(18262 + days), "%Y-%m-%d %Z"))
+  at_each(entry_points, function(entry) {
+    for (cell in names(cells)) {
+      expect_error(entry(data.frame(days, mass = cells[[cell]])),
+                   paste0("\"mass\".*as text.*", cell), class = "kembed_error")
+    }
+  })
+  censored <- structure(cbind(time = days, status = days %% 2), class = "Surv")
+  expect_refused(cme(censored ~ cos(days)), "censored")
+  expect_refused(mmd_test(censored ~ kinds), "censored")
+  expect_refused(hsic_test(censored, days), "censored")
+})
+
+test_that("labels that hold digits stay labels", {
+  labels <- list(as.character(days %% 4), factor(days %% 15 / 2), paste0(days %% 3 * 10, "mg"),
+                 c("18-24", "25-34", "35+")[days %% 3 + 1])
+  for (label in labels) {
+    expect_close(gram(data.frame(days, label)),
+                 gram(data.frame(days, label = letters[match(label, unique(label))])), 1e-12)
+  }
+})
+
+test_that("an identifier is refused where a kernel is to be chosen", {
+  named <- data.frame(days, who = paste0("person_", days))
+  points <- c(formula_points, trajectory_points, sample_points[c("cme", "hsic_test", "mmd_test")])
+  at_each(points, function(entry) {
+    expect_error(entry(named), "\"who\".*person_.*identifier", class = "kembed_error")
+  })
 })
 
 test_that("a constant column is ignored", {
@@ -80,7 +139,7 @@ test_that("missing, infinite, empty and non-numeric samples are errors that say 
   at_each(entry_points, function(entry) {
     refused(entry, spoilt(-Inf), "Column \"\\{b\\}\" of `.*` has an infinite value in row [23]")
     refused(entry, frame[0L, ], "no rows|0 usable|empty|element for each")
-    refused(entry, days + 1i, "must hold numbers.*complex")
+    refused(entry, data.frame(days, z = days + 1i), "must hold numbers.*complex")
     refused(entry, data.frame(a = I(as.list(days))), "list")
   })
   at_each(sample_points, function(entry) {

@@ -28,7 +28,7 @@ test_that("the gradient is that of the objective, and the risk that of refitting
     drop(plain_weights(k[-i, -i], k[-i, i], 0.3 / 39, TRUE) %*% y$values[-i])
   }, 0)
   problem <- list(targets = y$values, ridge = rep(0.3, 40L), weights = weights,
-                  center = TRUE)
+                  center = TRUE, lasts = integer())
   program <- compile_kernel(kernel_gaussian(1, "a"), x$columns)
   risk <- .Call(C_loo_gradient, program, 1L, x$values, list(problem), gradient_scratch(40L, 1L))[1L]
   expect_close(risk, sum(weights * (y$values - refits)^2), 1e-12)
@@ -47,12 +47,41 @@ test_that("risks and slopes are those of the plain formula at every block size a
     expected <- c(plain_risk(x, targets, 1, 0.3),
                   slope(function(by) plain_risk(x, targets, 1, 0.3 * by)),
                   slope(function(by) plain_risk(x, targets, by, 0.3)))
-    problem <- list(targets = targets, ridge = rep(0.3, n), weights = rep(1, n), center = FALSE)
+    problem <- list(targets = targets, ridge = rep(0.3, n), weights = rep(1, n), center = FALSE,
+                    lasts = integer())
     program <- compile_kernel(kernel_gaussian(1), as_sample(x, "x")$columns)
     scratch <- gradient_scratch(n, 1L)
     on_each_path(function() {
       found <- .Call(C_loo_gradient, program, 1L, x, list(problem, problem), scratch)
       expect_close(found / expected[1L], matrix(expected / expected[1L], 3L, 2L), 1e-8)
+    })
+  }
+})
+
+test_that("with clusters, the risk is that of refitting without each, and has those slopes", {
+  withr::local_seed(1)
+  for (sizes in list(c(1L, 3L, 8L), c(70L, 1L, 17L, 42L))) {
+    cluster <- rep(seq_along(sizes), sizes)
+    n <- length(cluster)
+    x <- rnorm(n)
+    targets <- normal_matrix(n, 3L)
+    weights <- runif(n)
+    plain_risk <- function(bandwidth, ridge) {
+      k <- plain_gaussian(x / bandwidth)
+      sum(vapply(split(seq_len(n), cluster), function(out) {
+        own <- plain_weights(k[-out, -out], k[-out, out], ridge / (n - length(out)), TRUE)
+        sum(weights[out] * (targets[out, ] - own %*% targets[-out, ])^2)
+      }, 0))
+    }
+    slope <- function(f) (f(exp(1e-5)) - f(exp(-1e-5))) / 2e-5
+    expected <- c(plain_risk(1, 0.3), slope(function(by) plain_risk(1, 0.3 * by)),
+                  slope(function(by) plain_risk(by, 0.3)))
+    problem <- list(targets = targets, ridge = rep(0.3, n), weights = weights, center = TRUE,
+                    lasts = cumsum(sizes))
+    program <- compile_kernel(kernel_gaussian(1), as_sample(x, "x")$columns)
+    on_each_path(function() {
+      found <- .Call(C_loo_gradient, program, 1L, x, list(problem), gradient_scratch(n, 1L))
+      expect_close(drop(found) / expected[1L], expected / expected[1L], 1e-7)
     })
   }
 })
