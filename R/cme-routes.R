@@ -61,8 +61,9 @@ time_like_inputs <- function(fit, columns = fit$range$columns) {
   }
 }
 
-# How far each row has become a forecast, as a `share`, and along which `column`. What the fit knows
-# of time lasts for a fraction of its bandwidth, and at most for as long as one fold of a forecast.
+# How far each row has become a forecast, as a `share`, and along which `column`. It is one wholly
+# after a tenth of the time, which is as far as forecasts are validated. It is so sooner if the fit
+# loses its way past the edge, by half the error of a forecast.
 later_shares <- function(fit, values) {
   range <- fit$range
   beyond <- shift_columns(values[, range$columns, drop = FALSE], -range$max)
@@ -70,14 +71,35 @@ later_shares <- function(fit, values) {
   if (length(clocks) == 0L) {
     return(list(share = numeric(nrow(values)), column = 0))
   }
-  bandwidths <- bandwidth_table(fit)
-  onsets <- vapply(clocks, function(j) {
-    min(bandwidths$bandwidth[bandwidths$column == fit$labels$x[range$columns[j]]] / 4,
-        (range$max[j] - range$min[j]) / related_folds$alone[["time"]])
-  }, 0)
-  shares <- scale_columns(beyond[, clocks, drop = FALSE], 1 / onsets)
+  shares <- scale_columns(beyond[, clocks, drop = FALSE],
+                          related_folds$alone[["time"]] / (range$max - range$min)[clocks])
   best <- max.col(shares, "first")
-  list(share = clamp(shares[cbind(seq_along(best), best)], 0:1), column = range$columns[clocks[best]])
+  share <- clamp(shares[cbind(seq_along(best), best)], 0:1)
+  column <- range$columns[clocks[best]]
+  present <- predictive(fit)$groups[["familiar"]] %||% predictive(fit)
+  is_early <- share > 0 & share < 1
+  for (clock in unique(column[is_early])) {
+    rows <- which(is_early & column == clock)
+    later <- route_model(fit, c(0, clock, numeric(ncol(values))))
+    lost <- added_variance(present, values[rows, , drop = FALSE], range) *
+      held_out_variance(present) / held_out_variance(later)
+    share[rows] <- clamp(pmax(share[rows], 4 * lost, na.rm = TRUE), 0:1)
+  }
+  list(share = share, column = column)
+}
+
+# In units of the noise, for the first response column: the posterior variance that these rows have
+# beyond that at the edge of the `range`.
+added_variance <- function(model, values, range) {
+  parts <- model$distributions[[1L]]$model
+  stage <- parts[["location"]] %||% parts[["direct"]] %||% parts$means
+  at <- function(inputs) posterior_variance(new_site(model$path, inputs), stage)
+  at(values) - at(clamp_to_range(values, range))
+}
+
+held_out_variance <- function(model) {
+  scores <- model$distributions[[1L]]$scores
+  stats::weighted.mean(scores[, colnames(scores) %in% c("squared_error", "brier")], model$weights)
 }
 
 route_model <- function(fit, route) {

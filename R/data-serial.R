@@ -49,20 +49,23 @@ serial_scores <- function(columns, runs) {
     list(colSums(columns[later, , drop = FALSE] * columns[later - lag, , drop = FALSE] + own / sizes[later]),
          colSums(own^2))
   })
-  scores <- unlist(lapply(list(sums[[1L]], Reduce(add_lists, sums)), function(total) {
-    total[[1L]] / sqrt(total[[2L]])
-  }))
+  score <- function(total) total[[1L]] / sqrt(total[[2L]])
+  # The sum over lags is as skewed as a chi-squared on n / 16 degrees of freedom, which Wilson and
+  # Hilferty's cube root takes out.
+  third <- sqrt(2 / (n / 16)) / 3
+  slow <- (pmax(1 + 3 * third * score(Reduce(add_lists, sums)), 0)^(1 / 3) - 1) / third + third
+  scores <- c(score(sums[[1L]]), slow)
   scores[is.finite(scores)]
 }
 
 # The columns of a table that its rows may be sorted by: not those that count time.
 sort_keys <- function(table) {
   keys <- Filter(function(column) {
-    is.atomic(column) && is.null(dim(column)) && !anyNA(column) && !is_date_column(column)
+    is.atomic(column) && is.null(dim(column)) && !anyNA(core_data(column)) && !is_date_column(column)
   }, as.list(table))
   keys <- keys[!grepl(time_names, names(keys), TRUE, useBytes = TRUE)]
   do.call(cbind, lapply(keys, function(column) {
-    values <- if (is.numeric(column)) as.double(column) else match(column, column)
+    values <- if (is.numeric(column)) as.double(core_data(column)) else match(column, column)
     steps <- diff(utils::head(values, 100L))
     if (!isTRUE(mean(steps == stats::median(steps) & steps > 0) > 0.5)) values
   }))

@@ -17,7 +17,7 @@ test_that("a fit is tuned and calibrated for new clusters, whether or not it is 
   expect_output(print(fits$untold), "100 found, whose rows share z, w.*In known groups")
 
   blind <- cme(y ~ z + w + x, train, cluster = FALSE)
-  expect_gt(on_new_rows(blind, new)$rmse, 1.15 * linear)
+  expect_gt(on_new_rows(blind, new)$rmse, 3 * score_predictions(blind)$rmse)
   # A pupil of a known school gets what is known of it.
   known <- transform(train[1:50, ], x = rev(x))
   expect_close(predict(fits$untold, known), predict(blind, known), 0.01)

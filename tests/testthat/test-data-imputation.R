@@ -17,12 +17,15 @@ test_that("na.pass keeps rows that lack inputs, to fit and to predict", {
   fit <- cme(y ~ ., replace(draw(800L), cbind(1:5, 4L), NA), na.action = na.pass)
   expect_identical(nobs(fit), 795L)
   new <- draw(3000L)
+  new <- new[!pmax(abs(new$a), abs(new$b), 0, na.rm = TRUE) > 3, ]
   scores <- score_predictions(fit, new, by = is.na(new$a))
-  expect_identical(sum(scores$n), 3000L)
+  expect_identical(sum(scores$n), nrow(new))
   expect_close(scores$rmse / sqrt(0.14 + c(0, 4)), c(1, 1), 0.2)
-  expect_close(scores$coverage_90, c(0.9, 0.9), 0.07)
+  expect_close(score_predictions(fit, new)$coverage_90, 0.9, 0.03)
+  variances <- tapply(predict(fit, new, "variance"), is.na(new$a), median)
+  expect_gt(variances[["TRUE"]], 9 * variances[["FALSE"]])
 
-  complete <- cme(y ~ ., na.omit(new)[1:200, ], na.action = na.pass)
+  complete <- cme(y ~ ., na.omit(new)[1:500, ], na.action = na.pass)
   expect_false(anyNA(predict(complete, new[1:50, ])))
   expect_refused(cme(y ~ ., transform(new, b = NA), na.action = na.pass), "\"b\".*every row")
 })

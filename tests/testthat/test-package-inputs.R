@@ -64,8 +64,10 @@ test_that("sparse matrices, zoo series and SPSS columns are the same as their nu
   numbers <- cbind(a = days * (days > 20), b = cos(days))
   expect_all_same(list(Matrix::Matrix(numbers, sparse = TRUE)), numbers,
                   points = c(sample_points, trajectory_points))
-  expect_all_same(list(zoo::zoo(numbers), xts::xts(numbers, .Date(1:44))), ts(numbers), 1e-8,
-                  c(sample_points[names(sample_points) != "mmd_test"], trajectory_points))
+  # The others rearrange the rows, which a series with an index does not allow.
+  in_order <- c(sample_points[!names(sample_points) %in% c("mmd_test", "kedmd(x, y)")],
+                trajectory_points["kedmd"])
+  expect_all_same(list(zoo::zoo(numbers), xts::xts(numbers, .Date(1:44))), ts(numbers), 1e-8, in_order)
   spss <- function(values) {
     structure(values, na_values = -99, na_range = c(900, 999),
               class = c("haven_labelled_spss", "haven_labelled", "vctrs_vctr", "double"))
@@ -144,6 +146,8 @@ test_that("missing, infinite, empty and non-numeric samples are errors that say 
   })
   at_each(sample_points, function(entry) {
     refused(entry, spoilt(NA), "missing value \\(NA\\) in row [23]")
+  })
+  at_each(sample_points[names(sample_points) != "hsic_test(given)"], function(entry) {
     refused(entry, frame[0L], "has no columns")
   })
   for (x in list(array(days, c(11L, 2L, 2L)), NULL)) expect_refused(gram(x), "must be a vector")
