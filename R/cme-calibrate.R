@@ -34,7 +34,8 @@ fit_predictive <- function(part, choice, settings) {
   is_timed <- !is.null(part[["relations"]]$time)
   optimism <- choice$determined / count / if (is_timed) rows$design_effect else 1
   is_nested <- optimism > optimism_limit(part, count) && length(scored) == rows$count &&
-    sum(is_first(rows$group)) %in% nested_rows && length(unique(rows$cluster)) %in% c(0, nested_rows)
+    sum(is_first(rows$group)) %in% nested_rows &&
+      length(unique(rows$cluster)) %in% c(0, nested_rows)
   nested <- if (is_nested) out_of_fold_nodes(part, held$folds, supports, settings)
   distributions <- Map(function(distribution, j) {
     nodes <- nested[[j]] %||% uncalibrated(distribution, site_rows(built$site(j), scored))$nodes

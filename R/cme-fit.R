@@ -26,8 +26,8 @@ fit_cme_frame <- function(model, settings) {
 }
 
 # `part` has the samples `x` and `y`, the `response`, which is `y` as the user holds it and their
-# functions expect it, `weights`, and any `exposure` and `relations`. If it is the sample of a `stream`, see
-# sample_stream().
+# functions expect it, `weights`, and any `exposure` and `relations`. If it is the sample of a
+# `stream`, see sample_stream().
 fit_cme <- function(part, settings, labels, arg) {
   force(settings)
   if (!is_streamed(part)) part <- usable_rows(part, settings$min_rows, arg)

@@ -6,7 +6,8 @@ choose_for_rows <- function(part, settings, needs_lambda = TRUE) {
   # Folds of related rows are formed in memory, so a stream's sample stands for it.
   if (is_related(part)) part[c("stream", "positions")] <- NULL
   problem <- cme_problem(part, settings)
-  choice <- c(choose_cme(part, problem, settings, needs_lambda), list(part = part, problem = problem))
+  choice <- c(choose_cme(part, problem, settings, needs_lambda),
+              list(part = part, problem = problem))
   looks <- settings$finds[["cluster"]] && !is_related(part) && !is.null(choice$path)
   groups <- if (looks) telling_groups(choice)
   if (is.null(groups)) {
@@ -53,7 +54,8 @@ telling_groups <- function(choice) {
   effects <- vapply(candidates, function(groups) {
     clusters <- split(seq_len(rows$count), group_labels(choice$part$x, groups))
     # Copies leave together already.
-    group_effect(tuned, targets, Filter(function(own) any(rows$group[own] != own[1L]), clusters))
+    clusters <- Filter(function(own) any(rows$group[own] != own[1L]), clusters)
+    group_effect(tuned, targets, clusters, column_spreads(choice$part$x)$sizes)
   }, 0)
   if (max(effects) <= log(min_group_effect)) {
     return(NULL)
@@ -65,16 +67,16 @@ telling_groups <- function(choice) {
   c(groups, list(recurs = groups$radius == 0 && !is_copy))
 }
 
-# The mean log of that factor over some of the `clusters`, less two standard errors.
-group_effect <- function(tuned, targets, clusters) {
+# The mean log of that factor over some of the `clusters`, less two standard errors. The rows'
+# `sizes` choose those, so that their order does not matter.
+group_effect <- function(tuned, targets, clusters, sizes) {
   if (length(clusters) < min_groups) {
     return(-Inf)
   }
   regression <- tuned$regression
   design <- regression$design
   wanted <- clamp(max_group_rows %/% mean(lengths(clusters)), c(2L * min_groups, 200L))
-  clusters <- clusters[rows_by_size(vapply(clusters, function(own) sum(design$points[own[1L], ]), 0),
-                                    wanted)]
+  clusters <- clusters[rows_by_size(vapply(clusters, function(own) min(sizes[own]), 0), wanted)]
   # Some rows of a large cluster stand for it.
   taken <- lapply(clusters, function(own) own[spread_rows(length(own), 200L)])
   rows <- unlist(taken)
@@ -83,9 +85,11 @@ group_effect <- function(tuned, targets, clusters) {
   own <- targets(rows) - evaluate_expansion(tuned$expansion, design_points(design, rows))
   residuals <- matrix(0, length(weights), ncol(own))
   residuals[rows, ] <- own
-  errors <- function(values) rowsum(rowSums(values^2), rep(seq_along(taken), lengths(taken))) + 1e-30
-  factors <- log(errors(cluster_residuals(regression, residuals, taken, weights)[rows, , drop = FALSE]) /
-                   errors(own / pmax(1 - leverages(regression, rows), 1e-9)))
+  log_errors <- function(values) {
+    log(rowsum(rowSums(values^2), rep(seq_along(taken), lengths(taken))) + 1e-30)
+  }
+  together <- cluster_residuals(regression, residuals, taken, weights)[rows, , drop = FALSE]
+  factors <- log_errors(together) - log_errors(own / pmax(1 - leverages(regression, rows), 1e-9))
   mean(factors) - 2 * stats::sd(factors) / sqrt(length(factors))
 }
 

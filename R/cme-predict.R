@@ -37,7 +37,8 @@
 #'   predicts a new member of the population of levels. The first such row takes about as long as
 #'   the fit did, which is then repeated without that factor, holding out whole levels.
 #' @param ... Unused; must be empty.
-#' @return One element or row for each row of `newdata`, `NA` where that has an `NA`:
+#' @return One element or row for each row of `newdata`, `NA` where that has an `NA` and the fit
+#'   did not use `na.pass`:
 #'   * `"mean"`, `"variance"`: a numeric vector;
 #'   * `"quantile"`, `"cdf"`, `"density"`, `"prob"`: a numeric matrix with a named column for each
 #'     value. If `at` was left to its default, the values are in the attribute `"at"`. The quantiles

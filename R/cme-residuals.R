@@ -6,13 +6,15 @@
 #' Leave-one-out residuals are those of the linear estimator, in closed form. For Tikhonov
 #' regularisation and the pseudo-inverse they equal those of refitting without the row, at the same
 #' kernel and the same \eqn{n \lambda}; for other filters they approximate them. A row that the fit
-#' interpolates gives `NA`. If `lambda` was tuned, a row's duplicates leave with it.
+#' interpolates gives `NA`. If `lambda` was tuned, a row's duplicates leave with it. So does its
+#' cluster or group, if the fit has those.
 #'
 #' @inheritParams predict.kembed_cme
 #' @param type String: `"response"` is the response less its fitted mean, and `"loo"` the same with
 #'   each row left out of its own fit. `"pit"` is the probability integral transform: the level of
 #'   each response in its held-out distribution, at the middle of any point mass. It is uniform if
-#'   the distributions are right.
+#'   the distributions are right. With clusters, groups or times, it is `NA` for rows that were not
+#'   scored: those of the first half of the time, and all but 10,000.
 #' @return A numeric vector with one element for each row used, or a matrix if the response has
 #'   several columns or levels. With `na.exclude`, rows that were not used give `NA`.
 #' @examples
@@ -87,7 +89,8 @@ held_out_residuals <- function(fit, residuals) {
                                         split(rows, clusters)))
   }
   leverages <- leverages(as_regression(fit), rows)
-  residuals / replace(1 - leverages, leverages > 1 - if ("lambda" %in% fit$chosen) 1e-9 else 1e-7, NA)
+  least <- if ("lambda" %in% fit$chosen) 1e-9 else 1e-7
+  residuals / replace(1 - leverages, leverages > 1 - least, NA)
 }
 
 has_leave_one_out <- function(fit) {

@@ -62,7 +62,7 @@ new_data_phrase <- function(fit, model) {
   phrases <- c(if (!is.null(fit$relations$cluster)) "In new clusters",
                if (!is.null(model$groups)) "In new groups",
                if (!is.null(fit$relations$time)) "At later times")
-  if (is.null(phrases)) "On new data" else paste(c(phrases[1L], tolower(phrases[-1L])), collapse = " ")
+  paste(c(phrases[1L] %||% "On new data", tolower(phrases[-1L])), collapse = " ")
 }
 
 relation_fields <- function(fit, model) {

@@ -20,6 +20,19 @@
 #' few distinct values gives those values. It widens past the training inputs. Each column of a
 #' multivariate response has its own.
 #'
+#' @section Rows that belong together:
+#' Give `cluster` if rows share a subject or site, and `time` if you will predict later times. The
+#' fit is then tuned, calibrated and scored on whole clusters or on forecasts. With few clusters or
+#' times, or inputs that drift within a cluster, it cannot find this out for itself.
+#'
+#' Unless told, it does look for three things, and `print()` shows the last two.
+#' * **Copies** of a row, exact or nearly so, count as one observation.
+#' * **Groups** of rows that share the values of some inputs, as pupils share their school's, are
+#'   held out whole if their rows give each other away. A new row with the values of a known group
+#'   gets a second, sharper distribution that knows that group.
+#' * **Times** are dates, and inputs that fill a grid evenly. Past the end of one, predictions pass
+#'   over to a distribution that is validated on forecasts, and is built when first needed.
+#'
 #' @param x,y [Samples][kembed-package] of inputs and outputs with the same number of rows: vectors,
 #'   matrices, data frames or `ts`.
 #' @param formula A formula such as `y ~ .`, `log(y) ~ poly(x, 2) + z` or `cbind(a, b) ~ x`. The
@@ -28,7 +41,11 @@
 #'   response that is never negative, and data in memory.
 #' @param data A data frame, list or matrix that holds the formula's variables, `NULL` for the
 #'   formula's environment, or [shards()].
-#' @param subset,na.action As in [lm()].
+#' @param subset,na.action As in [lm()]. With `na.pass`, rows that lack inputs are kept, in the fit
+#'   and in predictions; that needs data in memory.
+#' @param cluster,time Each row's cluster, and its time as a number or date: with `data` an unquoted
+#'   column, and otherwise a vector. `NULL` looks at the inputs, and `FALSE` does not. A `.` in the
+#'   formula does not include the cluster, but does include the time.
 #' @param kernel_x A [kernel][kembed_kernel] on the inputs, or `NULL` for Matern 3/2.
 #' @param kernel_y A kernel on the outputs, or `NULL` for the Gaussian, and the delta kernel on
 #'   factors. It is never tuned, and is the kernel of [embedding()] and [risk()].
@@ -82,6 +99,8 @@
 #' new <- data.frame(waiting = c(50, 65, 80))
 #' predict(fit, new, type = "quantile", probs = c(0.05, 0.5, 0.95))
 #' expected_value(fit, function(y) y > 3, new)
+#'
+#' cme(weight ~ Time + Diet, ChickWeight, cluster = Chick) # for chicks that it has not seen
 #' @export
 cme <- function(x, ...) {
   if ("kernel" %in% ...names()) abort("Name the kernel {.arg kernel_x} or {.arg kernel_y}.")

@@ -28,10 +28,19 @@ read_frame <- function(call, formula, data, env, can_impute = FALSE) {
   evaluated <- frame_call(call, env, data)
   imputes <- can_impute && identical(evaluated$na.action, stats::na.pass)
   frame <- model_frame(evaluated, formula, data, imputes)
+  if (isTRUE(attr(frame, "is_marked"))) check_no_empty_columns(frame)
   recipe <- c(frame_recipe(frame, data), list(imputes = imputes))
   environment(recipe$terms) <- lean_environment(recipe$terms, call, names(data))
   list(frame = frame, recipe = recipe, dropped = attr(frame, "na.action"),
        is_marked = isTRUE(attr(frame, "is_marked")))
+}
+
+check_no_empty_columns <- function(frame) {
+  empty <- if (length(attr(frame, "na.action")) == nrow(frame)) {
+    Filter(function(column) all(is.na(column)), frame)
+  }
+  if (length(empty) >
+        0L) abort("{column_phrase('data', names(empty)[1L])} is missing in every row.")
 }
 
 encode_frame <- function(model) {
@@ -73,7 +82,9 @@ frame_call <- function(call, env, data = NULL) {
   }
   call <- call[c(1L, match(row_arguments, names(call), 0L))]
   for (name in intersect(c("group", "cluster", "time"), names(call))) {
-    if (is.character(call[[name]]) && length(call[[name]]) == 1L) call[[name]] <- as.name(call[[name]])
+    if (is.character(call[[name]]) && length(call[[name]]) == 1L) {
+      call[[name]] <- as.name(call[[name]])
+    }
     if (isFALSE(call[[name]])) call[[name]] <- NULL
   }
   call[[1L]] <- quote(stats::model.frame)

@@ -26,7 +26,8 @@ candidate_groups <- function(x, most = 3L) {
     seeds <- setdiff(seeds, shared$columns)
   }
   radius <- near_radius(x)
-  c(unique(candidates), if (radius > 0) list(list(columns = seq_along(is_numeric), radius = radius)))
+  c(unique(candidates),
+    if (radius > 0) list(list(columns = seq_along(is_numeric), radius = radius)))
 }
 
 has_groups <- function(labels) {
@@ -35,7 +36,8 @@ has_groups <- function(labels) {
 }
 
 # The `columns` that rows tend to share when they share the `seed`, and the `labels` of their joint
-# values. Cohen's kappa measures that, and 0.2 is where agreement is usually called more than slight.
+# values. Cohen's kappa measures that, and 0.2 is where agreement is usually called more than
+# slight.
 shared_columns <- function(labels, seed, others) {
   pairs <- function(own) sum(choose(tabulate(own), 2))
   shared <- list(columns = seed, labels = labels[[seed]])

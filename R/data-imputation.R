@@ -59,9 +59,8 @@ impute <- function(x, imputation) {
       scores[own, , drop = FALSE] %*% imputation$precision[, j] / imputation$precision[j, j]
   }
   for (j in incomplete) {
-    x$values[rows[is_absent[, j]], imputation$numeric[j]] <- clamp(
-      imputation$means[j] + imputation$spreads[j] * scores[is_absent[, j], j], imputation$limits[, j]
-    )
+    filled <- imputation$means[j] + imputation$spreads[j] * scores[is_absent[, j], j]
+    x$values[rows[is_absent[, j]], imputation$numeric[j]] <- clamp(filled, imputation$limits[, j])
   }
   x
 }

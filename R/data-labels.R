@@ -19,8 +19,9 @@ check_not_numbers <- function(levels, is_factor, phrase) {
   }
   odd <- c(levels[!looks_numeric(levels, TRUE)], levels[is.na(suppressWarnings(as.double(levels)))])
   if (length(odd) > 0L || is_many && !is_factor) {
-    abort("{phrase} holds numbers as text, with a cell such as {.val {c(odd, levels)[1L]}}. Convert",
-          "it to numbers, or if they are labels make it a {.fn factor}",
+    levels <- c(odd, levels)
+    abort("{phrase} holds numbers as text, with a cell such as {.val {Find(nzchar, levels)}}.",
+          "Convert it to numbers, or if they are labels make it a {.fn factor}",
           if (is_factor) "whose labels are not numbers." else "first.")
   }
 }
@@ -30,7 +31,8 @@ date_pattern <- "^([0-9]{4}[-/][0-9]{1,2}[-/][0-9]{1,2}|[0-9]{1,2}[-/.][0-9]{1,2
 # As spreadsheets write them: with separators, currencies, per cents and accountants' brackets.
 looks_numeric <- function(text, with_units) {
   symbols <- "[[:space:]$%'()]|\u00a0|\u202f|\u2019|\u2212|\u20ac|\u00a3|\u00a5"
-  grepl(paste0("^[-+<>]?[.,]?[0-9][0-9.,]*([eE][-+]?[0-9]+)?-?", if (with_units) "[A-Za-z/*]*", "$"),
+  number <- "^[-+<>]?[.,]?[0-9][0-9.,]*([eE][-+]?[0-9]+)?-?"
+  grepl(paste0(number, if (with_units) "[A-Za-z/*]*", "$"),
         gsub(symbols, "", text, useBytes = TRUE), useBytes = TRUE)
 }
 

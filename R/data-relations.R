@@ -34,7 +34,8 @@ parse_times <- function(text) {
     return(as.Date(text, "%Y-%m-%d"))
   }
   # Writers leave out a midnight, and seconds.
-  clock <- paste0(sub("Z", "", substring(text, 12L)), ifelse(nchar(text) == 10L, "00:00", ""), ":00")
+  clock <- paste0(sub("Z", "", substring(text, 12L)), ifelse(nchar(text) == 10L, "00:00", ""),
+                  ":00")
   as.POSIXct(paste(substr(text, 1L, 10L), clock), "UTC", "%Y-%m-%d %H:%M:%OS")
 }
 
@@ -72,7 +73,8 @@ related_rows <- function(relations, weights, y, sizes) {
   is_bare <- rowSums(trains) == 0
   trains[is_bare, ] <- in_time[is_bare, ]
   cluster <- cluster %||% label
-  new_rows(weights, cluster = cluster, folds = list(label = label, trains = trains, scored = is_late),
+  new_rows(weights, cluster = cluster,
+           folds = list(label = label, trains = trains, scored = is_late),
            design_effect = design_effect(one_hot(clip_numeric_columns(y)), weights, cluster))
 }
 

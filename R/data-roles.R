@@ -11,12 +11,14 @@ find_roles <- function(table, roles) {
   groups <- setdiff(names(attr(table, "groups")), ".rows")
   if (length(groups) > 0L) roles$id <- roles$id %||% role_call(groups)
   named <- intersect(c(all.vars(roles$id), all.vars(roles$time)), names(table))
-  columns <- Filter(function(column) is.null(dim(column)), as.list(table)[setdiff(names(table), named)])
+  columns <- Filter(function(column) is.null(dim(column)),
+                    as.list(table)[setdiff(names(table), named)])
   if (isFALSE(roles$time) || ncol(table) < 2L) {
     return(c(roles, list(not_state = named)))
   }
   dates <- names(Filter(is_date_column, columns))
-  worded <- names(Filter(is.numeric, columns[grepl(time_names, names(columns), TRUE, useBytes = TRUE)]))
+  worded <- names(Filter(is.numeric,
+                         columns[grepl(time_names, names(columns), TRUE, useBytes = TRUE)]))
   stamp <- c(intersect(all.vars(roles$time), named), dates, worded)[1L]
   found <- if (is.null(roles$id)) {
     find_id(columns[setdiff(names(columns), c(dates, worded))], if (!is.na(stamp)) table[[stamp]])
@@ -60,9 +62,9 @@ find_id <- function(columns, stamp) {
     if (repeats) {
       return(!anyDuplicated(refine_labels(own, stamp)))
     }
-    others <- columns[names(columns) != name]
-    !is.unsorted(own) && (!is.numeric(columns[[name]]) && counts[[name]] > 2L ||
-                            length(find_clocks(others, list(own))) > length(find_clocks(others, NULL)))
+    clocks <- function(ids) length(find_clocks(columns[names(columns) != name], ids))
+    !is.unsorted(own) &&
+      (!is.numeric(columns[[name]]) && counts[[name]] > 2L || clocks(list(own)) > clocks(NULL))
   }, names(sort(counts[counts > 1L & counts <= lengths(labels) / 2])))
 }
 

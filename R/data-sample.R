@@ -49,7 +49,8 @@ encode_columns <- function(x, arg, is_labels) {
   encoded <- lapply(seq_along(columns), function(j) {
     encoded <- encode_column(core_data(columns[[j]]), arg, names(columns)[j])
     if (!is_labels && !is.null(encoded$levels)) {
-      check_not_numbers(encoded$levels, is.factor(columns[[j]]), column_phrase(arg, names(columns)[j]))
+      check_not_numbers(encoded$levels, is.factor(columns[[j]]),
+                        column_phrase(arg, names(columns)[j]))
     }
     encoded
   })
@@ -102,7 +103,8 @@ encode_column <- function(column, arg, name) {
     distinct <- unique(as.vector(column))
     labels <- enc2utf8(distinct)
     levels <- sort(unique(labels), method = "radix")
-    return(list(values = match(labels, levels)[match(column, distinct)], levels = levels, unit = ""))
+    return(list(values = match(labels, levels)[match(column, distinct)], levels = levels,
+                unit = ""))
   }
   unit <- time_unit(column)
   if (!is.numeric(column) && !is.logical(column) && !nzchar(unit)) {

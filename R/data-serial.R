@@ -21,10 +21,13 @@ is_serial <- function(sample, groups = rep(1L, nrow(sample$values)), context = N
   runs <- sorted_runs(sorted_runs(groups[rows], keys), keys)
   values <- one_hot(sample)
   ranks <- apply(values[, seq_len(min(ncol(values), 100L)), drop = FALSE], 2L, rank)
-  centred <- function(columns) columns - (rowsum(columns, runs) / tabulate(runs))[runs, , drop = FALSE]
+  centred <- function(columns) {
+    columns - (rowsum(columns, runs) / tabulate(runs))[runs, , drop = FALSE]
+  }
   ranks <- centred(ranks)
   scores <- serial_scores(cbind(ranks, centred(abs(ranks))), runs)
-  isTRUE(max(scores, -Inf) > stats::qnorm(serial_level / max(length(scores), 1), lower.tail = FALSE))
+  isTRUE(max(scores, -Inf) >
+           stats::qnorm(serial_level / max(length(scores), 1), lower.tail = FALSE))
 }
 
 # Splits each of these `runs` of rows wherever a column changes that is sorted within it. Without
@@ -46,8 +49,8 @@ serial_scores <- function(columns, runs) {
   sums <- lapply(1:8, function(lag) {
     later <- which(runs[-seq_len(lag)] == runs[seq_len(n - lag)]) + lag
     own <- variances[later, , drop = FALSE]
-    list(colSums(columns[later, , drop = FALSE] * columns[later - lag, , drop = FALSE] + own / sizes[later]),
-         colSums(own^2))
+    products <- columns[later, , drop = FALSE] * columns[later - lag, , drop = FALSE]
+    list(colSums(products + own / sizes[later]), colSums(own^2))
   })
   score <- function(total) total[[1L]] / sqrt(total[[2L]])
   # The sum over lags is as skewed as a chi-squared on n / 16 degrees of freedom, which Wilson and
@@ -61,7 +64,8 @@ serial_scores <- function(columns, runs) {
 # The columns of a table that its rows may be sorted by: not those that count time.
 sort_keys <- function(table) {
   keys <- Filter(function(column) {
-    is.atomic(column) && is.null(dim(column)) && !anyNA(core_data(column)) && !is_date_column(column)
+    is.atomic(column) && is.null(dim(column)) && !anyNA(core_data(column)) &&
+      !is_date_column(column)
   }, as.list(table))
   keys <- keys[!grepl(time_names, names(keys), TRUE, useBytes = TRUE)]
   do.call(cbind, lapply(keys, function(column) {

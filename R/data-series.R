@@ -66,7 +66,8 @@ series_form <- function(x, paired = FALSE) {
   timing <- attr(last, "timing")
   is_univariate_ts <- function(part) {
     grid <- attr(part, "timing")$grid
-    (stats::is.ts(part) || !is.null(grid) && is.null(grid$gaps)) && is.numeric(part) && NCOL(part) == 1L
+    (stats::is.ts(part) || !is.null(grid) && is.null(grid$gaps)) && is.numeric(part) &&
+      NCOL(part) == 1L
   }
   list(is_frame = timing$is_frame %||% is.data.frame(last), tsp = if (!paired) stats::tsp(last),
        timing = timing,

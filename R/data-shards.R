@@ -5,14 +5,15 @@
 #' shard is read 5 or 6 times with given parameters and about 10 times without, so a format that is
 #' quick to read pays. `vignette("methods")` describes the passes.
 #'
-#' A shard holds one data frame for `cme()`, or one trajectory for `kedmd()`; no pair spans two
-#' shards. Shards must have the same columns, in any order, apart from those that a formula does not
-#' use. Factors take the union of their levels. A shard that cannot be read, has other columns, or
-#' changes between passes stops the fit with an error of class `kembed_error_shard` that names it.
+#' A shard holds one data frame for `cme()`, or for `kedmd()` one trajectory or a long table of
+#' them, at evenly spaced times; no pair spans two shards. Shards must have the same columns, in any
+#' order, apart from those that a formula does not use. Factors take the union of their levels. A
+#' shard that cannot be read, has other columns, or changes between passes stops the fit with an
+#' error of class `kembed_error_shard` that names it.
 #'
-#' A formula's variables, `subset` and `weights` come from each shard. Terms may learn from the data
-#' as `poly()` and `scale()` do. Others must work row by row, so `I(x - mean(x))` is refused.
-#' `na.exclude` acts as `na.omit`.
+#' A formula's variables, `subset`, `weights`, `cluster` and `time` come from each shard. Terms may
+#' learn from the data as `poly()` and `scale()` do. Others must work row by row, so `I(x -
+#' mean(x))` is refused. `na.exclude` acts as `na.omit`.
 #'
 #' @section What the fit can do:
 #' * Without the shards: `print()` and `plot()`; `predict()` and `simulate()` at new data;

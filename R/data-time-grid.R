@@ -21,7 +21,8 @@ new_time_grid <- function(times) {
   unit <- time_unit(all)
   days <- step * switch(calendar, plain = 1 / day_length(unit), months = 365.25 / 12, 1)
   list(
-    calendar = calendar, step = step, dt = if (calendar == "plain") step else days * day_length(unit),
+    calendar = calendar, step = step,
+    dt = if (calendar == "plain") step else days * day_length(unit),
     gaps = if (!is_regular) as.vector(tapply(gaps, equal_blocks(length(gaps), 64L), mean)),
     unit = switch(unit, Date = if (calendar == "weekdays") "weekdays" else "days",
                   POSIXct = "secs", unit),

@@ -20,7 +20,9 @@ timed_trajectories <- function(x, roles = list(), env = baseenv(), like = NULL, 
                                   MoreArgs = list(roles = roles, env = env, arg = arg))))
   times <- Filter(length, lapply(pieces, `[[`, "times"))
   grid <- if (length(times) > 0L) matching_grid(times, like$grid, arg)
-  placed <- lapply(pieces, function(piece) optional(grid_rows, piece$times, grid) %||% seq_along(piece$source))
+  placed <- lapply(pieces, function(piece) {
+    optional(grid_rows, piece$times, grid) %||% seq_along(piece$source)
+  })
   lengths <- vapply(placed, function(rows) max(rows, 0), 0)
   check_memory(2 * sum(lengths) * NCOL(parts[[1L]]), "The series, with its gaps,", "Split it there")
   trajectories <- Map(fill_gaps, pieces, placed, MoreArgs = list(grid = grid, roles = roles))
@@ -72,7 +74,7 @@ split_trajectories <- function(x, before, roles, env, arg) {
   if (inherits(time, "POSIXlt")) time <- as.POSIXct(time)
   relations <- read_relations(role("id"), time, NROW(x), "id")
   if (is.factor(time)) time <- relations$time
-  timing <- list(class = if (inherits(x, "zoo")) intersect(c("xts", "zoo"), class(x))[1L] else "frame",
+  timing <- list(class = c(intersect(c("xts", "zoo"), class(x)), "frame")[1L],
                  name = if (is.name(roles$time)) as.character(roles$time) else "time",
                  is_frame = is.data.frame(x), is_complex = is.complex(x))
   data <- state_data(x, roles$not_state)
@@ -92,10 +94,12 @@ split_trajectories <- function(x, before, roles, env, arg) {
 state_data <- function(x, not_state) {
   data <- core_data(x)
   if (is_ts_frame(data)) {
-    data <- stats::ts(as.matrix(data), stats::start(data[[1L]]), frequency = stats::frequency(data[[1L]]))
+    data <- stats::ts(as.matrix(data), stats::start(data[[1L]]),
+                      frequency = stats::frequency(data[[1L]]))
   }
   if (is.data.frame(data)) data <- as.data.frame(data)
-  if (any(colnames(data) %in% not_state)) data <- data[, !colnames(data) %in% not_state, drop = FALSE]
+  is_state <- !colnames(data) %in% not_state
+  if (!all(is_state)) data <- data[, is_state, drop = FALSE]
   if (is.data.frame(data) && length(data) == 1L && is.numeric(data[[1L]])) {
     data <- matrix(core_data(data[[1L]]), dimnames = list(NULL, names(data)))
   }

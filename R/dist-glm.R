@@ -86,8 +86,8 @@ negative_binomial_family <- function(link, y, size) {
 }
 
 # `problem` has the `features`, their `group`, `y`, `weights`, their `site`, and an `offset` that is
-# the null model's link. `resize(link, df)` updates the family's `size`. Returns the `coefficients`, the `upper` factor of their precision,
-# and `size`.
+# the null model's link. `resize(link, df)` updates the family's `size`. Returns the `coefficients`,
+# the `upper` factor of their precision, and `size`.
 fit_glm <- function(problem, family, size = NULL, resize = NULL) {
   features <- problem$features
   group <- match(problem$group, unique(problem$group))
@@ -151,7 +151,8 @@ glm_folds <- function(model, features, terms, site) {
 glm_link <- function(model, family, site, features, y, offset) {
   if (!is.null(site$fold)) {
     both <- over_folds(site, function(own, fold, rows) {
-      do.call(cbind, glm_link(model$by_fold[[fold]], family, own, features[rows, , drop = FALSE], y, 0))
+      do.call(cbind,
+              glm_link(model$by_fold[[fold]], family, own, features[rows, , drop = FALSE], y, 0))
     })
     return(list(link = offset + both[, 1L], variance = both[, 2L]))
   }

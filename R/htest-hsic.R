@@ -1,9 +1,9 @@
 #' Test independence, or conditional independence
 #'
 #' Tests for any dependence between `x` and `y`, by the Hilbert-Schmidt independence criterion
-#' (HSIC). For independent rows the level is exact; for a `ts`, the test allows for autocorrelation.
-#' Past 3,000 rows it takes nearly linear time and keeps its level, but misses what a few dozen
-#' features cannot show, such as a weak link between factors with hundreds of levels.
+#' (HSIC). For independent rows the level is exact; for time series, the test allows for
+#' autocorrelation. Past 3,000 rows it takes nearly linear time and keeps its level, but misses what
+#' a few dozen features cannot show, such as a weak link between factors with hundreds of levels.
 #'
 #' With `given`, the level is approximate, with the limits of [cme_test()]. `vignette("methods")`
 #' describes each form.
@@ -36,7 +36,8 @@ hsic_test <- function(x, y, given = NULL, kernel_x = NULL, kernel_y = NULL, n_re
   names <- c(short_label(substitute(x), "x"), short_label(substitute(y), "y"),
              short_label(substitute(given), "given"))
   plan <- list(resamples = check_resamples(n_resamples))
-  dependent <- optional(check_flag, dependent, "dependent") %||% if (is_series(x) || is_series(y)) TRUE
+  dependent <- optional(check_flag, dependent, "dependent") %||%
+    if (is_series(x) || is_series(y)) TRUE
   given <- if (NCOL(given) > 0L) optional(as_sample, given, "given")
   sides <- list(x = as_sample(x, "x"), y = as_sample(y, "y"))
   check_same_rows(sides$x, sides$y)

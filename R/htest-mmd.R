@@ -8,7 +8,7 @@
 #' For independent rows the level is exact. Past 16,000 rows the test takes nearly linear time, and
 #' may leave some rows out; the result's `method` and `parameter` say so.
 #'
-#' For a `ts`, the test is of the series' marginal distributions. They must be stationary, and
+#' For time series, the test is of the series' marginal distributions. They must be stationary, and
 #' independent of each other. The level is approximate, and too high if a series spans only a few
 #' autocorrelation times.
 #'
@@ -19,10 +19,11 @@
 #' @param n_resamples Count: the number of permutations or bootstrap draws. They obey [set.seed()],
 #'   and do not depend on the number of threads.
 #' @param dependent Logical, or `NULL`: are the rows of each sample a time series? `NULL` means yes
-#'   if any sample is a `ts`.
+#'   for a `ts`, zoo or xts series, and for other rows if neighbours clearly resemble each other;
+#'   the result's `method` then says so. Rows that are merely sorted by a column do not count.
 #' @param block_length Count, or `NULL` to choose it: the bootstrap's block length, in rows.
 #' @param formula A formula such as `y ~ group` or `cbind(y1, y2) ~ a + b`. Each combination of
-#'   values on the right is a group.
+#'   values on the right is a group. A `.` on the left is all other columns.
 #' @param data,subset,na.action As in [lm()].
 #' @param ... For the formula method, the arguments of the default one.
 #' @return A list of class `c("kembed_test", "htest")`. The `p.value` is the share of the data and

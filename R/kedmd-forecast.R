@@ -18,8 +18,9 @@
 #'
 #' @param object A fit from [kedmd()].
 #' @param newdata A trajectory with the columns of the training series, a list of them, or `NULL`
-#'   for the last training trajectory. Only its end matters. To start from each row of a sample,
-#'   pass the rows as a list.
+#'   for the last training trajectory. Only its end matters, and its time step must be the fit's. A
+#'   long table gives a forecast for each `id`. To start from each row of a sample, pass the rows as
+#'   a list.
 #' @param n.ahead Count: the number of steps.
 #' @param interval String: `"none"` or `"prediction"`.
 #' @param level Number between 0 and 1: the intervals' coverage.
@@ -30,11 +31,12 @@
 #' @param nsim Count: how many paths to return.
 #' @param seed Integer, or `NULL`: as in [stats::simulate()].
 #' @param ... Unused; must be empty.
-#' @return `predict()` and `expected_value()`: one element or row for each step, as a `ts` if the
-#'   trajectory was one; for a list of trajectories, a list of those. Each level of a factor has a
-#'   column of probabilities. Intervals have columns `fit`, `lwr` and `upr`, and for several outputs
-#'   are an array whose last dimension runs over those. `simulate()`: a data frame with a row for
-#'   each step and a column for each path.
+#' @return `predict()` and `expected_value()`: one element or row for each step, on the trajectory's
+#'   time axis: as a `ts`, zoo or xts series if it was one, or as a data frame if it had a time
+#'   column; for a list of trajectories, a list of those. Each level of a factor has a column of
+#'   probabilities. Intervals have columns `fit`, `lwr` and `upr`, and for several outputs are an
+#'   array whose last dimension runs over those. `simulate()`: a data frame with a row for each step
+#'   and a column for each path.
 #' @inherit kedmd references
 #' @examples
 #' fit <- kedmd(nottem)

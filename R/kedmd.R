@@ -15,19 +15,38 @@
 #'
 #' @section Defaults:
 #' What is `NULL` is chosen on held-out blocks of time: bandwidths and `lambda` to predict the next
-#' observation without biasing slow timescales, and for a univariate `ts`, `delays` (up to 256) and
-#' `differences` to predict the series at several horizons. For all other data, and with
-#' `reversible`, `NULL` means one delay and no difference. `vignette("methods")` has the rules.
+#' observation without biasing slow timescales, and for one number at evenly spaced times, as in a
+#' univariate `ts`, `delays` (up to 256) and `differences` to predict the series at several
+#' horizons. For all other data, and with `reversible`, `NULL` means one delay and no difference.
+#' `vignette("methods")` has the rules.
+#'
+#' @section Times:
+#' A `ts`, zoo or xts series has its own times. A table may have them in a column, and may hold
+#' several trajectories. Rows are put in order of time, absent times are gaps, and results are in
+#' the times' unit: days for dates, and seconds for date-times. Months, weekends that are always
+#' absent, and changes of the clocks are allowed for.
+#'
+#' Unless `time` is given, it is a column of dates, or one that rises by even steps as row numbers
+#' do, or a rising one with a name such as `time` or `year`. None of those is part of the state.
+#' Unless `id` is given, it is the grouping of a tibble, or the column that tells repeated times
+#' apart, or one whose values come in one run each. `print()` shows what was found.
+#'
+#' At irregular times, each observation is paired with the next. Periods and timescales are then
+#' those of the process in continuous time, provided that the gaps do not depend on the state. The
+#' eigenvalues and forecasts are for a gap drawn at random, and `dt` is its mean.
 #'
 #' @param x One trajectory, a [sample][kembed-package] with its rows in time order, a list of
 #'   trajectories, or [shards()] of them. No pair spans two trajectories, and pairs that touch or
-#'   span an `NA` are dropped.
-#' @param y A sample, or `NULL`. If given, row `i` of `y` is the successor of row `i` of `x`.
+#'   span an `NA` are dropped. Complex values count as their real and imaginary parts.
+#' @param y A sample, or `NULL`. If given, row `i` of `y` is the successor of row `i` of `x`. A
+#'   series that starts before `x`, as `stats::lag(x, 1)` does, is matched to it by time instead.
+#' @param id,time Unquoted columns of `x`: each row's trajectory, and its time. `NULL` looks for
+#'   them, and `FALSE` does not.
 #' @param lag Count: the observations between a state and its successor.
 #' @param delays Count, or `NULL`: the number of consecutive observations in a state.
 #' @param differences Count from 0, or `NULL`: how often to difference the series first.
-#' @param dt Positive number, or `NULL`: the time between observations. `NULL` takes it from a `ts`,
-#'   and is otherwise 1.
+#' @param dt Positive number, or `NULL`: the time between observations. `NULL` takes it from their
+#'   times, and is otherwise 1.
 #' @param kernel A [kernel][kembed_kernel] on states, or `NULL` for the Gaussian, and the delta
 #'   kernel on factors. Columns and bandwidths given for the series apply to each of its delays.
 #' @param reversible Logical: use the reversible estimator? It needs one delay and no difference.
@@ -63,6 +82,9 @@
 #' fit
 #' plot(fit)
 #' predict(fit, n.ahead = 5)
+#'
+#' months <- seq(as.Date("1920-01-01"), by = "month", length.out = 240)
+#' predict(kedmd(data.frame(months, degrees = c(nottem))), n.ahead = 3)
 #' @export
 kedmd <- function(x, y = NULL, lag = 1, delays = NULL, differences = NULL, dt = NULL, kernel = NULL,
                   lambda = NULL, regularizer = "tikhonov", rank = NULL,
@@ -106,7 +128,8 @@ read_dynamics <- function(x, y, weights, roles, env) {
   }
   if (is.null(y)) {
     timed <- timed_trajectories(x, roles, env)
-    return(list(x = timed$x, y = NULL, weights = moved_weights(weights, timed), dt = time_step(timed$x)))
+    return(list(x = timed$x, y = NULL, weights = moved_weights(weights, timed),
+                dt = time_step(timed$x)))
   }
   if (any(lengths(roles) > 0L)) {
     abort("{.arg id} and {.arg time} need trajectories; with {.arg y}, rows are pairs.")

@@ -59,7 +59,8 @@ held_out <- function(fitted, targets, leverages, floor = 1e-9) {
 
 # The `residuals` of training rows, had each of these `clusters` been left out whole. Those are a
 # list of rows, which take their `weights` with them.
-cluster_residuals <- function(regression, residuals, clusters, weights = regression$design$weights) {
+cluster_residuals <- function(regression, residuals, clusters,
+                              weights = regression$design$weights) {
   operator <- regression$operator
   design <- regression$design
   check_memory(3 * max(lengths(clusters))^2, "Leaving out a cluster", "Split the largest")

@@ -24,13 +24,13 @@ joined_trajectories <- function(data, roles) {
   if (is.null(timing)) {
     return(data)
   }
-  if (!is.null(timing$grid$gaps)) abort("With shards, times must be evenly spaced, apart from gaps.")
+  if (!is.null(timing$grid$gaps)) abort("With shards, times must be evenly spaced but for gaps.")
   timing$times <- utils::tail(timing$times, kept_rows)
   spaced <- lapply(parts[-length(parts)], function(part) {
     select_user_rows(part, c(seq_len(NROW(part)), NA))
   })
-  structure(if (length(parts) > 1L) bind_user_rows(c(spaced, parts[length(parts)])) else parts[[1L]],
-            timing = timing)
+  joined <- if (length(parts) > 1L) bind_user_rows(c(spaced, parts[length(parts)])) else parts[[1L]]
+  structure(joined, timing = timing)
 }
 
 # `data` has `blocks` of observations laid end to end, their `ends` and `args`, the

@@ -2,12 +2,13 @@
 # the `response` as the user holds it. The layout has a formula's `recipe` and, for shards, the
 # `call` that makes a model frame.
 
-# `data` holds `x`, `y`, any `weights`, `cluster` and `time`, their `count`, the `args` that name x and y, and whether to drop
-# incomplete rows.
+# `data` holds `x`, `y`, any `weights`, `cluster` and `time`, their `count`, the `args` that name x
+# and y, and whether to drop incomplete rows.
 table_from_slice <- function(data, rows, layout) {
   is_whole <- rows[2L] - rows[1L] + 1 == data$count
   args <- if (is_whole) data$args else sprintf("%s[%.0f:%.0f, ]", data$args, rows[1L], rows[2L])
-  table <- lapply(data[names(data) %in% c("x", "y", "weights", "cluster", "time")], select_user_rows,
+  table <- lapply(data[names(data) %in% c("x", "y", "weights", "cluster", "time")],
+                  select_user_rows,
                   rows[1L]:rows[2L])
   encode_table(table, layout, args, data$drops)
 }

@@ -63,7 +63,8 @@ widen_clocks <- function(tuned, free, x, problem, settings) {
     leaf_positions(leaf, x$columns) %in% problem$clocks & leaf$family != "periodic"
   })
   multiples <- function(factor) lapply(is_clock, ifelse, factor, 1)
-  tune_width(tuned$kernel, free, kernel_trials(x, problem, settings), c(Inf, 16, 4, 1), clock_margin,
+  tune_width(tuned$kernel, free, kernel_trials(x, problem, settings), c(Inf, 16, 4, 1),
+             clock_margin,
              function(...) FALSE, multiples)[c("kernel", "lambda")]
 }
 

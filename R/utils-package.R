@@ -1,7 +1,14 @@
 #' @section Data:
-#' A sample is a vector, matrix, data frame or `ts` with one observation a row. Logical values,
-#' dates, date-times and durations count as the numbers that R stores for them. Factors and
-#' character columns are matched by label and one-hot encoded, with one bandwidth a factor.
+#' A sample is a vector, matrix, sparse matrix, data frame, or `ts`, zoo or xts series, with one
+#' observation a row. Logical values, dates, date-times and durations count as the numbers that R
+#' stores for them; but in a trajectory, dates are its times. SPSS's own missing values are `NA`.
+#' Factors and character columns are matched by label and one-hot encoded, with one bandwidth a
+#' factor.
+#'
+#' Refused, with the column and a cell, are text that holds numbers or dates, as one "n/a" in a file
+#' makes it; an identifier, which has another label in nearly every row; and censored times. A few
+#' numbered labels pass, as does `factor()` of numbers. A formula cannot hold `|`, `strata()` or
+#' `cluster()`.
 #'
 #' A second sample, or `newdata`, is matched to the first by column name if both have names, and
 #' otherwise by position. Extra columns are ignored and a missing one is an error. A vector with one
@@ -15,9 +22,10 @@
 #' Errors have class `kembed_error` and one of `kembed_error_input`, `kembed_error_kernel`,
 #' `kembed_error_memory`, `kembed_error_numerical`, `kembed_error_shard`, `kembed_error_worker` or
 #' `kembed_error_malformed` (an object whose fields were changed). Warnings have class
-#' `kembed_warning`: `kembed_warning_extrapolation` for rows far from the training data, and
-#' `kembed_warning_sets` from [metastable_sets()]. A conditional test whose groups do not overlap
-#' gives a message of class `kembed_message_overlap`.
+#' `kembed_warning`: `kembed_warning_extrapolation` for rows far from the training data,
+#' `kembed_warning_formula` for a response that is also an input, and `kembed_warning_sets` from
+#' [metastable_sets()]. A conditional test whose groups do not overlap gives a message of class
+#' `kembed_message_overlap`.
 #'
 #' @section Saving:
 #' Fits are plain objects for [saveRDS()], and later versions of the package will read them. A fit

@@ -227,7 +227,7 @@ report_targets <- function(table, numbers, classes) {
   }
   large <- numbers[numbers$units >= 200L, ]
   if (nrow(large) > 0L) {
-    cat("and over the", nrow(large), "with a numeric response and 200 rows, clusters or times or more\n")
+    cat("and over the", nrow(large), "with a numeric response and 200 or more rows, or units\n")
     target("share with 90% coverage in 0.85-0.96, at least 0.97", mean(on_target(large)), 0.97)
     target("least 90% coverage, at least 0.80", min(large$plain_90), 0.8)
     by_fifth <- colMeans(fifths(large))

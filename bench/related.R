@@ -14,7 +14,8 @@ with_roles <- function(package, name, response, inputs, unit, time = NULL, prepa
     holder <- new.env()
     utils::data(list = name, package = package, envir = holder)
     data <- as.data.frame(prepare(holder[[name]]))
-    data <- cbind(y = eval(response, data), data[inputs], unit = factor(data[[unit]], ordered = FALSE),
+    data <- cbind(y = eval(response, data), data[inputs],
+                  unit = factor(data[[unit]], ordered = FALSE),
                   stats::setNames(data[time], rep("time", length(time))))
     droplevels(stats::na.omit(data))
   }
@@ -44,7 +45,8 @@ clustered <- c(panels, list(
 # Each gives a column of means for the `new` rows, and then their quantiles.
 by_kembed <- function(fit, new) {
   suppressWarnings(classes = "kembed_warning_extrapolation",
-                   cbind(stats::predict(fit, new), stats::predict(fit, new, "quantile", probs = levels)))
+                   cbind(stats::predict(fit, new),
+                         stats::predict(fit, new, "quantile", probs = levels)))
 }
 
 by_ranger <- function(formula, train, new) {
@@ -89,7 +91,9 @@ report <- function(title, sets, measure) {
   }
 }
 
-inputs_but <- function(data, left_out) stats::reformulate(setdiff(names(data), c("y", left_out)), "y")
+inputs_but <- function(data, left_out) {
+  stats::reformulate(setdiff(names(data), c("y", left_out)), "y")
+}
 
 on_new_clusters <- function(data) {
   formula <- inputs_but(data, "unit")
@@ -117,16 +121,20 @@ at_later_times <- function(data) {
 with_missing_inputs <- function(data) {
   set.seed(1L)
   data <- utils::head(data[sample(nrow(data)), ], 2000L)
-  data[-1L] <- lapply(data[-1L], function(column) replace(column, stats::runif(nrow(data)) < 0.2, NA))
+  data[-1L] <- lapply(data[-1L],
+                      function(column) replace(column, stats::runif(nrow(data)) < 0.2, NA))
   cross_validate(data, seq_len(nrow(data)) %% 3L + 1L, function(train, new) {
     fill <- function(part) {
       list2DF(Map(function(column, known) {
+        commonest <- names(which.max(table(known)))
         replace(column, is.na(column),
-                if (is.numeric(known)) stats::median(known, TRUE) else names(which.max(table(known))))
+                if (is.numeric(known)) stats::median(known, TRUE) else commonest)
       }, part, train))
     }
     fit <- kembed::cme(y ~ ., train, na.action = stats::na.pass)
-    quietly <- function(...) suppressWarnings(stats::predict(fit, new, ..., new_levels = "population"))
+    quietly <- function(...) {
+      suppressWarnings(stats::predict(fit, new, ..., new_levels = "population"))
+    }
     list(kembed = cbind(quietly(), quietly("quantile", probs = levels)),
          ranger = by_ranger(y ~ ., fill(train), fill(new)))
   })

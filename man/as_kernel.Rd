@@ -9,7 +9,7 @@ as_kernel(x)
 \arguments{
 \item{x}{A \code{kembed_kernel}; a kernel object of the kernlab package; or a function, which is given
 to \code{\link[=kernel_custom]{kernel_custom()}}. kernlab's Gaussian, Laplace, polynomial and linear kernels become the
-built-in ones, and its others become custom kernels.}
+built-in ones, and its others, user-defined ones too, become custom kernels.}
 }
 \value{
 An object of class \code{kembed_kernel}.

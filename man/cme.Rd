@@ -8,7 +8,16 @@
 \usage{
 cme(x, ...)
 
-\method{cme}{formula}(formula, data = NULL, subset, weights, na.action, ...)
+\method{cme}{formula}(
+  formula,
+  data = NULL,
+  subset,
+  weights,
+  na.action,
+  ...,
+  cluster = NULL,
+  time = NULL
+)
 
 \method{cme}{default}(
   x,
@@ -24,7 +33,9 @@ cme(x, ...)
   control = fit_control(),
   iterations = 2,
   scale = NULL,
-  ...
+  ...,
+  cluster = NULL,
+  time = NULL
 )
 }
 \arguments{
@@ -41,11 +52,16 @@ response that is never negative, and data in memory.}
 \item{data}{A data frame, list or matrix that holds the formula's variables, \code{NULL} for the
 formula's environment, or \code{\link[=shards]{shards()}}.}
 
-\item{subset, na.action}{As in \code{\link[=lm]{lm()}}.}
+\item{subset, na.action}{As in \code{\link[=lm]{lm()}}. With \code{na.pass}, rows that lack inputs are kept, in the fit
+and in predictions; that needs data in memory.}
 
 \item{weights}{Numeric, or \code{NULL}: non-negative relative weights of the rows. Zero drops a row.
 For the raw estimator at a given kernel and \code{lambda}, whole numbers are the same as repeated
 rows.}
+
+\item{cluster, time}{Each row's cluster, and its time as a number or date: with \code{data} an unquoted
+column, and otherwise a vector. \code{NULL} looks at the inputs, and \code{FALSE} does not. A \code{.} in the
+formula does not include the cluster, but does include the time.}
 
 \item{kernel_x}{A \link[=kembed_kernel]{kernel} on the inputs, or \code{NULL} for Matern 3/2.}
 
@@ -113,6 +129,23 @@ does not pass a point mass at either end. Whole numbers give whole numbers, and 
 few distinct values gives those values. It widens past the training inputs. Each column of a
 multivariate response has its own.
 }
+\section{Rows that belong together}{
+
+Give \code{cluster} if rows share a subject or site, and \code{time} if you will predict later times. The
+fit is then tuned, calibrated and scored on whole clusters or on forecasts. With few clusters or
+times, or inputs that drift within a cluster, it cannot find this out for itself.
+
+Unless told, it does look for three things, and \code{print()} shows the last two.
+\itemize{
+\item \strong{Copies} of a row, exact or nearly so, count as one observation.
+\item \strong{Groups} of rows that share the values of some inputs, as pupils share their school's, are
+held out whole if their rows give each other away. A new row with the values of a known group
+gets a second, sharper distribution that knows that group.
+\item \strong{Times} are dates, and inputs that fill a grid evenly. Past the end of one, predictions pass
+over to a distribution that is validated on forecasts, and is built when first needed.
+}
+}
+
 \examples{
 fit <- cme(eruptions ~ waiting, faithful)
 fit
@@ -121,6 +154,8 @@ plot(fit)
 new <- data.frame(waiting = c(50, 65, 80))
 predict(fit, new, type = "quantile", probs = c(0.05, 0.5, 0.95))
 expected_value(fit, function(y) y > 3, new)
+
+cme(weight ~ Time + Diet, ChickWeight, cluster = Chick) # for chicks that it has not seen
 }
 \references{
 Song, L., Huang, J., Smola, A. and Fukumizu, K. (2009). Hilbert space embeddings of

@@ -4,7 +4,15 @@
 \alias{cme_test}
 \title{Test whether groups share one conditional distribution}
 \usage{
-cme_test(formula, data, group, n_resamples = 999, subset, na.action)
+cme_test(
+  formula,
+  data,
+  group,
+  n_resamples = 999,
+  subset,
+  na.action,
+  dependent = NULL
+)
 }
 \arguments{
 \item{formula}{A formula, as in \code{\link[=cme]{cme()}}. A \code{.} does not include the group.}
@@ -18,6 +26,10 @@ group.}
 and do not depend on the number of threads.}
 
 \item{subset, na.action}{As in \code{\link[=lm]{lm()}}.}
+
+\item{dependent}{Logical, or \code{NULL}: are the rows of each sample a time series? \code{NULL} means yes
+for a \code{ts}, zoo or xts series, and for other rows if neighbours clearly resemble each other;
+the result's \code{method} then says so. Rows that are merely sorted by a column do not count.}
 }
 \value{
 A list of class \code{c("kembed_test", "htest")}, with the p-value, \code{null} and \code{sizes} of

@@ -6,7 +6,14 @@
 \alias{expected_value.kembed_kme}
 \title{Expected value of a function}
 \usage{
-\method{expected_value}{kembed_cme}(object, f, newdata = NULL, raw = NULL, ...)
+\method{expected_value}{kembed_cme}(
+  object,
+  f,
+  newdata = NULL,
+  raw = NULL,
+  new_levels = c("error", "population"),
+  ...
+)
 
 expected_value(object, f, ...)
 
@@ -24,6 +31,10 @@ response may take, so it must then treat each row by itself.}
 
 \item{raw}{Logical, or \code{NULL}: take the mean from the linear estimator? \code{NULL} is \code{TRUE} if the
 fit's \code{lambda} or \code{rank} was given, or its response has both numbers and factors.}
+
+\item{new_levels}{String: what a factor's level that the training data lack gives. \code{"population"}
+predicts a new member of the population of levels. The first such row takes about as long as
+the fit did, which is then repeated without that factor, holding out whole levels.}
 
 \item{...}{Unused; must be empty.}
 }

@@ -26,7 +26,8 @@ kernel on factors.}
 and do not depend on the number of threads.}
 
 \item{dependent}{Logical, or \code{NULL}: are the rows of each sample a time series? \code{NULL} means yes
-if any sample is a \code{ts}.}
+for a \code{ts}, zoo or xts series, and for other rows if neighbours clearly resemble each other;
+the result's \code{method} then says so. Rows that are merely sorted by a column do not count.}
 }
 \value{
 A list of class \code{c("kembed_test", "htest")}, with the p-value and \code{null} of \code{\link[=mmd_test]{mmd_test()}},
@@ -34,9 +35,9 @@ and the resolved \code{kernels}.
 }
 \description{
 Tests for any dependence between \code{x} and \code{y}, by the Hilbert-Schmidt independence criterion
-(HSIC). For independent rows the level is exact; for a \code{ts}, the test allows for autocorrelation.
-Past 3,000 rows it takes nearly linear time and keeps its level, but misses what a few dozen
-features cannot show, such as a weak link between factors with hundreds of levels.
+(HSIC). For independent rows the level is exact; for time series, the test allows for
+autocorrelation. Past 3,000 rows it takes nearly linear time and keeps its level, but misses what
+a few dozen features cannot show, such as a weak link between factors with hundreds of levels.
 }
 \details{
 With \code{given}, the level is approximate, with the limits of \code{\link[=cme_test]{cme_test()}}. \code{vignette("methods")}

@@ -21,15 +21,18 @@ kedmd(
   weights = NULL,
   control = fit_control(),
   iterations = 2,
-  ...
+  ...,
+  id = NULL,
+  time = NULL
 )
 }
 \arguments{
 \item{x}{One trajectory, a \link[=kembed-package]{sample} with its rows in time order, a list of
 trajectories, or \code{\link[=shards]{shards()}} of them. No pair spans two trajectories, and pairs that touch or
-span an \code{NA} are dropped.}
+span an \code{NA} are dropped. Complex values count as their real and imaginary parts.}
 
-\item{y}{A sample, or \code{NULL}. If given, row \code{i} of \code{y} is the successor of row \code{i} of \code{x}.}
+\item{y}{A sample, or \code{NULL}. If given, row \code{i} of \code{y} is the successor of row \code{i} of \code{x}. A
+series that starts before \code{x}, as \code{stats::lag(x, 1)} does, is matched to it by time instead.}
 
 \item{lag}{Count: the observations between a state and its successor.}
 
@@ -37,8 +40,8 @@ span an \code{NA} are dropped.}
 
 \item{differences}{Count from 0, or \code{NULL}: how often to difference the series first.}
 
-\item{dt}{Positive number, or \code{NULL}: the time between observations. \code{NULL} takes it from a \code{ts},
-and is otherwise 1.}
+\item{dt}{Positive number, or \code{NULL}: the time between observations. \code{NULL} takes it from their
+times, and is otherwise 1.}
 
 \item{kernel}{A \link[=kembed_kernel]{kernel} on states, or \code{NULL} for the Gaussian, and the delta
 kernel on factors. Columns and bandwidths given for the series apply to each of its delays.}
@@ -65,6 +68,9 @@ each observation, which the pair that starts there takes.}
 \item{iterations}{Count: the steps of iterated Tikhonov.}
 
 \item{...}{Unused; must be empty.}
+
+\item{id, time}{Unquoted columns of \code{x}: each row's trajectory, and its time. \code{NULL} looks for
+them, and \code{FALSE} does not.}
 }
 \value{
 A list of class \code{kembed_kedmd}, with fields
@@ -99,9 +105,27 @@ are in equilibrium and the dynamics are reversible.
 \section{Defaults}{
 
 What is \code{NULL} is chosen on held-out blocks of time: bandwidths and \code{lambda} to predict the next
-observation without biasing slow timescales, and for a univariate \code{ts}, \code{delays} (up to 256) and
-\code{differences} to predict the series at several horizons. For all other data, and with
-\code{reversible}, \code{NULL} means one delay and no difference. \code{vignette("methods")} has the rules.
+observation without biasing slow timescales, and for one number at evenly spaced times, as in a
+univariate \code{ts}, \code{delays} (up to 256) and \code{differences} to predict the series at several
+horizons. For all other data, and with \code{reversible}, \code{NULL} means one delay and no difference.
+\code{vignette("methods")} has the rules.
+}
+
+\section{Times}{
+
+A \code{ts}, zoo or xts series has its own times. A table may have them in a column, and may hold
+several trajectories. Rows are put in order of time, absent times are gaps, and results are in
+the times' unit: days for dates, and seconds for date-times. Months, weekends that are always
+absent, and changes of the clocks are allowed for.
+
+Unless \code{time} is given, it is a column of dates, or one that rises by even steps as row numbers
+do, or a rising one with a name such as \code{time} or \code{year}. None of those is part of the state.
+Unless \code{id} is given, it is the grouping of a tibble, or the column that tells repeated times
+apart, or one whose values come in one run each. \code{print()} shows what was found.
+
+At irregular times, each observation is paired with the next. Periods and timescales are then
+those of the process in continuous time, provided that the gaps do not depend on the state. The
+eigenvalues and forecasts are for a gap drawn at random, and \code{dt} is its mean.
 }
 
 \examples{
@@ -109,6 +133,9 @@ fit <- kedmd(log(lynx))
 fit
 plot(fit)
 predict(fit, n.ahead = 5)
+
+months <- seq(as.Date("1920-01-01"), by = "month", length.out = 240)
+predict(kedmd(data.frame(months, degrees = c(nottem))), n.ahead = 3)
 }
 \references{
 Williams, M. O., Rowley, C. W. and Kevrekidis, I. G. (2015). A kernel-based method

@@ -10,9 +10,16 @@ Estimates conditional expectation operators in reproducing kernel Hilbert spaces
 }
 \section{Data}{
 
-A sample is a vector, matrix, data frame or \code{ts} with one observation a row. Logical values,
-dates, date-times and durations count as the numbers that R stores for them. Factors and
-character columns are matched by label and one-hot encoded, with one bandwidth a factor.
+A sample is a vector, matrix, sparse matrix, data frame, or \code{ts}, zoo or xts series, with one
+observation a row. Logical values, dates, date-times and durations count as the numbers that R
+stores for them; but in a trajectory, dates are its times. SPSS's own missing values are \code{NA}.
+Factors and character columns are matched by label and one-hot encoded, with one bandwidth a
+factor.
+
+Refused, with the column and a cell, are text that holds numbers or dates, as one "n/a" in a file
+makes it; an identifier, which has another label in nearly every row; and censored times. A few
+numbered labels pass, as does \code{factor()} of numbers. A formula cannot hold \code{|}, \code{strata()} or
+\code{cluster()}.
 
 A second sample, or \code{newdata}, is matched to the first by column name if both have names, and
 otherwise by position. Extra columns are ignored and a missing one is an error. A vector with one
@@ -28,9 +35,10 @@ error.
 Errors have class \code{kembed_error} and one of \code{kembed_error_input}, \code{kembed_error_kernel},
 \code{kembed_error_memory}, \code{kembed_error_numerical}, \code{kembed_error_shard}, \code{kembed_error_worker} or
 \code{kembed_error_malformed} (an object whose fields were changed). Warnings have class
-\code{kembed_warning}: \code{kembed_warning_extrapolation} for rows far from the training data, and
-\code{kembed_warning_sets} from \code{\link[=metastable_sets]{metastable_sets()}}. A conditional test whose groups do not overlap
-gives a message of class \code{kembed_message_overlap}.
+\code{kembed_warning}: \code{kembed_warning_extrapolation} for rows far from the training data,
+\code{kembed_warning_formula} for a response that is also an input, and \code{kembed_warning_sets} from
+\code{\link[=metastable_sets]{metastable_sets()}}. A conditional test whose groups do not overlap gives a message of class
+\code{kembed_message_overlap}.
 }
 
 \section{Saving}{

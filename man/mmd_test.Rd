@@ -34,12 +34,13 @@ resolved on the pooled rows.}
 and do not depend on the number of threads.}
 
 \item{dependent}{Logical, or \code{NULL}: are the rows of each sample a time series? \code{NULL} means yes
-if any sample is a \code{ts}.}
+for a \code{ts}, zoo or xts series, and for other rows if neighbours clearly resemble each other;
+the result's \code{method} then says so. Rows that are merely sorted by a column do not count.}
 
 \item{block_length}{Count, or \code{NULL} to choose it: the bootstrap's block length, in rows.}
 
 \item{formula}{A formula such as \code{y ~ group} or \code{cbind(y1, y2) ~ a + b}. Each combination of
-values on the right is a group.}
+values on the right is a group. A \code{.} on the left is all other columns.}
 
 \item{data, subset, na.action}{As in \code{\link[=lm]{lm()}}.}
 }
@@ -65,7 +66,7 @@ each form.
 For independent rows the level is exact. Past 16,000 rows the test takes nearly linear time, and
 may leave some rows out; the result's \code{method} and \code{parameter} say so.
 
-For a \code{ts}, the test is of the series' marginal distributions. They must be stationary, and
+For time series, the test is of the series' marginal distributions. They must be stationary, and
 independent of each other. The level is approximate, and too high if a series spans only a few
 autocorrelation times.
 }

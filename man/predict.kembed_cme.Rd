@@ -15,6 +15,7 @@
   level = 0.95,
   se.fit = FALSE,
   raw = NULL,
+  new_levels = c("error", "population"),
   ...
 )
 }
@@ -44,10 +45,15 @@ and \code{"confidence"} one for the true mean.}
 \item{raw}{Logical, or \code{NULL}: take the mean from the linear estimator? \code{NULL} is \code{TRUE} if the
 fit's \code{lambda} or \code{rank} was given, or its response has both numbers and factors.}
 
+\item{new_levels}{String: what a factor's level that the training data lack gives. \code{"population"}
+predicts a new member of the population of levels. The first such row takes about as long as
+the fit did, which is then repeated without that factor, holding out whole levels.}
+
 \item{...}{Unused; must be empty.}
 }
 \value{
-One element or row for each row of \code{newdata}, \code{NA} where that has an \code{NA}:
+One element or row for each row of \code{newdata}, \code{NA} where that has an \code{NA} and the fit
+did not use \code{na.pass}:
 \itemize{
 \item \code{"mean"}, \code{"variance"}: a numeric vector;
 \item \code{"quantile"}, \code{"cdf"}, \code{"density"}, \code{"prob"}: a numeric matrix with a named column for each

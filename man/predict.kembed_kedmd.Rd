@@ -34,8 +34,9 @@
 \item{object}{A fit from \code{\link[=kedmd]{kedmd()}}.}
 
 \item{newdata}{A trajectory with the columns of the training series, a list of them, or \code{NULL}
-for the last training trajectory. Only its end matters. To start from each row of a sample,
-pass the rows as a list.}
+for the last training trajectory. Only its end matters, and its time step must be the fit's. A
+long table gives a forecast for each \code{id}. To start from each row of a sample, pass the rows as
+a list.}
 
 \item{n.ahead}{Count: the number of steps.}
 
@@ -57,11 +58,12 @@ of numbers, for each.}
 \item{seed}{Integer, or \code{NULL}: as in \code{\link[stats:simulate]{stats::simulate()}}.}
 }
 \value{
-\code{predict()} and \code{expected_value()}: one element or row for each step, as a \code{ts} if the
-trajectory was one; for a list of trajectories, a list of those. Each level of a factor has a
-column of probabilities. Intervals have columns \code{fit}, \code{lwr} and \code{upr}, and for several outputs
-are an array whose last dimension runs over those. \code{simulate()}: a data frame with a row for
-each step and a column for each path.
+\code{predict()} and \code{expected_value()}: one element or row for each step, on the trajectory's
+time axis: as a \code{ts}, zoo or xts series if it was one, or as a data frame if it had a time
+column; for a list of trajectories, a list of those. Each level of a factor has a column of
+probabilities. Intervals have columns \code{fit}, \code{lwr} and \code{upr}, and for several outputs are an
+array whose last dimension runs over those. \code{simulate()}: a data frame with a row for each step
+and a column for each path.
 }
 \description{
 Continues a trajectory in steps of \code{lag} observations, on the scale of the series itself, with

@@ -15,7 +15,8 @@
 \item{type}{String: \code{"response"} is the response less its fitted mean, and \code{"loo"} the same with
 each row left out of its own fit. \code{"pit"} is the probability integral transform: the level of
 each response in its held-out distribution, at the middle of any point mass. It is uniform if
-the distributions are right.}
+the distributions are right. With clusters, groups or times, it is \code{NA} for rows that were not
+scored: those of the first half of the time, and all but 10,000.}
 
 \item{raw}{Logical, or \code{NULL}: take the mean from the linear estimator? \code{NULL} is \code{TRUE} if the
 fit's \code{lambda} or \code{rank} was given, or its response has both numbers and factors.}
@@ -34,7 +35,8 @@ residual.
 Leave-one-out residuals are those of the linear estimator, in closed form. For Tikhonov
 regularisation and the pseudo-inverse they equal those of refitting without the row, at the same
 kernel and the same \eqn{n \lambda}; for other filters they approximate them. A row that the fit
-interpolates gives \code{NA}. If \code{lambda} was tuned, a row's duplicates leave with it.
+interpolates gives \code{NA}. If \code{lambda} was tuned, a row's duplicates leave with it. So does its
+cluster or group, if the fit has those.
 }
 \examples{
 fit <- cme(dist ~ speed, cars)

@@ -4,7 +4,13 @@
 \alias{score_predictions}
 \title{Score the predictions of a fit}
 \usage{
-score_predictions(object, newdata = NULL, by = NULL, y = NULL)
+score_predictions(
+  object,
+  newdata = NULL,
+  by = NULL,
+  y = NULL,
+  new_levels = c("error", "population")
+)
 }
 \arguments{
 \item{object}{A fit from \code{\link[=cme]{cme()}}.}
@@ -18,6 +24,10 @@ its own scores.}
 
 \item{y}{A \link[=kembed-package]{sample} of responses, where \code{newdata} does not hold them by name; or
 \code{NULL}.}
+
+\item{new_levels}{String: what a factor's level that the training data lack gives. \code{"population"}
+predicts a new member of the population of levels. The first such row takes about as long as
+the fit did, which is then repeated without that factor, holding out whole levels.}
 }
 \value{
 A data frame with the number of rows \code{n}, and their mean scores. It starts with the

@@ -24,14 +24,14 @@ shard is read 5 or 6 times with given parameters and about 10 times without, so 
 quick to read pays. \code{vignette("methods")} describes the passes.
 }
 \details{
-A shard holds one data frame for \code{cme()}, or one trajectory for \code{kedmd()}; no pair spans two
-shards. Shards must have the same columns, in any order, apart from those that a formula does not
-use. Factors take the union of their levels. A shard that cannot be read, has other columns, or
-changes between passes stops the fit with an error of class \code{kembed_error_shard} that names it.
+A shard holds one data frame for \code{cme()}, or for \code{kedmd()} one trajectory or a long table of
+them, at evenly spaced times; no pair spans two shards. Shards must have the same columns, in any
+order, apart from those that a formula does not use. Factors take the union of their levels. A
+shard that cannot be read, has other columns, or changes between passes stops the fit with an
+error of class \code{kembed_error_shard} that names it.
 
-A formula's variables, \code{subset} and \code{weights} come from each shard. Terms may learn from the data
-as \code{poly()} and \code{scale()} do. Others must work row by row, so \code{I(x - mean(x))} is refused.
-\code{na.exclude} acts as \code{na.omit}.
+A formula's variables, \code{subset}, \code{weights}, \code{cluster} and \code{time} come from each shard. Terms may
+learn from the data as \code{poly()} and \code{scale()} do. Others must work row by row, so \code{I(x - mean(x))} is refused. \code{na.exclude} acts as \code{na.omit}.
 }
 \section{What the fit can do}{
 

@@ -4,7 +4,14 @@
 \alias{simulate.kembed_cme}
 \title{Draw from a predictive distribution}
 \usage{
-\method{simulate}{kembed_cme}(object, nsim = 1, seed = NULL, newdata = NULL, ...)
+\method{simulate}{kembed_cme}(
+  object,
+  nsim = 1,
+  seed = NULL,
+  newdata = NULL,
+  new_levels = c("error", "population"),
+  ...
+)
 }
 \arguments{
 \item{object}{A fit from \code{\link[=cme]{cme()}}.}
@@ -15,6 +22,10 @@
 this call alone.}
 
 \item{newdata}{A \link[=kembed-package]{sample} with the fit's inputs, or \code{NULL} for the training rows.}
+
+\item{new_levels}{String: what a factor's level that the training data lack gives. \code{"population"}
+predicts a new member of the population of levels. The first such row takes about as long as
+the fit did, which is then repeated without that factor, holding out whole levels.}
 
 \item{...}{Unused; must be empty.}
 }

@@ -144,7 +144,8 @@ problem_relations <- function(inputs, rows, about) {
     memory <- exp(-1 / log_uniform(0.5, about$units / 5))
     effect <- stats::filter(sqrt(1 - memory^2) * effect, memory, "recursive", init = effect[1L])
     ahead <- sample.int(ceiling(about$units / 10), fresh, TRUE)
-    future <- memory^ahead * effect[about$units] + sqrt(1 - memory^(2 * ahead)) * stats::rnorm(fresh)
+    future <- memory^ahead * effect[about$units] + sqrt(1 - memory^(2 * ahead)) *
+      stats::rnorm(fresh)
     unit <- c(unit, about$units + ahead)
     if (!about$declared || stats::runif(1L) < 0.5) inputs$data$week <- unit
     return(list(inputs = inputs, unit = unit, effect = c(effect[unit[seq_len(rows)]], future)))
@@ -167,10 +168,8 @@ problem_fitter <- function(train, about) {
     data <- kembed::shards(unname(parts), identity)
   }
   fit_with <- function(...) {
-    columns <- c(weights = if (about$weights != "none") quote(w),
-                 if (about$declared) {
-                   stats::setNames(alist(unit), if (about$relation == "drift") "time" else "cluster")
-                 })
+    relation <- if (about$relation == "drift") list(time = "unit") else list(cluster = "unit")
+    columns <- c(weights = if (about$weights != "none") quote(w), if (about$declared) relation)
     do.call(kembed::cme, c(list(formula, quote(data), ...), columns))
   }
   function(...) {

@@ -93,7 +93,8 @@ test_that("a stream's sample is held out by cluster, and all its rows are then f
 })
 
 test_that("clusters and times that cannot be used are refused", {
-  expect_refused(cme(cars$speed, cars$dist, cluster = 1:3), "`cluster` must be a vector of length 50")
+  expect_refused(cme(cars$speed, cars$dist, cluster = 1:3),
+                 "`cluster` must be a vector of length 50")
   expect_refused(cme(cars$speed, cars$dist, cluster = c(NA, 1:49)), "`cluster` is missing in row 1")
   expect_refused(cme(dist ~ speed, cars, cluster = speed > 0), "1 usable cluster")
   expect_refused(cme(dist ~ speed, cars, time = speed > 9), "2 usable times")

@@ -10,7 +10,8 @@ test_that("a time-like input does not make forecasts worse than leaving it out",
   without <- on_new_rows(cme(y ~ price, train), new)$rmse
   dated <- function(data) transform(data, week = .Date(7 * week))
   fits <- list(cme(y ~ ., train), cme(y ~ ., train, time = week))
-  for (held in c(lapply(fits, on_new_rows, new), list(on_new_rows(cme(y ~ ., dated(train)), dated(new))))) {
+  by_date <- on_new_rows(cme(y ~ ., dated(train)), dated(new))
+  for (held in c(lapply(fits, on_new_rows, new), list(by_date))) {
     expect_lt(held$rmse, 1.03 * without)
     expect_close(held$coverage, 0.9, 0.07)
   }
@@ -41,6 +42,7 @@ test_that("a new level is an error, or a new member of the population", {
   expect_close(score_predictions(fit, new, new_levels = "population")$rmse, held$rmse, 1e-8)
 
   classes <- cme(train[c("x", "school")], factor(train$y > 1))
-  expect_close(predict(classes, data.frame(x = 0.5, school = "new"), "prob", new_levels = "population"),
+  expect_close(predict(classes, data.frame(x = 0.5, school = "new"), "prob",
+                       new_levels = "population"),
                matrix(0.5, 1L, 2L), 0.12)
 })

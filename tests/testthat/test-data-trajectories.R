@@ -20,7 +20,8 @@ test_that("a series of any class gives the answer of its ts, on its own time axi
     expect_equal(predict(fit, n.ahead = 2), data.frame(when = months[241:242], degrees = ahead))
   }
   expect_output(print(fit), "Time: +when.*Left out: +X.*30.44 days")
-  expect_named(predict(fit, frame[1:100, ], interval = "prediction"), c("when", "fit", "lwr", "upr"))
+  expect_named(predict(fit, frame[1:100, ], interval = "prediction"),
+               c("when", "fit", "lwr", "upr"))
   expect_true("Time" %in% drawn_text(plot(fit, "forecast")))
   expect_identical(spectrum_of(data.frame(degrees = nottem)), eigenvalues(expected, 3))
   expect_identical(spectrum_of(cbind(t = 1:240 / 12, values)), eigenvalues(expected, 3))
@@ -30,7 +31,8 @@ test_that("weekends and changes of the clocks are no gaps", {
   withr::local_seed(1)
   x <- ar_series(60L, 0.8)
   days <- as.Date("2021-03-01") + 0:90
-  axes <- list(days[as.POSIXlt(days)$wday %in% 1:5], as.POSIXct(paste(days, "09:00"), "Europe/London"),
+  axes <- list(days[as.POSIXlt(days)$wday %in% 1:5],
+               as.POSIXct(paste(days, "09:00"), "Europe/London"),
                .POSIXct(60 * 0:90 + c(runif(59L), numeric(32L)), "UTC"))
   for (times in axes) {
     fit <- one_step(data.frame(times = times[1:60], x))

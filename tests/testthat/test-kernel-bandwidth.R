@@ -74,6 +74,7 @@ test_that("a code such as -9999 does not erase its column", {
   for (coded in list(1:60, 1:300)) {
     spoilt <- replace(data, cbind(coded, 1L), -9999)
     expect_close(bandwidths(spoilt[1:2]) / bandwidths(data[1:2]), c(1, 1), 0.1)
-    expect_close(predict(cme(y ~ ., spoilt), data.frame(x = c(0.1, 0.5, 0.9), z = 0)), c(1, 5, 9), 0.5)
+    expect_close(predict(cme(y ~ ., spoilt), data.frame(x = c(0.1, 0.5, 0.9), z = 0)), c(1, 5, 9),
+                 0.5)
   }
 })

@@ -34,7 +34,8 @@ test_that("every kind of vector is the same as its numbers", {
 test_that("every kind of table is the same as its numeric matrix", {
   skip_if_not_installed("tibble")
   numbers <- unname(cbind(days, days %% 3 == 0, rev(days)))
-  frame <- data.frame(a = as.difftime(days, units = "days"), `b c` = days %% 3 == 0, `{d}%s` = as.integer(rev(days)),
+  frame <- data.frame(a = as.difftime(days, units = "days"), `b c` = days %% 3 == 0,
+                      `{d}%s` = as.integer(rev(days)),
                       check.names = FALSE)
   nested <- data.frame(a = days, m = I(numbers[, 2:3]))
   whole <- array(as.integer(numbers), dim(numbers))
@@ -67,7 +68,8 @@ test_that("sparse matrices, zoo series and SPSS columns are the same as their nu
   # The others rearrange the rows, which a series with an index does not allow.
   in_order <- c(sample_points[!names(sample_points) %in% c("mmd_test", "kedmd(x, y)")],
                 trajectory_points["kedmd"])
-  expect_all_same(list(zoo::zoo(numbers), xts::xts(numbers, .Date(1:44))), ts(numbers), 1e-8, in_order)
+  expect_all_same(list(zoo::zoo(numbers), xts::xts(numbers, .Date(1:44))), ts(numbers), 1e-8,
+                  in_order)
   spss <- function(values) {
     structure(values, na_values = -99, na_range = c(900, 999),
               class = c("haven_labelled_spss", "haven_labelled", "vctrs_vctr", "double"))

@@ -15,7 +15,8 @@ test_that("the risks of related rows are those of refitting on each fold's train
       seen <- which(rows$folds$trains[label[i], label])
       if (!is.null(relations$cluster)) expect_false(data$school[i] %in% data$school[seen])
       if (!is.null(relations$time)) expect_lt(max(data$week[seen]), data$week[i])
-      data$y[i] - sum(plain_weights(k[seen, seen], k[seen, i], 0.6 / length(seen), TRUE) * data$y[seen])
+      data$y[i] -
+        sum(plain_weights(k[seen, seen], k[seen, i], 0.6 / length(seen), TRUE) * data$y[seen])
     }, 0)
     expect_close(tuning_table(path, list(known_targets(y$values)))$risk, mean(errors^2), 1e-8)
   }
