@@ -71,7 +71,7 @@ group_labels <- function(x, groups) {
 standardised <- function(sample) {
   spreads <- replace(column_spreads(sample)$spreads, is_factor_column(sample$columns), 1)
   values <- scale_columns(sample$values, ifelse(spreads > 0, 1 / spreads, 0))
-  clamp(shift_columns(values, -apply(values, 2L, stats::median)), c(-1e6, 1e6))
+  clamp(shift_columns(values, -apply(values, 2L, stats::median)), c(-1e4, 1e4))
 }
 
 near_probes <- 64L
@@ -88,15 +88,20 @@ near_radius <- function(sample) {
   }
   values <- standardised(sample)
   probes <- rows_by_size(rowSums(values^2), near_probes)
-  program <- compile_kernel(kernel_laplace(1), numeric_sample(values)$columns)
-  program[[1L]]$profile <- "root"
-  distances <- .Call(C_gram, program, values, values[probes, , drop = FALSE])
-  close <- sort(distances[distances < 4 * near_radii[1L]])
-  pairs <- function(radii) findInterval(radii, close) - length(probes)
-  inexact <- pairs(near_radii) - pairs(0)
-  is_clump <- inexact >= max(length(probes) / 8, min_groups) &
-    pairs(4 * near_radii) - pairs(0) < 2 * inexact &
-    inexact <= max_near_copies * length(probes)
+  squared <- function(points) rowSums(points^2)
+  ends <- cbind(-2 * values[probes, , drop = FALSE], 1, squared(values[probes, , drop = FALSE]))
+  close <- unlist(lapply(row_batches(n), function(rows) {
+    points <- values[rows, , drop = FALSE]
+    squares <- tcrossprod(cbind(points, squared(points), 1), ends)
+    squares[squares < (4 * near_radii[1L])^2]
+  }))
+  # Equal rows, such as a probe and itself, say nothing here.
+  labels <- row_labels(values)
+  equal <- sum(tabulate(labels)[labels[probes]])
+  pairs <- function(radii) vapply(radii, function(radius) sum(close <= radius^2), 0L) - equal
+  inside <- pairs(near_radii)
+  is_clump <- inside >= min_groups & inside <= max_near_copies * length(probes) &
+    pairs(4 * near_radii) < 2 * inside
   if (any(is_clump) && has_sparse_values(sample)) near_radii[is_clump][1L] else 0
 }
 

@@ -6,23 +6,22 @@ max_numbered_labels <- 12L
 # `levels` are those of a column of text, or of one that `is_factor` and so was more likely meant.
 check_not_numbers <- function(levels, is_factor, phrase) {
   is_many <- length(levels) > max_numbered_labels
-  if (is_factor && !is_many) {
-    return(invisible())
-  }
+  is_long_text <- is_many && !is_factor
   some <- levels[spread_rows(length(levels), 1000L)]
-  if (!is_factor && is_many && isTRUE(mean(grepl(date_pattern, some, useBytes = TRUE)) > 0.5)) {
+  if (is_long_text && mean(grepl(date_pattern, some, useBytes = TRUE)) > 0.5) {
     abort("{phrase} holds dates as text, such as {.val {some[length(some) %/% 2L]}}. Convert them",
           "with {.fn as.Date}, or with {.fn factor} if they are labels.")
   }
-  if (!isTRUE(mean(looks_numeric(some, with_units = is_many && !is_factor)) > 0.5)) {
+  if (is_factor && !is_many || !isTRUE(mean(looks_numeric(some, is_long_text)) > 0.5)) {
     return(invisible())
   }
-  odd <- c(levels[!looks_numeric(levels, TRUE)], levels[is.na(suppressWarnings(as.double(levels)))])
-  if (length(odd) > 0L || is_many && !is_factor) {
-    levels <- c(odd, levels)
-    abort("{phrase} holds numbers as text, with a cell such as {.val {Find(nzchar, levels)}}.",
-          "Convert it to numbers, or if they are labels make it a {.fn factor}",
-          if (is_factor) "whose labels are not numbers." else "first.")
+  cells <- c(levels[!looks_numeric(levels, TRUE)],
+             levels[is.na(suppressWarnings(as.double(levels)))],
+             levels[is_long_text])
+  if (length(cells) > 0L) {
+    abort("{phrase} holds numbers as text, with a cell such as",
+          "{.val {cells[which.max(nzchar(cells))]}}. Convert it to numbers, or if they are labels",
+          "make it a {.fn factor}", if (is_factor) "whose labels are not numbers." else "first.")
   }
 }
 

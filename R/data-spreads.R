@@ -64,15 +64,16 @@ without_sentinels <- function(sample, positions) {
     rowMeans(values == values[cbind(seq_along(positions), max.col(values, "first"))]) > 0.05
   }
   for (j in positions[has_tie(few) | has_tie(-few)]) {
-    column <- sample$values[, j]
-    for (code in range(column)) {
-      is_code <- column == code
-      rest <- column[!is_code]
-      if (length(rest) > 2L && min(abs(rest - code)) > 10 * diff(range(rest)) &&
-            length(unique(rest)) > 2L) {
-        sample$values[is_code, j] <- stats::quantile(rest, stats::ppoints(sum(is_code)))
-      }
-    }
+    sample$values[, j] <- Reduce(without_code, range(sample$values[, j]), sample$values[, j])
   }
   sample
+}
+
+without_code <- function(column, code) {
+  is_code <- column == code
+  rest <- column[!is_code]
+  if (length(unique(rest)) > 2L && min(abs(rest - code)) > 10 * diff(range(rest))) {
+    column[is_code] <- stats::quantile(rest, stats::ppoints(sum(is_code)))
+  }
+  column
 }

@@ -41,20 +41,18 @@ series_roles <- function(parts, roles, like) {
     is_held <- function(role) is.language(role) && all(all.vars(role) %in% colnames(longest))
     return(Filter(is_held, like$roles))
   }
-  has_columns <- has_usable_names(colnames(longest)) && !inherits(longest, c("ts", "zoo", "Matrix"))
-  if (!has_columns) {
+  if (!has_usable_names(colnames(longest)) || inherits(longest, c("ts", "zoo", "Matrix"))) {
     return(roles)
   }
-  if (is.matrix(longest) && all(lengths(roles) == 0L) && !may_hold_clock(longest)) {
-    return(roles)
+  if (is.data.frame(longest) || any(lengths(roles) > 0L) || may_hold_clock(longest)) {
+    roles <- find_roles(if (is.data.frame(longest)) longest else as.data.frame(longest), roles)
   }
-  find_roles(if (is.matrix(longest)) as.data.frame(longest) else longest, roles)
+  roles
 }
 
 # A glance, which spares a large matrix its copy.
 may_hold_clock <- function(x) {
-  top <- as.data.frame(utils::head(x, 200L))
-  !is.complex(x) && length(find_roles(top, list())$not_state) > 0L
+  is.matrix(x) && length(find_roles(as.data.frame(utils::head(x, 200L)), list())$not_state) > 0L
 }
 
 is_ts_frame <- function(x) {

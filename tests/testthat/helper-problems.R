@@ -170,7 +170,7 @@ problem_fitter <- function(train, about) {
   fit_with <- function(...) {
     relation <- if (about$relation == "drift") list(time = "unit") else list(cluster = "unit")
     columns <- c(weights = if (about$weights != "none") quote(w), if (about$declared) relation)
-    do.call(kembed::cme, c(list(formula, quote(data), ...), columns))
+    do.call(kembed::cme, c(list(formula, data, ...), columns))
   }
   function(...) {
     fit <- fit_with(...)
