@@ -30,9 +30,12 @@ fit_predictive <- function(part, choice, settings) {
                folds = random_folds(rows_of(part$y, scored),
                                     column_spreads(rows_of(part$x, scored))$sizes,
                                     (rows$cluster %||% rows$group)[scored]))
-  # Bandwidths were not tuned to forecast, so only the rows can have flattered them at that.
-  is_timed <- !is.null(part[["relations"]]$time)
-  optimism <- choice$determined / count / if (is_timed) rows$design_effect else 1
+  optimism <- choice$determined / count
+  if (!is.null(part[["relations"]]$time)) {
+    # Bandwidths were not tuned to forecast. But few forecasts are independent, and Student's 95%
+    # quantile exceeds the normal one by about one over their number.
+    optimism <- optimism / rows$design_effect + 1 / worth
+  }
   is_nested <- optimism > optimism_limit(part, count) && length(scored) == rows$count &&
     sum(is_first(rows$group)) %in% nested_rows &&
       length(unique(rows$cluster)) %in% c(0, nested_rows)

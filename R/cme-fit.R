@@ -51,6 +51,7 @@ fit_cme <- function(part, settings, labels, arg) {
   fit$request$determined <- choice$determined
   fit[c("exposure", "given", "relations")] <-
     list(part$exposure, if (!is_streamed(part)) part$given, part$relations)
+  fit$signs <- if (is_related(part)) known_signs(part)
   fit$training_rows <- path$rows %||%
     new_rows(part$weights, left_out = if (is_streamed(part)) true_shares(part) else part$weights)
   fit <- set_operator(fit, design, operator)

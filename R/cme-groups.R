@@ -13,7 +13,7 @@ choose_for_rows <- function(part, settings, needs_lambda = TRUE) {
   if (is.null(groups)) {
     return(choice)
   }
-  part$relations <- list(cluster = group_labels(part$x, groups), time = NULL)
+  part$relations <- list(cluster = group_labels(part, groups), time = NULL)
   c(choose_for_rows(part, settings, needs_lambda), list(groups = groups, familiar = choice))
 }
 
@@ -40,22 +40,26 @@ max_group_rows <- 1500L
 # A few rows that share every input, and give each other away by this factor, are one measurement.
 copy_effect <- 10
 max_copies <- 10L
+# Near rows of a smooth function without noise give each other away too, but are well predicted even
+# so. Joint groups must also leave this share of the variance unexplained.
+min_joint_effect <- c(factor = 2, error = 0.02)
 
 # The grouping whose rows give each other away most, if any does; else NULL. It `recurs` if a new
 # row may belong to one of its groups.
 telling_groups <- function(choice) {
   rows <- choice$path$rows
-  candidates <- if (!rows$is_table) candidate_groups(choice$part$x)
+  candidates <- if (!rows$is_table) candidate_groups(choice$part$x, choice$part$y)
   if (length(candidates) == 0L) {
     return(NULL)
   }
   targets <- choice$problem$targets()[[1L]]
   tuned <- tune_regressions(choice$path, list(targets))[[1L]]
   effects <- vapply(candidates, function(groups) {
-    clusters <- split(seq_len(rows$count), group_labels(choice$part$x, groups))
+    clusters <- split(seq_len(rows$count), group_labels(choice$part, groups))
     # Copies leave together already.
     clusters <- Filter(function(own) any(rows$group[own] != own[1L]), clusters)
-    group_effect(tuned, targets, clusters, column_spreads(choice$part$x)$sizes)
+    effect <- group_effect(tuned, targets, clusters, column_spreads(choice$part$x)$sizes)
+    if (isTRUE(groups$joint) && !all(effect > log(min_joint_effect))) -Inf else effect[["factor"]]
   }, 0)
   if (max(effects) <= log(min_group_effect)) {
     return(NULL)
@@ -63,15 +67,15 @@ telling_groups <- function(choice) {
   groups <- candidates[[which.max(effects)]]
   x <- choice$part$x
   is_copy <- length(groups$columns) == ncol(x$values) && max(effects) > log(copy_effect) &&
-    rows$count <= max_copies * sum(is_first(group_labels(x, groups)))
+    rows$count <= max_copies * sum(is_first(group_labels(choice$part, groups)))
   c(groups, list(recurs = groups$radius == 0 && !is_copy))
 }
 
-# The mean log of that factor over some of the `clusters`, less two standard errors. The rows'
-# `sizes` choose those, so that their order does not matter.
+# Over some of the `clusters`: the mean log of that `factor`, less two standard errors, and the
+# median log `error`. The rows' `sizes` choose those, so that their order does not matter.
 group_effect <- function(tuned, targets, clusters, sizes) {
   if (length(clusters) < min_groups) {
-    return(-Inf)
+    return(c(factor = -Inf, error = -Inf))
   }
   regression <- tuned$regression
   design <- regression$design
@@ -90,11 +94,24 @@ group_effect <- function(tuned, targets, clusters, sizes) {
   }
   together <- cluster_residuals(regression, residuals, taken, weights)[rows, , drop = FALSE]
   factors <- log_errors(together) - log_errors(own / pmax(1 - leverages(regression, rows), 1e-9))
-  mean(factors) - 2 * stats::sd(factors) / sqrt(length(factors))
+  c(factor = mean(factors) - 2 * stats::sd(factors) / sqrt(length(factors)),
+    error = stats::median(log_errors(together) - log(lengths(taken))))
 }
 
 # The clusters of the rows that a fit holds, declared or found; or NULL.
 fit_clusters <- function(fit, model = fit[["predictive"]]) {
-  fit$relations$cluster %||% optional(function(groups) group_labels(training_inputs(fit), groups),
+  fit$relations$cluster %||% optional(function(groups) group_labels(held_part(fit), groups),
                                       model[["groups"]])
+}
+
+# What in a row's inputs can show that its declared cluster or time is a known one: whether a factor
+# `names_cluster`, and the `ends` of the inputs that are `clocks`.
+known_signs <- function(part) {
+  cluster <- part$relations$cluster
+  is_cluster <- function(j) identical(match(cluster, cluster),
+                                      row_labels(part$x$values[, j, drop = FALSE]))
+  clocks <- optional(clock_columns, part$relations$time, part$x)
+  list(names_cluster = !is.null(cluster) &&
+         any(vapply(which(is_factor_column(part$x$columns)), is_cluster, NA)),
+       clocks = clocks, ends = vapply(clocks, function(j) range(part$x$values[, j]), numeric(2L)))
 }

@@ -1,9 +1,9 @@
 # Reads the rows that a fit is asked about, and puts a question to their predictions.
 
-# The encoded inputs' `values` and any `exposure`, and for the training rows the `padding` that
-# na.exclude asks for.
-read_inputs <- function(fit, newdata, new_levels = "error") {
-  new_levels <- check_choice(new_levels, "new_levels", c("error", "population"))
+# The encoded inputs' `values` with any `exposure` and `unknown`, and for the training rows the
+# `padding` that na.exclude asks for.
+read_inputs <- function(fit, newdata, new_levels = NULL) {
+  new_levels <- optional(check_choice, new_levels, "new_levels", c("error", "population"))
   if (is.null(newdata)) {
     return(list(values = materialise(fit, "A result")$design$points, exposure = fit$exposure,
                 padding = fit$padding))
@@ -13,11 +13,20 @@ read_inputs <- function(fit, newdata, new_levels = "error") {
   } else {
     sample <- formula_newdata(newdata, fit$recipe, new_levels)
     # Rows of no weight may have taken levels with them.
-    extended <- conform_encoded(sample[c("values", "columns")], fit$columns, "newdata", TRUE)
-    list(values = known_levels(extended, fit$columns, new_levels), exposure = sample$exposure)
+    extended <- conform_encoded(sample[c("values", "columns")], fit$columns, "newdata",
+                                !is.null(new_levels))
+    c(sample[c("exposure", "unknown")],
+      list(values = known_levels(extended, fit$columns, new_levels)))
   }
+  is_new <- is_new_level(inputs$values, fit$columns)
+  if (any(is_new)) inputs$unknown <- is_new | inputs$unknown %||% FALSE
   warn_outside(inputs$values, fit$range)
   inputs
+}
+
+input_rows <- function(inputs, rows) {
+  list(values = inputs$values[rows, , drop = FALSE], exposure = inputs$exposure[rows],
+       unknown = inputs$unknown[rows, , drop = FALSE])
 }
 
 # `compute(..., values)` returns a matrix with a row for each input.
@@ -35,7 +44,8 @@ ask_all <- function(fit, inputs, ask, size = batch_rows) {
     ask(predictions_at(fit, design_points(fit$design, 1L), fit$exposure[1L]), NA_integer_)
   } else {
     do.call(rbind, lapply(split(known, (seq_along(known) - 1L) %/% size), function(rows) {
-      ask(predictions_at(fit, inputs$values[rows, , drop = FALSE], inputs$exposure[rows]), rows)
+      own <- input_rows(inputs, rows)
+      ask(predictions_at(fit, own$values, own$exposure, own$unknown), rows)
     }))
   }
   stats::napredict(inputs$padding, result[match(seq_along(is_known), known), , drop = FALSE])

@@ -40,7 +40,7 @@ held_part <- function(fit) {
 
 # The last few results, so that a fit can stay a plain object and yet build each only once.
 recent <- new.env(parent = emptyenv())
-max_recent <- 8L
+max_recent <- 16L
 
 recall <- function(fit, what, value) {
   key <- list(what, fit$design[names(fit$design) != "stream"], row_count(fit$design),

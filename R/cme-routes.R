@@ -1,22 +1,24 @@
 # Each new row is predicted by a distribution that was validated on rows as new as it is. Its route
-# is a row of numbers: is its group `familiar`; the column on which it is `later` than the data, or
-# 0; and for each input, is its level new? A route of zeros is that of the fit's own distribution.
+# is a row of numbers: is its cluster or group a known one; is its time; the column on which it is
+# later than the data, or 0; and for each input, is it unknown? A route of zeros is that of the
+# fit's own distribution.
 
-# A prediction for each response column.
-predictions_at <- function(fit, values, exposure) {
+# A prediction for each response column. `unknown` marks the values that only stand in for a new
+# level or a missing number.
+predictions_at <- function(fit, values, exposure, unknown = NULL) {
   main <- predictive(fit)
+  unknown <- unknown %||% array(FALSE, dim(values))
   lateness <- later_shares(fit, values)
-  is_new <- values == 0 & down_columns(is_factor_column(fit$columns), values)
-  routes <- cbind(is_familiar(main$groups, values) & rowSums(is_new) == 0, 0, is_new)
+  routes <- cbind(is_known_group(fit, main$groups, values) & rowSums(unknown) == 0,
+                  is_known_time(fit[["signs"]], values), 0, unknown)
   predict_by <- function(model, rows) {
-    own <- values[rows, , drop = FALSE]
-    own[is_new[rows, , drop = FALSE]] <- 1
+    own <- replace(values[rows, , drop = FALSE], unknown[rows, , drop = FALSE], 1)
     lapply(model$distributions, predict_distribution, new_site(model$path, own, exposure[rows]))
   }
   if (!any(routes != 0, lateness$share > 0)) {
     return(predict_by(main, seq_len(nrow(values))))
   }
-  routes <- rbind(routes, replace(routes, col(routes) == 2L, lateness$column))
+  routes <- rbind(routes, replace(routes, col(routes) == 3L, lateness$column))
   shares <- c(1 - lateness$share, lateness$share)
   used <- which(shares > 0)
   legs <- lapply(split(used, row_labels(routes[used, , drop = FALSE])), function(legs) {
@@ -45,10 +47,18 @@ average_legs <- function(column, legs, main, count) {
   calibrated(distribution, list(nodes = t(total[, -1L, drop = FALSE]), error_share = total[, 1L]))
 }
 
-is_familiar <- function(groups, values) {
+is_known_time <- function(signs, values) {
+  if (is.null(signs$clocks)) {
+    return(FALSE)
+  }
+  times <- t(values[, signs$clocks, drop = FALSE])
+  colSums(times < signs$ends[1L, ] | times > signs$ends[2L, ]) == 0
+}
+
+is_known_group <- function(fit, groups, values) {
   keys <- groups[["keys"]]
   if (is.null(keys)) {
-    return(logical(nrow(values)))
+    return(rep(isTRUE(fit[["signs"]]$names_cluster), nrow(values)))
   }
   labels <- row_labels(rbind(keys, values[, groups$columns, drop = FALSE]))
   labels[-seq_len(nrow(keys))] <= nrow(keys)
@@ -80,7 +90,7 @@ later_shares <- function(fit, values) {
   is_early <- share > 0 & share < 1
   for (clock in unique(column[is_early])) {
     rows <- which(is_early & column == clock)
-    later <- route_model(fit, c(0, clock, numeric(ncol(values))))
+    later <- route_model(fit, c(0, 0, clock, numeric(ncol(values))))
     lost <- added_variance(present, values[rows, , drop = FALSE], range) *
       held_out_variance(present) / held_out_variance(later)
     share[rows] <- clamp(pmax(share[rows], 4 * lost, na.rm = TRUE), 0:1)
@@ -103,20 +113,22 @@ held_out_variance <- function(model) {
 }
 
 route_model <- function(fit, route) {
-  if (any(route[-1L] != 0)) {
-    return(recall(fit, route, fit_route(fit, route[1L] != 0, route[2L], which(route[-(1:2)] != 0))))
+  main <- predictive(fit)
+  if (all(route[-1L] == 0) && (route[1L] == 0 || !is.null(main$groups))) {
+    return(if (route[1L] == 0) main else main$groups$familiar)
   }
-  if (route[1L] != 0) predictive(fit)$groups$familiar else predictive(fit)
+  recall(fit, route, fit_route(fit, route[1:2] != 0, route[3L], which(route[-(1:3)] != 0)))
 }
 
-# A factor whose level is new says nothing, and its levels are held out whole.
-fit_route <- function(fit, is_familiar, later, factors) {
+# An input that is `unknown` is made constant. If it is a factor, its levels are held out whole.
+fit_route <- function(fit, is_known, later, unknown) {
   part <- held_part(fit)
-  if (!is_familiar) part$relations$cluster <- fit_clusters(fit, predictive(fit))
+  part$relations <- list(cluster = fit_clusters(fit, predictive(fit)),
+                         time = fit$relations$time)[!is_known]
   if (later > 0) part$relations$time <- part$x$values[, later]
-  counts <- lengths(part$x$columns$levels[factors])
-  if (max(counts, 0L) > 1L) part$relations$cluster <- part$x$values[, factors[which.max(counts)]]
-  part$x$values[, factors] <- 1
+  counts <- lengths(part$x$columns$levels[unknown])
+  if (max(counts, 0L) > 1L) part$relations$cluster <- part$x$values[, unknown[which.max(counts)]]
+  part$x$values[, unknown] <- 1
   settings <- late_settings(fit)
   settings$finds[] <- FALSE
   calibrate_choice(choose_for_rows(part, settings, needs_lambda = FALSE), settings)

@@ -48,7 +48,7 @@ score_predictions <- function(object, newdata = NULL, by = NULL, y = NULL,
   check_same_rows(inputs, y)
   rows <- which(stats::complete.cases(inputs$values, inputs$exposure, y$values))
   check_enough_rows(length(rows), 1L, "newdata")
-  inputs <- list(values = inputs$values[rows, , drop = FALSE], exposure = inputs$exposure[rows])
+  inputs <- input_rows(inputs, rows)
   all <- ask_all(object, inputs, function(predictions, batch) {
     do.call(cbind, lapply(seq_along(predictions), function(j) {
       score_rows(predictions[[j]], y$values[rows[batch], j])

@@ -163,7 +163,7 @@ cme_settings <- function(kernel_x = NULL, kernel_y = NULL, lambda = NULL, regula
 }
 
 what_to_find <- function(cluster, time) {
-  list(finds = c(cluster = !isFALSE(cluster), time = !isFALSE(time)))
+  list(finds = c(cluster = !is_switched_off(cluster), time = !is_switched_off(time)))
 }
 
 # The method's own name is not exported, so update() could not call it.

@@ -139,6 +139,13 @@ as_newdata <- function(newdata, columns, new_levels = NULL) {
   known_levels(sample, columns, new_levels)
 }
 
+is_new_level <- function(values, columns) {
+  is_new <- array(FALSE, dim(values))
+  factors <- which(is_factor_column(columns))
+  is_new[, factors] <- values[, factors] %in% 0
+  is_new
+}
+
 # The values of a sample that has extended these `columns`.
 known_levels <- function(sample, columns, new_levels) {
   counts <- lengths(columns$levels)

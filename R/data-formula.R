@@ -1,10 +1,9 @@
 # Evaluates the formula, data, subset, weights, na.action and group of a call as lm() does. `recipe`
-# holds what it takes to treat new data in the same way, and `rows` are those used of a data frame.
+# holds what it takes to treat new data in the same way.
 read_formula <- function(call, formula, data, env) {
   model <- read_frame(call, formula, data, env)
   if (has_offset(model$recipe)) abort("{.arg formula} cannot have an offset.")
-  rows <- match(attr(model$frame, "row.names"), attr(data, "row.names"))
-  c(encode_frame(model), list(rows = if (model$is_marked) rows[-model$dropped] else rows))
+  encode_frame(model)
 }
 
 has_offset <- function(recipe) {
@@ -47,8 +46,8 @@ encode_frame <- function(model) {
   frame <- model$frame
   if (model$is_marked) frame <- select_user_rows(frame, seq_len(nrow(frame))[-model$dropped])
   x <- as_sample(frame[model$recipe$inputs], "data", allow_na = model$recipe$imputes)
-  recipe <- c(model$recipe, list(columns = x$columns,
-                                 imputation = if (model$recipe$imputes) new_imputation(x)))
+  recipe <- c(model$recipe, list(columns = x$columns))
+  recipe$imputation <- if (recipe$imputes) new_imputation(x, frame[[1L]])
   list(x = term_sample(x, recipe), response = frame[[1L]], response_name = names(frame)[1L],
        weights = frame[["(weights)"]], group = frame[["(group)"]], dropped = model$dropped,
        exposure = frame_exposure(frame), recipe = recipe,
@@ -59,14 +58,22 @@ formula_data <- function(data) {
   data <- core_data(data)
   if (is.matrix(data)) data <- as.data.frame(data)
   if (is.list(data)) {
-    labelled <- which(vapply(data, inherits, NA, "haven_labelled"))
-    if (length(labelled) > 0L) data[labelled] <- lapply(as.list(data)[labelled], core_data)
+    labelled <- which(vapply(data, inherits, NA, "haven_labelled_spss"))
+    if (length(labelled) > 0L) {
+      data[labelled] <- lapply(as.list(data)[labelled], function(column) {
+        `attributes<-`(core_data(column), attributes(column))
+      })
+    }
   }
   data
 }
 
 # The arguments that are evaluated in the data.
 row_arguments <- c("subset", "weights", "group", "cluster", "time")
+
+is_switched_off <- function(expression) {
+  isFALSE(expression) || identical(expression, as.name("F"))
+}
 
 row_expressions <- function(call) {
   as.list(call)[intersect(row_arguments, names(call))]
@@ -85,7 +92,7 @@ frame_call <- function(call, env, data = NULL) {
     if (is.character(call[[name]]) && length(call[[name]]) == 1L) {
       call[[name]] <- as.name(call[[name]])
     }
-    if (isFALSE(call[[name]])) call[[name]] <- NULL
+    if (is_switched_off(call[[name]])) call[[name]] <- NULL
   }
   call[[1L]] <- quote(stats::model.frame)
   call$na.action <- with_context(match.fun(action %||% stats::na.pass), "Cannot find `na.action`")
@@ -164,8 +171,21 @@ formula_newdata <- function(newdata, recipe, new_levels) {
     "Cannot evaluate the formula in `newdata`"
   )
   values <- as_newdata(frame[recipe$inputs], recipe$columns, new_levels)
-  c(term_sample(list(values = values, columns = recipe$columns), recipe),
-    list(exposure = frame_exposure(frame)))
+  sample <- list(values = values, columns = recipe$columns)
+  terms <- term_sample(sample, recipe)
+  c(terms, list(exposure = frame_exposure(frame), unknown = unknown_terms(sample, recipe, terms)))
+}
+
+# Marks those of the `terms` that are made of a new level, or of a value that the fit has not learnt
+# to do without. NULL if there are none.
+unknown_terms <- function(sample, recipe, terms) {
+  unknown <- is_new_level(sample$values, sample$columns) |
+    optional(unlearnt_gaps, recipe[["imputation"]], sample) %||% FALSE
+  if (any(unknown)) {
+    sample$values[] <- ifelse(unknown, NA, 1)
+    marked <- is.na(term_sample(sample, recipe[c("uses", "widths")])$values)
+    unname(cbind(marked, matrix(FALSE, nrow(marked), ncol(terms$values) - ncol(marked))))
+  }
 }
 
 formula_response <- function(newdata, recipe) {

@@ -4,8 +4,9 @@
 min_groups <- 8L
 
 # Ways of grouping the rows by inputs that they share, as pupils share their school's size. Each is
-# a list of those `columns`, and the `radius` within which values count as shared.
-candidate_groups <- function(x, most = 3L) {
+# a list of those `columns`, and the `radius` within which values count as shared. Where inputs are
+# too crowded to show that, rows that are near in `y` as well may be groups; those are `joint`.
+candidate_groups <- function(x, y, most = 3L) {
   n <- nrow(x$values)
   is_numeric <- !is_factor_column(x$columns)
   labels <- lapply(seq_along(is_numeric), function(j) match(x$values[, j], x$values[, j]))
@@ -20,19 +21,15 @@ candidate_groups <- function(x, most = 3L) {
     # Where every value of a grid occurs, a new row is not going to bring a new one.
     is_sparse <- has_sparse_values(rows_of(x, is_first(shared$labels)), shared$columns) ||
       sum(is_first(shared$labels)) > counts[seeds[1L]] && sum(is_numeric[shared$columns]) > 1L
-    if (is_sparse && has_groups(shared$labels)) {
+    if (is_sparse && sum(tabulate(shared$labels) > 1L) >= min_groups) {
       candidates <- c(candidates, list(list(columns = sort(shared$columns), radius = 0)))
     }
     seeds <- setdiff(seeds, shared$columns)
   }
-  radius <- near_radius(x)
-  c(unique(candidates),
-    if (radius > 0) list(list(columns = seq_along(is_numeric), radius = radius)))
-}
-
-has_groups <- function(labels) {
-  sizes <- tabulate(labels)
-  sum(sizes > 1L) >= min_groups && max(sizes) <= length(labels) / 2
+  radii <- c(near_radius(x), near_radius(bind_samples(x, y), wider = 2, most = 3))
+  c(unique(candidates), lapply(which(radii > 0), function(k) {
+    list(columns = seq_along(is_numeric), radius = radii[k], joint = k == 2L)
+  }))
 }
 
 # The `columns` that rows tend to share when they share the `seed`, and the `labels` of their joint
@@ -62,8 +59,9 @@ has_sparse_values <- function(x, columns = seq_len(ncol(x$values))) {
   FALSE
 }
 
-group_labels <- function(x, groups) {
-  x <- select_columns(x, groups$columns)
+group_labels <- function(part, groups) {
+  x <- select_columns(part$x, groups$columns)
+  if (isTRUE(groups$joint)) x <- bind_samples(x, part$y)
   if (groups$radius > 0) near_labels(x, groups$radius) else row_labels(x$values)
 }
 
@@ -79,9 +77,9 @@ max_near_copies <- 32L
 # In spreads, and falling. No copy is further from its original than the first.
 near_radii <- 2^-(4:12)
 
-# The radius within which rows are nearly equal, or 0. Among independent rows, a radius 4 times as
-# large holds at least 4 times as many pairs; around copies it adds few.
-near_radius <- function(sample) {
+# The radius within which rows are nearly equal, or 0. One that is so many times `wider`
+# holds at least that many times the pairs of independent rows; around copies, under `most` times.
+near_radius <- function(sample, wider = 4, most = 2) {
   n <- nrow(sample$values)
   if (n < 2L * min_groups) {
     return(0)
@@ -93,7 +91,7 @@ near_radius <- function(sample) {
   close <- unlist(lapply(row_batches(n), function(rows) {
     points <- values[rows, , drop = FALSE]
     squares <- tcrossprod(cbind(points, squared(points), 1), ends)
-    squares[squares < (4 * near_radii[1L])^2]
+    squares[squares < (wider * near_radii[1L])^2]
   }))
   # Equal rows, such as a probe and itself, say nothing here.
   labels <- row_labels(values)
@@ -101,7 +99,7 @@ near_radius <- function(sample) {
   pairs <- function(radii) vapply(radii, function(radius) sum(close <= radius^2), 0L) - equal
   inside <- pairs(near_radii)
   is_clump <- inside >= min_groups & inside <= max_near_copies * length(probes) &
-    pairs(4 * near_radii) < 2 * inside
+    pairs(wider * near_radii) < most * inside
   if (any(is_clump) && has_sparse_values(sample)) near_radii[is_clump][1L] else 0
 }
 

@@ -1,7 +1,10 @@
 # Missing inputs. A number is filled with its regression on the row's other numbers, and flagged in
 # a further input. For a factor, being missing is a level.
 
-new_imputation <- function(x) {
+# From so many missing values, a fit can learn what their absence means.
+min_flagged <- 10L
+
+new_imputation <- function(x, response) {
   n <- nrow(x$values)
   absent <- colSums(is.na(x$values))
   if (any(absent == n)) {
@@ -12,7 +15,10 @@ new_imputation <- function(x) {
     values <- clip_outliers(x$values[!is.na(x$values[, j]), j])
     c(mean(values), nonzero_spread(values), range(values))
   }, numeric(4L))
-  imputation <- list(numeric = numeric, incomplete = which(absent > 0), means = summaries[1L, ],
+  imputation <- list(numeric = numeric,
+                     incomplete = which(absent >= ifelse(is_factor_column(x$columns), 1L,
+                                                         min_flagged)),
+                     relevance = input_relevance(x, response), means = summaries[1L, ],
                      spreads = summaries[2L, ], limits = summaries[3:4, , drop = FALSE])
   scores <- imputation_scores(rows_of(x, spread_rows(n, 20000L))$values, imputation)
   pairs <- crossprod(!is.na(scores))
@@ -25,6 +31,23 @@ new_imputation <- function(x) {
     imputation$precision <- axes$vectors %*% (t(axes$vectors) / pmax(axes$values, 0.05))
   }
   imputation
+}
+
+# For each column, the variance of the response's mean rank over eight bins of it.
+input_relevance <- function(x, response) {
+  rows <- spread_rows(nrow(x$values), 2000L)
+  ranks <- rank(as_sample(response, "y", is_labels = TRUE)$values[rows, 1L])
+  apply(x$values[rows, , drop = FALSE], 2L, function(column) {
+    stats::var(stats::ave(ranks, ceiling(8 * rank(column) / length(column))))
+  })
+}
+
+# Marks in each row the most relevant value that it lacks, of those that training rows seldom did.
+# Each pattern takes a fit of its own, so the others are just filled in.
+unlearnt_gaps <- function(imputation, x) {
+  is_absent <- is.na(x$values)
+  is_absent[, imputation$incomplete] <- FALSE
+  is_absent & col(is_absent) == max.col(scale_columns(is_absent, 1 + imputation$relevance), "first")
 }
 
 nonzero_spread <- function(values) {
@@ -44,8 +67,7 @@ impute <- function(x, imputation) {
   for (j in which(is_factor_column(x$columns))) {
     is_level <- j %in% imputation$incomplete
     if (is_level) x$columns$levels[[j]] <- make.unique(c(x$columns$levels[[j]], "(missing)"))
-    # Where no training row lacked it, it is as unknown as a new level.
-    x$values[is.na(x$values[, j]), j] <- is_level * length(x$columns$levels[[j]])
+    x$values[is.na(x$values[, j]), j] <- length(x$columns$levels[[j]])
   }
   rows <- which(!stats::complete.cases(x$values))
   scores <- imputation_scores(x$values[rows, , drop = FALSE], imputation)

@@ -2,21 +2,24 @@
 
 # From what the user gave for so many rows. FALSE says that there is none.
 read_relations <- function(cluster, time, count, cluster_arg = "cluster") {
-  read <- function(values, arg) {
+  read <- function(values, arg, encode) {
     if (is.null(values) || isFALSE(values)) {
       return(NULL)
     }
     check_that((is.atomic(values) || inherits(values, "POSIXlt")) && length(values) == count,
                values, arg, paste("a vector of length", count))
-    if (anyNA(values)) abort("{.arg {arg}} is missing in row {first_few(which(is.na(values)))}.")
+    values <- encode(values)
+    if (anyNA(values)) {
+      abort("{.arg {arg}} is missing in row {first_few(which(is.na(values)))}, or not valid.")
+    }
     values
   }
-  list(cluster = optional(as.vector, read(cluster, cluster_arg)),
-       time = optional(time_values, read(time, "time")))
+  list(cluster = read(cluster, cluster_arg, function(labels) as.vector(core_data(labels))),
+       time = read(time, "time", time_values))
 }
 
 time_values <- function(time) {
-  if (is.character(time)) time <- parse_times(time) %||% time
+  if (is.character(time) || is.factor(time)) time <- parse_times(as.character(time)) %||% time
   if (is.character(time) || is.factor(time) && !is.ordered(time)) {
     abort("{.arg time} must hold numbers, dates or an ordered factor, not text such as",
           "{.val {as.character(time[1L])}}.")

@@ -49,7 +49,7 @@ encode_columns <- function(x, arg, is_labels) {
   encoded <- lapply(seq_along(columns), function(j) {
     encoded <- encode_column(core_data(columns[[j]]), arg, names(columns)[j])
     if (!is_labels && !is.null(encoded$levels)) {
-      check_not_numbers(encoded$levels, is.factor(columns[[j]]),
+      check_not_numbers(encoded$levels, columns[[j]],
                         column_phrase(arg, names(columns)[j]))
     }
     encoded

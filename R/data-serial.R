@@ -7,70 +7,80 @@ is_series <- function(x) {
 # So seldom are independent rows taken for a series, which costs them some power.
 serial_level <- 0.005
 min_serial_rows <- 12L
+max_serial_rows <- 5000L
 
-# Do neighbouring rows resemble each other, within their `groups`? Rows that are merely sorted do
-# too, so this looks past any column of the sample or its `context` that they are sorted by.
-is_serial <- function(sample, groups = rep(1L, nrow(sample$values)), context = NULL) {
+# Do neighbouring rows resemble each other, within their `groups`? They do too if they are merely
+# sorted, by a column of the sample or of other `tables`; then only their differences can tell.
+is_serial <- function(sample, groups = rep(1L, nrow(sample$values)), tables = list()) {
   if (min(tabulate(groups)) < min_serial_rows) {
     return(FALSE)
   }
-  rows <- unlist(lapply(split(seq_along(groups), groups), utils::head, 5000L), use.names = FALSE)
-  sample <- select_columns(rows_of(sample, rows), seq_len(min(ncol(sample$values), 100L)))
-  keys <- cbind(sample$values, context[rows, , drop = FALSE])
-  # A second key may break the ties of the first.
-  runs <- sorted_runs(sorted_runs(groups[rows], keys), keys)
-  values <- one_hot(sample)
-  ranks <- apply(values[, seq_len(min(ncol(values), 100L)), drop = FALSE], 2L, rank)
-  centred <- function(columns) {
-    columns - (rowsum(columns, runs) / tabulate(runs))[runs, , drop = FALSE]
-  }
-  ranks <- centred(ranks)
-  scores <- serial_scores(cbind(ranks, centred(abs(ranks))), runs)
-  isTRUE(max(scores, -Inf) >
-           stats::qnorm(serial_level / max(length(scores), 1), lower.tail = FALSE))
-}
-
-# Splits each of these `runs` of rows wherever a column changes that is sorted within it. Without
-# ties, that leaves each row alone. Six rows fall in order by chance once in 360 times.
-sorted_runs <- function(runs, values) {
-  is_inside <- diff(runs) == 0L
-  steps <- rbind(0, sign(diff(values)) * is_inside)
-  runs <- cumsum(c(TRUE, !is_inside))
-  is_sorted <- abs(rowsum(steps, runs)) == rowsum(abs(steps), runs) & tabulate(runs) >= 6L
-  cumsum(c(TRUE, !is_inside) | rowSums(steps != 0 & is_sorted[runs, , drop = FALSE]) > 0)
-}
-
-# For each column that varies, the standard scores of its products at lag 1 and, for a slow part
-# under much noise, at lags 1 to 8. The columns have mean zero in each of the `runs`.
-serial_scores <- function(columns, runs) {
-  n <- length(runs)
-  sizes <- tabulate(runs)[runs]
-  variances <- (rowsum(columns^2, runs) / pmax(tabulate(runs) - 1, 1))[runs, , drop = FALSE]
-  sums <- lapply(1:8, function(lag) {
-    later <- which(runs[-seq_len(lag)] == runs[seq_len(n - lag)]) + lag
-    own <- variances[later, , drop = FALSE]
-    products <- columns[later, , drop = FALSE] * columns[later - lag, , drop = FALSE]
-    list(colSums(products + own / sizes[later]), colSums(own^2))
+  sample <- select_columns(sample, seq_len(min(ncol(sample$values), 100L)))
+  series <- lapply(split(seq_along(groups), groups), function(rows) {
+    rows_of(sample, utils::head(rows, max_serial_rows))
   })
-  score <- function(total) total[[1L]] / sqrt(total[[2L]])
-  # The sum over lags is as skewed as a chi-squared on n / 16 degrees of freedom, which Wilson and
-  # Hilferty's cube root takes out.
-  third <- sqrt(2 / (n / 16)) / 3
-  slow <- (pmax(1 + 3 * third * score(Reduce(add_lists, sums)), 0)^(1 / 3) - 1) / third + third
-  scores <- c(score(sums[[1L]]), slow)
-  scores[is.finite(scores)]
+  is_sorted <- any(vapply(c(lapply(series, decode_sample, TRUE), tables), has_sort_key, NA))
+  columns <- lapply(series, serial_columns)
+  scores <- if (is_sorted) difference_scores(columns) else autocorrelation_scores(columns)
+  scores <- scores[is.finite(scores)]
+  any(scores > stats::qnorm(serial_level / max(length(scores), 1), lower.tail = FALSE))
 }
 
-# The columns of a table that its rows may be sorted by: not those that count time.
-sort_keys <- function(table) {
-  keys <- Filter(function(column) {
-    is.atomic(column) && is.null(dim(column)) && !anyNA(core_data(column)) &&
-      !is_date_column(column)
-  }, as.list(table))
-  keys <- keys[!grepl(time_names, names(keys), TRUE, useBytes = TRUE)]
-  do.call(cbind, lapply(keys, function(column) {
-    values <- if (is.numeric(column)) as.double(core_data(column)) else match(column, column)
-    steps <- diff(utils::head(values, 100L))
-    if (!isTRUE(mean(steps == stats::median(steps) & steps > 0) > 0.5)) values
+# For each column: does it nearly always move one way, or come in a few blocks?
+is_sort_key <- function(values) {
+  steps <- sign(diff(values))
+  moves <- colSums(steps != 0, na.rm = TRUE)
+  moves > 0L & (moves < 8L | abs(colSums(steps, na.rm = TRUE)) > 0.8 * moves)
+}
+
+# Rows that are sorted by time are not merely sorted.
+has_sort_key <- function(table) {
+  columns <- as.list(table)[!names(table) %in% c(named_as(table, "time"), named_as(table, "clock"))]
+  any(vapply(columns, function(column) {
+    values <- core_data(utils::head(column, max_serial_rows))
+    is.atomic(values) && is.null(dim(values)) && !is_date_column(values) &&
+      is_sort_key(cbind(if (is.numeric(values)) as.double(values) else match(values, values)))
+  }, NA))
+}
+
+# The centred normal scores of each column, and of its absolute deviations. A sort key is all zero.
+serial_columns <- function(sample) {
+  values <- one_hot(sample)
+  values <- values[, seq_len(min(ncol(values), 100L)), drop = FALSE]
+  scores <- stats::qnorm(apply(values, 2L, rank) / (nrow(values) + 1))
+  scores <- scale_columns(cbind(scores, abs(scores)), rep(!is_sort_key(values), 2L))
+  shift_columns(scores, -weighted_means(scores, 1 / nrow(scores)))
+}
+
+# Each column's correlation at this `lag`, over all the `series`, and the `count` of rows behind it.
+pooled_correlations <- function(series, lag) {
+  sums <- Reduce(add_lists, lapply(series, function(columns) {
+    later <- seq_len(nrow(columns))[-seq_len(lag)]
+    squares <- colSums(columns^2)
+    products <- colSums(columns[later, , drop = FALSE] * columns[later - lag, , drop = FALSE])
+    # Centring biases a correlation by one over the rows.
+    list(ifelse(squares > 1e-12, nrow(columns) * products / squares + 1, 0),
+         nrow(columns) * (squares > 1e-12))
   }))
+  list(values = sums[[1L]] / sums[[2L]], count = sums[[2L]])
+}
+
+# Standard scores at lag 1 and, for a slow part under much noise, over lags 1 to 8. That sum is as
+# skewed as a chi-squared, which Wilson and Hilferty's cube root takes out.
+autocorrelation_scores <- function(series) {
+  lags <- lapply(1:8, pooled_correlations, series = series)
+  count <- lags[[1L]]$count
+  third <- sqrt(2 / (count / 16)) / 3
+  total <- pmax(1 + 2 * Reduce(`+`, lapply(lags, `[[`, "values")), 0)
+  c(lags[[1L]]$values * sqrt(count), (total^(1 / 3) - 1) / third + third)
+}
+
+# Whatever the trend, successive differences of independent rows have a correlation of -1/2, with a
+# variance of a half over their count. Fisher's transformation takes out its skew.
+difference_scores <- function(series) {
+  first <- pooled_correlations(lapply(series, function(columns) {
+    shift_columns(diff(columns), -colMeans(diff(columns)))
+  }), 1L)
+  values <- clamp(first$values - length(series) / first$count, c(-0.99, 0.99))
+  (atanh(values) - atanh(-0.5)) * 0.75 * sqrt(2 * first$count)
 }

@@ -32,7 +32,8 @@ formula_pieces <- function(side) {
 # The formula with a dot on the left made into the other columns, and without terms that hold the
 # response. A dot does not stand for the columns that name a row's group or cluster.
 spelt_out <- function(formula, data, call) {
-  labels <- intersect(c(all.vars(call$group), all.vars(call$cluster)), names(data))
+  labels <- intersect(c(all.vars(call$group), if (is.name(call$cluster)) all.vars(call$cluster)),
+                      names(data))
   if (identical(formula[[2L]], quote(.))) {
     others <- lapply(setdiff(names(data), c(all.vars(formula), labels)), as.name)
     if (length(others) == 0L) abort("A dot on the left needs further columns in {.arg data}.")

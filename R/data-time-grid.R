@@ -3,6 +3,7 @@
 #   step      between observations, in those
 #   gaps      if they are irregular, some that stand for all the gaps; else NULL
 #   dt, unit  the step in the numbers that R stores, and the name of their unit
+#   stored_as as from time_unit()
 #   season    the steps in the usual cycle, as a ts has its frequency
 
 # `times` is a list with those of each trajectory, in order.
@@ -24,6 +25,7 @@ new_time_grid <- function(times) {
     calendar = calendar, step = step,
     dt = if (calendar == "plain") step else days * day_length(unit),
     gaps = if (!is_regular) as.vector(tapply(gaps, equal_blocks(length(gaps), 64L), mean)),
+    stored_as = unit,
     unit = switch(unit, Date = if (calendar == "weekdays") "weekdays" else "days",
                   POSIXct = "secs", unit),
     season = if (!unit %in% c("Date", "POSIXct")) {

@@ -8,9 +8,9 @@
 # `like` is the timing of a fit that `x` is new data for.
 timed_trajectories <- function(x, roles = list(), env = baseenv(), like = NULL, arg = "x") {
   parts <- trajectory_list(x)
-  roles <- series_roles(parts, roles, like)
+  roles <- series_roles(parts, roles, like, is.data.frame(x))
   is_plain <- function(part) {
-    !is.complex(part) && !inherits(part, c("zoo", "Matrix")) && !is_ts_frame(part)
+    !is_complex_table(part) && !inherits(part, c("zoo", "Matrix")) && !is_ts_frame(part)
   }
   if (all(lengths(Filter(Negate(isFALSE), roles)) == 0L) && all(vapply(parts, is_plain, NA))) {
     return(list(x = x))
@@ -35,7 +35,7 @@ timed_trajectories <- function(x, roles = list(), env = baseenv(), like = NULL, 
 }
 
 # They are found on the longest table. New data have those of the fit whose columns they hold.
-series_roles <- function(parts, roles, like) {
+series_roles <- function(parts, roles, like, any_step) {
   longest <- if (length(parts) > 0L) parts[[which.max(vapply(parts, NROW, 0L))]]
   if (!is.null(like)) {
     is_held <- function(role) is.language(role) && all(all.vars(role) %in% colnames(longest))
@@ -45,7 +45,8 @@ series_roles <- function(parts, roles, like) {
     return(roles)
   }
   if (is.data.frame(longest) || any(lengths(roles) > 0L) || may_hold_clock(longest)) {
-    roles <- find_roles(if (is.data.frame(longest)) longest else as.data.frame(longest), roles)
+    roles <- find_roles(if (is.data.frame(longest)) longest else as.data.frame(longest), roles,
+                        any_step)
   }
   roles
 }
@@ -53,6 +54,10 @@ series_roles <- function(parts, roles, like) {
 # A glance, which spares a large matrix its copy.
 may_hold_clock <- function(x) {
   is.matrix(x) && length(find_roles(as.data.frame(utils::head(x, 200L)), list())$not_state) > 0L
+}
+
+is_complex_table <- function(x) {
+  is.complex(x) || is.data.frame(x) && length(x) > 0L && all(vapply(x, is.complex, NA))
 }
 
 is_ts_frame <- function(x) {
@@ -74,7 +79,7 @@ split_trajectories <- function(x, before, roles, env, arg) {
   if (is.factor(time)) time <- relations$time
   timing <- list(class = c(intersect(c("xts", "zoo"), class(x)), "frame")[1L],
                  name = if (is.name(roles$time)) as.character(roles$time) else "time",
-                 is_frame = is.data.frame(x), is_complex = is.complex(x))
+                 is_frame = is.data.frame(x), is_complex = is_complex_table(x))
   data <- state_data(x, roles$not_state)
   groups <- split(seq_len(NROW(x)), factor(relations$cluster, unique(relations$cluster)) %else% 1L)
   lapply(groups %else% list(integer()), function(rows) {
@@ -101,27 +106,30 @@ state_data <- function(x, not_state) {
   if (is.data.frame(data) && length(data) == 1L && is.numeric(data[[1L]])) {
     data <- matrix(core_data(data[[1L]]), dimnames = list(NULL, names(data)))
   }
-  if (!is.complex(data)) {
+  if (!is_complex_table(data)) {
     return(data)
   }
+  if (is.data.frame(data)) data <- as.matrix(data)
   labels <- colnames(data) %||% paste0("x", seq_len(NCOL(data))[NCOL(data) > 1L])
   `colnames<-`(cbind(Re(data), Im(data)), c(paste0("Re(", labels, ")"), paste0("Im(", labels, ")")))
 }
 
 matching_grid <- function(times, known, arg) {
+  units <- unique(c(vapply(times, time_unit, ""), known$stored_as))
+  if (length(unique(units %in% c("Date", "POSIXct"))) > 1L) {
+    abort("{.arg {arg}} has times that are dates where others are not.")
+  }
   if (is.null(known)) {
     return(new_time_grid(times))
   }
-  is_dated <- inherits(times[[1L]], c("Date", "POSIXct"))
-  steps <- if (is_dated || known$calendar == "plain") {
-    whole_steps(time_gaps(times, known$calendar), known$step)
+  gaps <- time_gaps(times, known$calendar)
+  steps <- whole_steps(gaps, known$step)
+  differs <- if (is.null(known$gaps)) {
+    length(steps) > 2L && !1 %in% steps || mean(is.na(steps)) > 0.5
   } else {
-    NA
+    length(gaps) >= 10L && abs(log(mean(gaps) / known$step)) > log(3)
   }
-  is_sparser <- length(steps) > 2L && !1 %in% steps
-  if (is.null(known$gaps) && (is_sparser || isTRUE(mean(is.na(steps)) > 0.5))) {
-    abort_other_step(arg, new_time_grid(times)$dt, known$dt)
-  }
+  if (isTRUE(differs)) abort_other_step(arg, new_time_grid(times)$dt, known$dt)
   known
 }
 
@@ -152,21 +160,21 @@ moved_weights <- function(weights, timed) {
   replace(numeric(timed$count), timed$rows, weights)
 }
 
-# The two sides of given pairs, as a list. If `y` starts before `x` in time, as stats::lag() makes
+# The two sides of given pairs, as a list. If `y` starts no later than `x`, as stats::lag() makes
 # it, rows are paired by their times.
 timed_pairs <- function(x, y) {
   clock <- function(side) if (inherits(side, c("ts", "zoo"))) as.double(stats::time(side))
   times <- lapply(list(x, y), clock)
   sides <- lapply(list(x, y), function(side) {
-    dates <- if (is.data.frame(side) && length(side) > 1L) names(Filter(is_date_column, side))
-    structure(state_data(side, dates), timing = list(is_frame = is.data.frame(side),
-                                                     is_complex = is.complex(side)))
+    structure(state_data(side, if (is.data.frame(side) && length(side) > 1L) pair_stamps(side)),
+              timing = list(is_frame = is.data.frame(side),
+                                                     is_complex = is_complex_table(side)))
   })
   if (min(lengths(times)) < 2L || isTRUE(all.equal(times[[1L]], times[[2L]]))) {
     return(sides)
   }
   step <- common_step(vapply(times, function(own) min(diff(own)), 0))
-  if (times[[2L]][1L] < times[[1L]][1L]) {
+  if (times[[2L]][1L] < times[[1L]][1L] + step / 2) {
     steps <- lapply(times, function(own) round((own - times[[1L]][1L]) / step))
     at <- match(steps[[1L]], steps[[2L]])
     if (all(is.na(at))) abort("{.arg y} comes before {.arg x}, and they have no time in common.")
@@ -178,4 +186,9 @@ timed_pairs <- function(x, y) {
           "{.code stats::lag(x, 1)}.")
   }
   sides
+}
+
+# Pairs may come in any order, so only a column's class or name can show that it holds their times.
+pair_stamps <- function(table) {
+  c(names(Filter(is_date_column, table)), named_as(table, "time"))
 }

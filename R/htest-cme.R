@@ -44,7 +44,7 @@ cme_test <- function(formula, data, group, n_resamples = 999, subset,
   plan$labels <- column_labels(model$x$columns, "x")
   plan$dependent <- optional(check_flag, dependent, "dependent") %||%
     if (has_series_response(model, data)) TRUE
-  plan$sort_keys <- if (is.null(plan$dependent)) model_sort_keys(model, data)
+  plan$tables <- other_columns(data, all.vars(frame_call(call, parent.frame())$group))
   test_conditional_groups(
     model$x, y, groups$codes, plan,
     method = "Kernel test of conditional distributions (wild bootstrap)",

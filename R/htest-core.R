@@ -31,11 +31,9 @@ has_series_response <- function(model, data) {
   }, NA))
 }
 
-# For the rows that a model uses, the columns of `data` that they may be sorted by.
-model_sort_keys <- function(model, data) {
-  if (is.data.frame(data) && length(model$rows) > 0L && !anyNA(model$rows)) {
-    optional(function(keys) keys[model$rows, , drop = FALSE], sort_keys(data))
-  }
+# As `tables` for is_serial(). Rows that are sorted by their groups are not sorted within them.
+other_columns <- function(data, groups) {
+  if (is.data.frame(data)) list(as.list(data)[!names(data) %in% groups])
 }
 
 check_resamples <- function(n_resamples) {

@@ -69,9 +69,10 @@ hsic_test <- function(x, y, given = NULL, kernel_x = NULL, kernel_y = NULL, n_re
 
 # If either side's rows are independent, so are their products under the null.
 are_both_serial <- function(sides, given) {
-  keys <- optional(function(sample) sort_keys(decode_sample(sample, TRUE)), given)
-  is_serial(sides$x, context = cbind(sides$y$values, keys)) &&
-    is_serial(sides$y, context = cbind(sides$x$values, keys))
+  tables <- lapply(c(sides, optional(list, given)), function(sample) {
+    decode_sample(rows_of(sample, seq_len(min(nrow(sample$values), max_serial_rows))), TRUE)
+  })
+  is_serial(sides$x, tables = tables) && is_serial(sides$y, tables = tables)
 }
 
 permute_pairs <- function(geometries, plan, dependent) {

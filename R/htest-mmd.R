@@ -20,7 +20,7 @@
 #'   and do not depend on the number of threads.
 #' @param dependent Logical, or `NULL`: are the rows of each sample a time series? `NULL` means yes
 #'   for a `ts`, zoo or xts series, and for other rows if neighbours clearly resemble each other;
-#'   the result's `method` then says so. Rows that are merely sorted by a column do not count.
+#'   the result's `method` then says so. Rows that are merely sorted do not count.
 #' @param block_length Count, or `NULL` to choose it: the bootstrap's block length, in rows.
 #' @param formula A formula such as `y ~ group` or `cbind(y1, y2) ~ a + b`. Each combination of
 #'   values on the right is a group. A `.` on the left is all other columns.
@@ -95,7 +95,7 @@ mmd_test.formula <- function(formula, data = NULL, subset,
   pooled$groups <- groups$codes[sorted]
   pooled$labels <- column_labels(pooled$columns, model$response_name)
   settings <- with_dependence(settings, has_series_response(model, data), pooled,
-                              model_sort_keys(model, data)[sorted, , drop = FALSE])
+                              other_columns(data, model$recipe$variables))
   name <- paste(model$response_name, "by", toString(model$recipe$inputs))
   test_groups(pooled, groups$names, settings, paste0(name, format_dropped(length(model$dropped))))
 }
@@ -113,9 +113,9 @@ mmd_settings <- function(kernel = NULL, n_resamples = 999, dependent = NULL, blo
 }
 
 # Unless the user has said, rows are dependent if they are of such a class or show it.
-with_dependence <- function(settings, is_series, pooled, context = NULL) {
+with_dependence <- function(settings, is_series, pooled, tables = list()) {
   settings$is_found <- is.null(settings$dependent) && !is_series &&
-    is_serial(pooled, pooled$groups, context)
+    is_serial(pooled, pooled$groups, tables)
   replace(settings, "dependent", list(settings$dependent %||% (is_series || settings$is_found)))
 }
 

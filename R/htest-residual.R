@@ -89,7 +89,7 @@ expected_coincidences <- function(regressions) {
 }
 
 # Is the distribution of `y` given `x` the same in each of the `groups`, which are codes? The `plan`
-# says whether rows are `dependent`, or with NULL has the `sort_keys` to find that out.
+# says whether rows are `dependent`, or with NULL leaves that to them and their `tables`.
 test_conditional_groups <- function(x, y, groups, plan, ...) {
   indicators <- diag(max(groups))[, if (max(groups) == 2L) 2L else TRUE, drop = FALSE]
   membership <- tuned_regression(x, function(rows) indicators[groups[rows], , drop = FALSE])
@@ -107,9 +107,7 @@ test_conditional_groups <- function(x, y, groups, plan, ...) {
     residuals <- regression_at(own, seq_len(min(length(groups), 20000L)))$residuals
     numeric_sample(residuals[, utils::tail(seq_len(ncol(residuals)), 4L), drop = FALSE])
   })
-  rows <- seq_len(nrow(errors$y$values))
-  is_found <- is.null(plan$dependent) &&
-    is_serial(errors$y, groups[rows], plan$sort_keys[rows, , drop = FALSE])
+  is_found <- is.null(plan$dependent) && is_serial(errors$y, tables = plan$tables)
   if (is_found || isTRUE(plan$dependent)) plan <- in_time_blocks(plan, errors, length(groups))
   noting_dependence(test_residuals(regressions, x, plan, ...), is_found)
 }

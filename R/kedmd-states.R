@@ -29,7 +29,8 @@ new_states <- function(fit, newdata) {
   }
   # A state of one row does not depend on the times.
   if (window_span(fit) == 1 && !is_trajectory_list(newdata)) {
-    return(as_newdata(if (is.complex(newdata)) state_data(newdata, NULL) else newdata, columns))
+    return(as_newdata(if (is_complex_table(newdata)) state_data(newdata, NULL) else newdata,
+                      columns))
   }
   series <- new_trajectories(newdata, fit$series)
   rows <- rows_within(whole_trajectories(series), window_span(fit), 0L)

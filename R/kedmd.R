@@ -28,8 +28,9 @@
 #'
 #' Unless `time` is given, it is a column of dates, or one that rises by even steps as row numbers
 #' do, or a rising one with a name such as `time` or `year`. None of those is part of the state.
-#' Unless `id` is given, it is the grouping of a tibble, or the column that tells repeated times
-#' apart, or one whose values come in one run each. `print()` shows what was found.
+#' Unless `id` is given, it is the grouping of a tibble, or a column named so, or those that tell
+#' repeated times apart, or without times one whose values come in one run each. `print()` shows
+#' what was found.
 #'
 #' At irregular times, each observation is paired with the next. Periods and timescales are then
 #' those of the process in continuous time, provided that the gaps do not depend on the state. The
@@ -41,7 +42,7 @@
 #' @param y A sample, or `NULL`. If given, row `i` of `y` is the successor of row `i` of `x`. A
 #'   series that starts before `x`, as `stats::lag(x, 1)` does, is matched to it by time instead.
 #' @param id,time Unquoted columns of `x`: each row's trajectory, and its time. `NULL` looks for
-#'   them, and `FALSE` does not.
+#'   them, and `FALSE` does not; `time = FALSE` looks for neither.
 #' @param lag Count: the observations between a state and its successor.
 #' @param delays Count, or `NULL`: the number of consecutive observations in a state.
 #' @param differences Count from 0, or `NULL`: how often to difference the series first.

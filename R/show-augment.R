@@ -15,6 +15,7 @@ user_columns <- function(data, labels) {
   }
   if (is_trajectory_list(data)) abort("{.arg newdata} must be one table here, not a list.")
   if (is.null(dim(data)) && length(labels) > 1L && length(data) == length(labels)) data <- t(data)
+  if (is.complex(data)) data <- state_data(data, NULL)
   sample <- as_sample(data, "newdata", allow_na = TRUE, allow_empty = TRUE)
   if (ncol(sample$values) != length(labels)) labels <- column_labels(sample$columns, "x")
   labelled_frame(sample, sample$columns$names %||% labels)
@@ -95,7 +96,7 @@ state_columns <- function(fit, newdata) {
 #' @method augment kembed_cme
 #' @exportS3Method generics::augment kembed_cme
 augment.kembed_cme <- function(x, data = NULL, newdata = NULL, interval = c("none", "prediction"),
-                               conf.level = 0.95, ...) {
+                               conf.level = 0.95, new_levels = c("error", "population"), ...) {
   x <- migrate(x)
   wanted <- check_choice(interval, "interval", c("none", "prediction")) == "prediction"
   newdata <- newdata %||% data
@@ -106,7 +107,8 @@ augment.kembed_cme <- function(x, data = NULL, newdata = NULL, interval = c("non
   } else {
     data <- user_columns(newdata, x$recipe$variables %||% x$labels$x)
   }
-  augmented(data, prediction_columns(x, read_inputs(x, newdata), known_response(x, newdata),
+  augmented(data, prediction_columns(x, read_inputs(x, newdata, new_levels),
+                                     known_response(x, newdata),
                                      if (wanted) check_level(conf.level)))
 }
 

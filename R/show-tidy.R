@@ -22,6 +22,7 @@
 #'   that were used, with their `.time` if they are one trajectory.
 #' @param interval String: `"prediction"` adds the ends of intervals.
 #' @param conf.int Logical: add the intervals and checks of [modes()]?
+#' @param new_levels String, as in [predict.kembed_cme()].
 #' @param conf.level Number between 0 and 1: the level of intervals.
 #' @param k Count, or `NULL` for all: how many modes, by variance explained.
 #' @param ... Ignored.

@@ -27,7 +27,7 @@ and do not depend on the number of threads.}
 
 \item{dependent}{Logical, or \code{NULL}: are the rows of each sample a time series? \code{NULL} means yes
 for a \code{ts}, zoo or xts series, and for other rows if neighbours clearly resemble each other;
-the result's \code{method} then says so. Rows that are merely sorted by a column do not count.}
+the result's \code{method} then says so. Rows that are merely sorted do not count.}
 }
 \value{
 A list of class \code{c("kembed_test", "htest")}, with the p-value and \code{null} of \code{\link[=mmd_test]{mmd_test()}},

@@ -70,7 +70,7 @@ each observation, which the pair that starts there takes.}
 \item{...}{Unused; must be empty.}
 
 \item{id, time}{Unquoted columns of \code{x}: each row's trajectory, and its time. \code{NULL} looks for
-them, and \code{FALSE} does not.}
+them, and \code{FALSE} does not; \code{time = FALSE} looks for neither.}
 }
 \value{
 A list of class \code{kembed_kedmd}, with fields
@@ -120,8 +120,9 @@ absent, and changes of the clocks are allowed for.
 
 Unless \code{time} is given, it is a column of dates, or one that rises by even steps as row numbers
 do, or a rising one with a name such as \code{time} or \code{year}. None of those is part of the state.
-Unless \code{id} is given, it is the grouping of a tibble, or the column that tells repeated times
-apart, or one whose values come in one run each. \code{print()} shows what was found.
+Unless \code{id} is given, it is the grouping of a tibble, or a column named so, or those that tell
+repeated times apart, or without times one whose values come in one run each. \code{print()} shows
+what was found.
 
 At irregular times, each observation is paired with the next. Periods and timescales are then
 those of the process in continuous time, provided that the gaps do not depend on the state. The

@@ -35,7 +35,7 @@ and do not depend on the number of threads.}
 
 \item{dependent}{Logical, or \code{NULL}: are the rows of each sample a time series? \code{NULL} means yes
 for a \code{ts}, zoo or xts series, and for other rows if neighbours clearly resemble each other;
-the result's \code{method} then says so. Rows that are merely sorted by a column do not count.}
+the result's \code{method} then says so. Rows that are merely sorted do not count.}
 
 \item{block_length}{Count, or \code{NULL} to choose it: the bootstrap's block length, in rows.}
 

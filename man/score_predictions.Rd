@@ -50,7 +50,8 @@ The estimate allows for the tuning and calibration that went before it. It avera
 10,000 rows, each held out of its own prediction. Where the rows are few beside the settings that
 were tuned, the whole fit is cross-validated in five folds; it then describes a fit to four
 fifths of the rows, and errs on the safe side. It cannot allow for a kernel that you chose on the
-same rows and passed in.
+same rows and passed in. For a fit with clusters, groups or times, it is the score in new
+clusters or groups, or of forecasts over the next tenth of the time.
 }
 \examples{
 odd <- seq(1, 272, by = 2)

@@ -30,6 +30,7 @@
   newdata = NULL,
   interval = c("none", "prediction"),
   conf.level = 0.95,
+  new_levels = c("error", "population"),
   ...
 )
 
@@ -80,6 +81,8 @@ that were used, with their \code{.time} if they are one trajectory.}
 \item{interval}{String: \code{"prediction"} adds the ends of intervals.}
 
 \item{conf.level}{Number between 0 and 1: the level of intervals.}
+
+\item{new_levels}{String, as in \code{\link[=predict.kembed_cme]{predict.kembed_cme()}}.}
 
 \item{...}{Ignored.}
 

@@ -48,7 +48,8 @@ test_that("replicates and rounded copies are not interpolated", {
   thrice <- function(x_sd, y_sd) {
     data.frame(x = x + rnorm(300L, sd = x_sd), y = once$y + rnorm(300L, sd = y_sd))
   }
-  for (data in list(rbind(once, signif(once, 4L)), thrice(0, 0.02), thrice(1e-3, 0.1))) {
+  for (data in list(rbind(once, signif(once, 4L)), thrice(0, 0.02), thrice(1e-3, 0.1),
+                    thrice(0.02, 0.02))) {
     fit <- cme(y ~ x, data)
     held <- on_new_rows(fit, new, sin(new$x))
     expect_lt(max(held$rmse, on_new_rows(fit, once, sin(x))$rmse), 0.2)

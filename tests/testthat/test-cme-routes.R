@@ -21,6 +21,8 @@ test_that("a time-like input does not make forecasts worse than leaving it out",
   expect_close(score_predictions(fits[[2L]])$rmse / without, 1, 0.2)
   expect_identical(is.na(residuals(fits[[2L]], "pit")), week <= 50L)
 
+  expect_close(predict(fits[[2L]], train[1:9, ]), predict(fits[[1L]], train[1:9, ]), 0.01)
+
   rising <- function(data) transform(data, y = y + week / 10)
   trend <- cme(y ~ ., rising(train), time = week)
   expect_lt(on_new_rows(trend, rising(new))$rmse, 1.4 * without)
@@ -40,6 +42,12 @@ test_that("a new level is an error, or a new member of the population", {
   expect_close(expected_value(fit, identity, new[1:3, ], new_levels = "population"),
                predict(fit, new[1:3, ], new_levels = "population"), 1e-8)
   expect_close(score_predictions(fit, new, new_levels = "population")$rmse, held$rmse, 1e-8)
+
+  crossed <- cme(y ~ x * school, train[1:180, ])
+  expect_lt(on_new_rows(crossed, new, new_levels = "population")$rmse, 1.2)
+  # Told the clusters, a fit still knows those that an input names.
+  told <- cme(y ~ x + school, train, cluster = school)
+  expect_close(predict(told, train[1:9, ]), predict(fit, train[1:9, ]), 0.01)
 
   classes <- cme(train[c("x", "school")], factor(train$y > 1))
   expect_close(predict(classes, data.frame(x = 0.5, school = "new"), "prob",

@@ -3,7 +3,8 @@ test_that("a missing number is filled with its regression on the others", {
   values <- normal_matrix(5000L, 3L) %*% chol(0.6 + diag(0.4, 3L))
   x <- numeric_sample(replace(values, runif(15000L) < 0.2, NA))
   new <- numeric_sample(rbind(c(NA, 1, 1), c(NA, NA, 1), NA))
-  expect_close(impute(new, new_imputation(x))$values, rbind(c(0.75, 1, 1), c(0.6, 0.6, 1), 0), 0.06)
+  expect_close(impute(new, new_imputation(x, values[, 1L]))$values,
+               rbind(c(0.75, 1, 1), c(0.6, 0.6, 1), 0), 0.06)
 })
 
 test_that("na.pass keeps rows that lack inputs, to fit and to predict", {
@@ -27,5 +28,7 @@ test_that("na.pass keeps rows that lack inputs, to fit and to predict", {
 
   complete <- cme(y ~ ., na.omit(new)[1:500, ], na.action = na.pass)
   expect_false(anyNA(predict(complete, new[1:50, ])))
+  lacking <- transform(na.omit(new)[501:1000, ], a = NA_real_)
+  expect_close(score_predictions(complete, lacking)$coverage_90, 0.9, 0.05)
   expect_refused(cme(y ~ ., transform(new, b = NA), na.action = na.pass), "\"b\".*every row")
 })

@@ -12,7 +12,8 @@ test_that("a series is tested alike in every class, and as plain rows that show 
     expect_match(test(x, y)$method, "rows show serial dependence")
     expect_no_match(test(x, y, dependent = FALSE)$method, "serial|dependent|time")
   }
-  long <- data.frame(value = c(x, y), half = rep(1:2, each = 300L), t = 1:600, u = rnorm(600L))
+  long <- data.frame(value = c(x, y), half = rep(1:2, each = 300L), secs = cumsum(rexp(600L)),
+                     u = rnorm(600L))
   expect_identical(evidence(mmd_test(value ~ half, long)), evidence(mmd_test(ts(x), ts(y))))
   expect_match(hsic_test(x, y, rnorm(300L))$method, "serial")
   expect_match(cme_test(value ~ u, long, half)$method, "serial")
@@ -40,6 +41,7 @@ test_that("independent rows are seldom taken for a series, and sorted ones never
   tests <- list(
     mmd_test(sort(x), rnorm(200L)), hsic_test(by_x$x, by_x$y), mmd_test(y ~ half, by_x),
     hsic_test(by_x$y, by_x$y + rnorm(200L), by_x$x), mmd_test(len ~ supp, ToothGrowth),
+    hsic_test(Puromycin$conc, Puromycin$rate), hsic_test(iris[1L], iris[c(3L, 5L)]),
     mmd_test(y ~ half, data[order(data$dose, data$y), c("y", "dose", "half")])
   )
   for (test in tests) expect_no_match(test$method, "serial")

@@ -66,6 +66,10 @@ test_that("a long panel is its trajectories", {
     one_step(panel[sample(320L), ], id = who, time = step), one_step(panel), one_step(panel[-2L]),
     one_step(by_time), one_step(transform(panel, who = match(who, letters))), one_step(grouped),
     one_step(cbind(X = 1:320, panel), id = "who"),
+    one_step(data.frame(id = rep(1:8, 40L), step = rep(1:40, each = 8L), x = by_time$x)),
+    one_step(split(data.frame(id = panel$who, t = 1:40, x = panel$x), panel$who)),
+    one_step(data.frame(a = panel$who > "d", b = rep(c("u", "v", "w", "z"), each = 40L),
+                        year = 1:40, x = panel$x) |> transform(a = factor(a))),
     one_step(shards(split(panel, panel$who > "c"), identity), id = who, time = step)
   )
   for (fit in fits) expect_close(eigenvalues(fit, 3), expected, 1e-8)
@@ -74,6 +78,20 @@ test_that("a long panel is its trajectories", {
   expect_equal(ahead$c, data.frame(step = 41L, x = predict(one_step(paths), paths[[3L]])))
   expect_identical(one_step(panel, id = FALSE, time = FALSE)$labels, names(panel))
   expect_refused(kedmd(by_time[-1L]), "several rows at the time 1970-01-02.*`id`")
+})
+
+test_that("times are found by their names, and states that merely rise stay states", {
+  x <- as.vector(nottem)
+  expected <- eigenvalues(one_step(x), 3)
+  for (table in list(data.frame(year = 2240:2001, x = rev(x)),
+                     data.frame(year = rep(1:20, each = 12L), month = 1:12, x),
+                     data.frame(start = .Date(0), time = as.difftime(1:240, units = "hours"), x))) {
+    expect_close(eigenvalues(one_step(table), 3), expected, 1e-10)
+  }
+  states <- list(cbind(angle = 1:240 / 10, x), data.frame(total = cumsum(1 + (x > 55)), x),
+                 data.frame(date = .Date(1:240), regime = gl(3L, 80L), x))
+  for (table in states) expect_length(one_step(table)$labels, 2L)
+  expect_refused(kedmd(data.frame(t = 1:60, x)), "named like a time")
 })
 
 test_that("irregular times give the rates of the process", {
