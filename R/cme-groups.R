@@ -108,8 +108,9 @@ fit_clusters <- function(fit, model = fit[["predictive"]]) {
 # `names_cluster`, and the `ends` of the inputs that are `clocks`.
 known_signs <- function(part) {
   cluster <- part$relations$cluster
-  is_cluster <- function(j) identical(match(cluster, cluster),
-                                      row_labels(part$x$values[, j, drop = FALSE]))
+  is_cluster <- function(j) {
+    identical(match(cluster, cluster), row_labels(part$x$values[, j, drop = FALSE]))
+  }
   clocks <- optional(clock_columns, part$relations$time, part$x)
   list(names_cluster = !is.null(cluster) &&
          any(vapply(which(is_factor_column(part$x$columns)), is_cluster, NA)),

@@ -131,7 +131,7 @@ predict_means <- function(fit, inputs, raw = uses_raw(fit, NULL)) {
     return(at_inputs(inputs, evaluate_expansion, fit$mean) *
              stats::napredict(inputs$padding, inputs$exposure %||% rep(1, nrow(inputs$values))))
   }
-  ask_each(fit, inputs, function(at) if (is.matrix(at)) at else moments_of(at)[, 1L])
+  ask_each(fit, inputs, function(at) if (is.matrix(at)) at else means_of(at))
 }
 
 mean_names <- function(fit) {

@@ -117,8 +117,8 @@ find_ids <- function(columns, stamps, is_sure, any_step) {
   }
   named %else% if (is.null(stamp)) {
     Find(function(name) {
-      clocks <- function(ids) length(find_clocks(columns[names(columns) != name], ids, NULL,
-                                                 any_step))
+      others <- columns[names(columns) != name]
+      clocks <- function(ids) length(find_clocks(others, ids, NULL, any_step))
       !is.unsorted(labels[[name]]) &&
         (!is.numeric(columns[[name]]) && counts[[name]] > 2L || clocks(labels[name]) > clocks(NULL))
     }, candidates)

@@ -16,11 +16,13 @@ is_serial <- function(sample, groups = rep(1L, nrow(sample$values)), tables = li
     return(FALSE)
   }
   sample <- select_columns(sample, seq_len(min(ncol(sample$values), 100L)))
-  series <- lapply(split(seq_along(groups), groups), function(rows) {
-    rows_of(sample, utils::head(rows, max_serial_rows))
+  series <- lapply(seq_len(max(groups)), function(group) {
+    rows_of(sample, utils::head(which(groups == group), max_serial_rows))
   })
-  is_sorted <- any(vapply(c(lapply(series, decode_sample, TRUE), tables), has_sort_key, NA))
-  columns <- lapply(series, serial_columns)
+  keys <- lapply(series, function(own) is_sort_key(own$values))
+  is_sorted <- any(Reduce(`|`, keys) & !sample$columns$units %in% c("Date", "POSIXct")) ||
+    any(vapply(tables, has_sort_key, NA))
+  columns <- Map(serial_columns, series, keys)
   scores <- if (is_sorted) difference_scores(columns) else autocorrelation_scores(columns)
   scores <- scores[is.finite(scores)]
   any(scores > stats::qnorm(serial_level / max(length(scores), 1), lower.tail = FALSE))
@@ -43,23 +45,28 @@ has_sort_key <- function(table) {
   }, NA))
 }
 
-# The centred normal scores of each column, and of its absolute deviations. A sort key is all zero.
-serial_columns <- function(sample) {
+# The centred normal scores of each column, and their absolute values. Sort `keys` are all zero.
+serial_columns <- function(sample, keys) {
+  sample$values[, keys] <- 1
   values <- one_hot(sample)
-  values <- values[, seq_len(min(ncol(values), 100L)), drop = FALSE]
-  scores <- stats::qnorm(apply(values, 2L, rank) / (nrow(values) + 1))
-  scores <- scale_columns(cbind(scores, abs(scores)), rep(!is_sort_key(values), 2L))
-  shift_columns(scores, -weighted_means(scores, 1 / nrow(scores)))
+  scores <- normal_scores(values[, seq_len(min(ncol(values), 100L)), drop = FALSE])
+  scores <- cbind(scores, abs(scores))
+  shift_columns(scores, -colMeans(scores))
 }
 
-# Each column's correlation at this `lag`, over all the `series`, and the `count` of rows behind it.
-pooled_correlations <- function(series, lag) {
+# For each column, the sum of its correlations at so many `lags`, over all the `series`, and the
+# `count` of rows behind it.
+pooled_correlations <- function(series, lags) {
   sums <- Reduce(add_lists, lapply(series, function(columns) {
-    later <- seq_len(nrow(columns))[-seq_len(lag)]
     squares <- colSums(columns^2)
-    products <- colSums(columns[later, , drop = FALSE] * columns[later - lag, , drop = FALSE])
+    # Running sums give each value's predecessors together. The zeros keep columns apart.
+    padded <- rbind(matrix(0, lags + 1L, ncol(columns)), columns)
+    totals <- array(cumsum(padded), dim(padded))
+    rows <- seq_len(nrow(columns))
+    products <- colSums(columns *
+                          (totals[rows + lags, , drop = FALSE] - totals[rows, , drop = FALSE]))
     # Centring biases a correlation by one over the rows.
-    list(ifelse(squares > 1e-12, nrow(columns) * products / squares + 1, 0),
+    list(ifelse(squares > 1e-12, nrow(columns) * products / squares + lags, 0),
          nrow(columns) * (squares > 1e-12))
   }))
   list(values = sums[[1L]] / sums[[2L]], count = sums[[2L]])
@@ -68,11 +75,10 @@ pooled_correlations <- function(series, lag) {
 # Standard scores at lag 1 and, for a slow part under much noise, over lags 1 to 8. That sum is as
 # skewed as a chi-squared, which Wilson and Hilferty's cube root takes out.
 autocorrelation_scores <- function(series) {
-  lags <- lapply(1:8, pooled_correlations, series = series)
-  count <- lags[[1L]]$count
-  third <- sqrt(2 / (count / 16)) / 3
-  total <- pmax(1 + 2 * Reduce(`+`, lapply(lags, `[[`, "values")), 0)
-  c(lags[[1L]]$values * sqrt(count), (total^(1 / 3) - 1) / third + third)
+  first <- pooled_correlations(series, 1L)
+  third <- sqrt(2 / (first$count / 16)) / 3
+  total <- pmax(1 + 2 * pooled_correlations(series, 8L)$values, 0)
+  c(first$values * sqrt(first$count), (total^(1 / 3) - 1) / third + third)
 }
 
 # Whatever the trend, successive differences of independent rows have a correlation of -1/2, with a

@@ -70,7 +70,9 @@ snap_to_support <- function(support, values) {
   } else if (support$step > 0) {
     values <- lattice_points(support, ceiling((values - support$origin) / support$step - 0.5))
   }
-  clamp(values, support$bounds)
+  # Quantiles seldom pass a bound, and a look is cheaper than a copy.
+  is_inside <- min(values, Inf) >= support$bounds[1L] && max(values, -Inf) <= support$bounds[2L]
+  if (isTRUE(is_inside)) values else clamp(values, support$bounds)
 }
 
 support_cuts <- function(support) {

@@ -44,11 +44,11 @@ series_roles <- function(parts, roles, like, any_step) {
   if (!has_usable_names(colnames(longest)) || inherits(longest, c("ts", "zoo", "Matrix"))) {
     return(roles)
   }
-  if (is.data.frame(longest) || any(lengths(roles) > 0L) || may_hold_clock(longest)) {
-    roles <- find_roles(if (is.data.frame(longest)) longest else as.data.frame(longest), roles,
-                        any_step)
+  if (is.data.frame(longest)) {
+    return(find_roles(longest, roles, any_step))
   }
-  roles
+  is_plain <- all(lengths(roles) == 0L) && !may_hold_clock(longest)
+  if (is_plain) roles else find_roles(as.data.frame(longest), roles)
 }
 
 # A glance, which spares a large matrix its copy.

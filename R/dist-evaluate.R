@@ -91,7 +91,18 @@ quadrature <- function(prediction) {
 
 # Each row's expectation of `values`, which are a function of those of a quadrature.
 integrate_over <- function(points, values) {
-  colSums(as.vector(points$weights) * matrix(values, nrow(points$values)))
+  if (!is.matrix(values)) dim(values) <- dim(points$values)
+  if (length(points$weights) == nrow(values)) {
+    return(drop(crossprod(values, points$weights)))
+  }
+  colSums(as.vector(points$weights) * values)
+}
+
+means_of <- function(prediction) {
+  points <- quadrature(prediction)
+  # Rounding must not move a constant, or carry a mean past its values.
+  ends <- points$values[c(1L, nrow(points$values)), , drop = FALSE]
+  pmin(pmax(integrate_over(points, points$values), ends[1L, ]), ends[2L, ])
 }
 
 # Two columns: the mean and the variance.

@@ -13,7 +13,7 @@ crps_at <- function(prediction, y) {
 
 numeric_scores <- function(prediction, y) {
   pit <- pit_at(prediction, y)
-  cbind(squared_error = (y - moments_of(prediction)[, 1L])^2,
+  cbind(squared_error = (y - means_of(prediction))^2,
         crps = crps_at(prediction, y),
         log_score = log_losses(prediction, y), below = pit[, 1L], at_most = pit[, 2L])
 }

@@ -69,10 +69,12 @@ hsic_test <- function(x, y, given = NULL, kernel_x = NULL, kernel_y = NULL, n_re
 
 # If either side's rows are independent, so are their products under the null.
 are_both_serial <- function(sides, given) {
-  tables <- lapply(c(sides, optional(list, given)), function(sample) {
-    decode_sample(rows_of(sample, seq_len(min(nrow(sample$values), max_serial_rows))), TRUE)
-  })
-  is_serial(sides$x, tables = tables) && is_serial(sides$y, tables = tables)
+  tables <- function(other) {
+    lapply(c(list(other), optional(list, given)), function(sample) {
+      decode_sample(rows_of(sample, seq_len(min(nrow(sample$values), max_serial_rows))), TRUE)
+    })
+  }
+  is_serial(sides$x, tables = tables(sides$y)) && is_serial(sides$y, tables = tables(sides$x))
 }
 
 permute_pairs <- function(geometries, plan, dependent) {

@@ -40,8 +40,7 @@ kernel_collection <- function(kernel, pooled) {
 # Shifts and changes of scale are the common alternatives. These two find them so much sooner than a
 # Gaussian kernel that they pay for the narrow ones.
 rank_scores <- function(pooled) {
-  values <- one_hot(varying_columns(pooled))
-  values[] <- stats::qnorm(apply(values, 2L, rank) / (nrow(values) + 1))
+  values <- normal_scores(one_hot(varying_columns(pooled)))
   list(numeric_sample(values), numeric_sample(cbind(rowSums(abs(values)))))
 }
 

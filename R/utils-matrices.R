@@ -40,6 +40,18 @@ clamp <- function(values, limits) {
   pmin(pmax(values, limits[1L]), limits[2L])
 }
 
+# Each column's normal scores: the normal quantiles of its ranks, which ties share. One sort serves
+# all columns.
+normal_scores <- function(values) {
+  n <- nrow(values)
+  sorted <- order(col(values), values, method = "radix")
+  position <- rep.int(seq_len(n), ncol(values))
+  starts <- which(position == 1L | c(TRUE, diff(values[sorted]) != 0))
+  sizes <- diff(c(starts, length(values) + 1L))
+  half_ranks <- stats::qnorm(seq_len(2L * n) / 2 / (n + 1))
+  replace(values, sorted, rep.int(half_ranks[2L * position[starts] + sizes - 1L], sizes))
+}
+
 # Lowers each row by the one amount that leaves its positive part summing to 1.
 project_to_simplex <- function(values) {
   active <- array(TRUE, dim(values))

@@ -46,3 +46,11 @@ test_that("independent rows are seldom taken for a series, and sorted ones never
   )
   for (test in tests) expect_no_match(test$method, "serial")
 })
+
+test_that("scores and correlations are those of rank() and acf()", {
+  values <- cbind(as.vector(nottem), round(as.vector(nottem) / 5), 7)
+  expect_close(normal_scores(values), qnorm(apply(values, 2L, rank) / 241), 1e-14)
+  centred <- scale(values[, 1:2], scale = FALSE)
+  expected <- apply(centred, 2L, function(column) sum(acf(column, 8L, plot = FALSE)$acf[-1L]))
+  expect_close(pooled_correlations(list(centred), 8L)$values, expected + 8 / 240, 1e-10)
+})
