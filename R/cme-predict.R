@@ -86,8 +86,7 @@ predict.kembed_cme <- function(object, newdata = NULL,
     mean = shape_columns(predict_means(object, inputs, raw), mean_names(object)),
     weights = at_inputs(inputs, regression_weights, as_regression(object)),
     class = predict_classes(object, inputs, raw),
-    variance = shape_columns(ask_each(object, inputs, function(at) moments_of(at)[, 2L]),
-                             object$labels$y),
+    variance = shape_columns(ask_each(object, inputs, variances_of), object$labels$y),
     quantile = predict_quantiles(object, inputs, probs),
     if (is_factor) {
       class_probabilities(object, inputs, raw)
@@ -174,8 +173,7 @@ predict_quantiles <- function(fit, inputs, probs) {
 predict_with_errors <- function(fit, inputs, raw, interval, level, with_errors) {
   probs <- 0.5 + c(-1, 1) * level / 2
   answers <- ask_each(fit, inputs, function(at) {
-    moments <- moments_of(at)
-    cbind(moments[, 1L], moments[, 2L] * at$error_share, quantiles_at(at, probs))
+    cbind(means_of(at), variances_of(at) * at$error_share, quantiles_at(at, probs))
   })
   own <- function(k) answers[, seq(k, ncol(answers), by = 4L), drop = FALSE]
   linear <- predict_means(fit, inputs, raw = TRUE)

@@ -105,13 +105,11 @@ means_of <- function(prediction) {
   pmin(pmax(integrate_over(points, points$values), ends[1L, ]), ends[2L, ])
 }
 
-# Two columns: the mean and the variance.
-moments_of <- function(prediction) {
+# Measured from the median, so that a large offset costs no digits.
+variances_of <- function(prediction) {
   points <- quadrature(prediction)
-  middle <- points$values[ceiling(nrow(points$values) / 2), ]
-  deviations <- shift_columns(points$values, -middle)
-  mean <- integrate_over(points, deviations)
-  cbind(middle + mean, pmax(integrate_over(points, deviations^2) - mean^2, 0), deparse.level = 0L)
+  deviations <- shift_columns(points$values, -points$values[ceiling(nrow(points$values) / 2), ])
+  pmax(integrate_over(points, deviations^2) - integrate_over(points, deviations)^2, 0)
 }
 
 # For each row, the probabilities of falling below `y` and of not exceeding it: the ends of its

@@ -98,7 +98,7 @@ held_target_moments <- function(pivots, design, targets, control) {
 function_values <- function(f, data) {
   check_given(missing(f), "f")
   check_that(is.function(f), f, "f", "a function")
-  values <- as_sample(with_context(f(data), "`f` failed"), "f(y)")
+  values <- as_sample(with_context(f(data), "`f` failed"), "f(y)", is_labels = TRUE)
   if (any(is_factor_column(values$columns)) || nrow(values$values) != NROW(data)) {
     abort("{.arg f} is called once on all {NROW(data)} rows, and must return a number for each.")
   }

@@ -1,6 +1,6 @@
 test_that("terms that other packages give a meaning are refused", {
   for (formula in c(len ~ supp | dose, len ~ supp + strata(dose), len ~ supp + (1 | dose),
-                    len ~ supp * survival::cluster(dose))) {
+                    as.formula("len ~ supp * survival::cluster(dose)"))) {
     expect_refused(cme(formula, ToothGrowth), "has the term.*dose")
     expect_refused(cme(formula, shards(list(ToothGrowth), identity)), "has the term")
     expect_refused(mmd_test(formula, ToothGrowth), "has the term")

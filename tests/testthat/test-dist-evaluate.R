@@ -11,7 +11,7 @@ test_that("the nodes of a normal give its closed forms", {
   expect_close(cdf_at(prediction, at), pnorm(outer(-means, at, `+`) / 3), 1e-12)
   expect_close(log(density_at(prediction, at)), log(dnorm(outer(-means, at, `+`) / 3) / 3), 1e-9)
   expect_close(mass_at(prediction, at), matrix(0, 2L, 4L), 0)
-  expect_close(moments_of(prediction), cbind(means, 9), 0.003)
+  expect_close(cbind(means_of(prediction), variances_of(prediction)), cbind(means, 9), 0.003)
   expect_close(crps_at(prediction, means), rep(3 * (sqrt(2) - 1) / sqrt(pi), 2L), 0.001)
 })
 
@@ -20,7 +20,7 @@ test_that("whole numbers take the mass of their stretch, far into the upper tail
   masses <- -diff(c(1, pnorm(0:40 + 0.5, 1, 2, lower.tail = FALSE)))
   expect_close(drop(mass_at(prediction, 0:40)) / masses, rep(1, 41L), 1e-9)
   expect_close(mass_at(prediction, c(-1, 0.5)), cbind(0, 0), 0)
-  expect_close(moments_of(prediction)[1L], sum(0:40 * masses), 1e-5)
+  expect_close(means_of(prediction), sum(0:40 * masses), 1e-5)
 })
 
 test_that("a blend is the weighted mean of its parts' quantiles, on the response's scale", {

@@ -1,9 +1,9 @@
 test_that("f receives the outputs as the user gave them", {
   fit <- cme(mtcars$wt, mtcars[c("mpg", "hp")])
   weights <- predict(fit, 2:3, "weights")
-  expect_close(expected_value(fit, function(y) y$hp / y$mpg, 2:3),
+  expect_close(expected_value(fit, function(y) y$hp / y$mpg, 2:3, raw = TRUE),
                drop(weights %*% (mtcars$hp / mtcars$mpg)), 1e-10)
-  expect_close(expected_value(fit, identity, 2:3), predict(fit, 2:3), 1e-12)
+  expect_close(expected_value(fit, identity, 2:3, raw = TRUE), predict(fit, 2:3, raw = TRUE), 1e-12)
   expect_identical(colnames(expected_value(fit, identity, 2:3)), c("mpg", "hp"))
 })
 

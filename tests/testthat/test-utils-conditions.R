@@ -10,9 +10,12 @@ test_that("an edited fit is an error, not a crash", {
     fit[[path]] <- value
     fit
   }
-  expect_refused(predict(edit(c("mean", "coefficients"), 1), 9), "wrong type or size", "malformed")
-  expect_refused(predict(edit(c("mean", "program"), list()), 9), "program", "malformed")
+  expect_refused(predict(edit(c("mean", "coefficients"), 1), 9, raw = TRUE),
+                 "wrong type or size", "malformed")
+  expect_refused(predict(edit(c("mean", "program"), list()), 9, raw = TRUE), "program", "malformed")
   expect_refused(predict(edit(c("operator", "upper"), diag(2)), 9, "weights"), "upper", "malformed")
   fit$mean$program[[1L]]$column <- 7L
-  expect_refused(predict(fit, 9), "column", "malformed")
+  expect_refused(predict(fit, 9, raw = TRUE), "column", "malformed")
+  expect_refused(predict(edit(c("predictive", "path", "mean", "coefficients"), 1), 9),
+                 "wrong type or size", "malformed")
 })
