@@ -7,7 +7,7 @@ n <- 200000L
 x <- matrix(rnorm(3L * n), n)
 y <- x[, 1L] + rnorm(n)
 wide <- matrix(rnorm(30L * n), n)
-identifiers <- data.frame(id = as.character(seq_len(40000L)))
+many_levels <- data.frame(id = gl(20000L, 2L))
 kernel <- kernel_gaussian(2)
 fit <- cme(x, y, kernel, lambda = 1e-3)
 dynamics <- kedmd(y, kernel = kernel, lambda = 1e-3)
@@ -22,8 +22,8 @@ refused <- alist(
   kedmd(wide[1:9000, ], delays = 5000, lambda = 0.1), predict(fit, x, "weights"), embedding(fit, x),
   predict(fit, x, "cdf", at = 1:9000), simulate(fit, 9000), operator_matrix(dynamics, "successors"),
   predict(dynamics, n.ahead = 1e9), simulate(dynamics, 1e6, n.ahead = 1000),
-  mmd(identifiers, identifiers, kernel), kme(identifiers, kernel) |> predict(),
-  cme(identifiers, y[1:40000]), cme(y[1:40000], identifiers), kedmd(identifiers),
+  mmd(many_levels, many_levels, kernel), kme(many_levels, kernel) |> predict(),
+  cme(many_levels, y[1:40000]), cme(y[1:40000], many_levels), kedmd(many_levels),
   mmd_test(split(y[1:15000], 1:6), n_resamples = 1e6), sim_lorenz(2e9),
   transition_test(x, simulator = identity, draws = 5000)
 )

@@ -242,8 +242,7 @@ static double answer(broken_line line, ptrdiff_t k, double x, line_question ques
 
 void interpolate_columns(const_matrix x, const_matrix y, const_matrix at, line_question question,
                          matrix out) {
-  const int threads = threads_for((double)out.rows * (double)out.cols * ANSWER_COST);
-  PARALLEL_FOR(threads)
+  PARALLEL_FOR(threads_for((double)out.rows * (double)out.cols * ANSWER_COST))
   for (ptrdiff_t first = 0; first < out.rows; first += ROWS_PER_TASK) {
     for (ptrdiff_t start = 0; start < at.cols; start += SEARCHES_AT_ONCE) {
       const ptrdiff_t searches = min_size(SEARCHES_AT_ONCE, at.cols - start);
