@@ -19,8 +19,8 @@ fold_parameters <- 3
 
 # `choice` is as from choose_cme(), with a path.
 fit_predictive <- function(part, choice, settings) {
-  rows <- choice$path$rows
-  scored <- choice$path$scored
+  rows <- fine_path(choice)$rows
+  scored <- fine_path(choice)$scored
   supports <- response_supports(part, rows)
   built <- build_distributions(part, choice, supports, settings)
   count <- effective_count(rows)
@@ -36,7 +36,7 @@ fit_predictive <- function(part, choice, settings) {
     # quantile exceeds the normal one by about one over their number.
     optimism <- optimism / rows$design_effect + 1 / worth
   }
-  is_nested <- optimism > optimism_limit(part, count) && length(scored) == rows$count &&
+  is_nested <- getOption("k.nest", TRUE) && optimism > optimism_limit(part, count) && length(scored) == rows$count &&
     sum(is_first(rows$group)) %in% nested_rows &&
       length(unique(rows$cluster)) %in% c(0, nested_rows)
   nested <- if (is_nested) out_of_fold_nodes(part, held$folds, supports, settings)
@@ -78,7 +78,7 @@ response_supports <- function(part, rows) {
 
 # The uncalibrated `distributions`, their `path`, and the training `site(column)`.
 build_distributions <- function(part, choice, supports, settings) {
-  path <- choice$path
+  path <- fine_path(choice)
   # Below this, leave-one-out errors are mostly rounding, and overstate those of new rows.
   if (!has_inner_product(path$design$program)) {
     path$least_lambda <- 100 * tolerance_floor * path$design$size
@@ -86,7 +86,7 @@ build_distributions <- function(part, choice, supports, settings) {
   summary <- path_summary(path, choice$kernel, part$x)
   site <- function(j) {
     new_site(summary, part$x$values, part$exposure, path$design$y$values[, j], path$rows$left_out,
-             path$unit_leverages(), path$rows$folds$label)
+             path$unit_leverages(), path$rows$folds$label, path[["near"]])
   }
   inputs <- list(x = part$x, kernel = choice$kernel, scales = settings$scale %||% response_scales)
   list(path = summary, site = site, distributions = lapply(seq_along(supports), function(j) {

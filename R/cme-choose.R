@@ -3,7 +3,7 @@
 # what was `chosen`.
 choose_cme <- function(part, problem, settings, needs_lambda = TRUE) {
   requested <- settings$kernel_x %||% kernel_matern()
-  tuned <- tune_bandwidths(requested, part$x, problem, settings)
+  tuned <- tune_kernel(requested, part$x, problem, settings, is.null(settings$kernel_x))
   design <- c(new_design(tuned$kernel, part$x, part$weights, settings$center),
               list(y = response_rates(part)),
               part[intersect(c("stream", "positions"), names(part))])
@@ -11,21 +11,75 @@ choose_cme <- function(part, problem, settings, needs_lambda = TRUE) {
   choice <- list(kernel = tuned$kernel, determined = tuned$determined, design = design,
                  lambda = settings$lambda, tuning = NULL, chosen = names(which(is_open)))
   if (is_open[["lambda"]]) {
-    control <- settings$control
-    # Each fold of related rows has a decomposition of its own, so a smaller factor pays.
-    is_dense <- starts_dense(design, control) && !(is_related(part) && control$solver == "auto")
-    nystrom <- choose_nystrom(design, is_dense, tuned[["lambda"]],
-                              control$max_pivots %||% problem$max_pivots, control)
+    nystrom <- path_nystrom(design, tuned, part, problem, settings)
     choice$path <- new_path(nystrom, design, problem$true_rows(), settings)
     if (is_related(part)) {
       choice$path$rows$design_effect <- residual_design_effect(choice$path, problem$targets()[[1L]])
     }
   }
+  paths <- lazily(loo_paths(choice$path, problem$targets()[if (needs_lambda) TRUE else 1L]))
+  # The regression of the first targets, whose residuals show what is local or shared in groups.
+  choice$leading <- lazily(best_on_path(paths()[[1L]], choice$path))
   if (is_open[["lambda"]] && needs_lambda) {
-    choice$tuning <- tuning_table(choice$path, problem$targets())
+    choice$tuning <- tuning_table(choice$path, paths = paths())
     choice$lambda <- choice$tuning$lambda[which.min(choice$tuning$risk)]
   }
+  if (is_open[["lambda"]] && is_learnt(tuned$kernel) && !is_related(part)) {
+    choice <- add_local_part(choice, part, problem, settings)
+  }
   choice
+}
+
+path_nystrom <- function(design, tuned, part, problem, settings) {
+  control <- settings$control
+  has_neighbours <- is_learnt(tuned$kernel) && !is_related(part)
+  max_pivots <- control$max_pivots %||%
+    if (is_learnt(tuned$kernel)) learnt_pivots(row_count(design)) else problem$max_pivots
+  # Each fold of related rows has a decomposition of its own, so a smaller factor pays.
+  is_dense <- starts_dense(design, control) && !(control$solver == "auto" && (
+    is_related(part) ||
+      (has_neighbours && is_plain_tikhonov(settings$filter) && problem$count > max_pivots)
+  ))
+  if (has_neighbours) design$ranking <- problem$ranking()
+  choose_nystrom(design, is_dense, tuned[["lambda"]], max_pivots, control)
+}
+
+# Beside a local part the factor need only hold the broad shape. Neighbours see more as the rows grow,
+# until those of a stream are only a sample.
+learnt_pivots <- function(rows) {
+  as.integer(max(clamp(512 * (2000 / rows)^0.3, c(320, 512)), min(0.7 * sqrt(rows), 1000)))
+}
+
+# Tunes the kernel's fine scale, unless it was given. If it has one, the choice gets a `local_path`
+# with that part and the training rows' neighbours, which are `near`. Neighbours must be in memory,
+# so a stream's sample then stands for it.
+add_local_part <- function(choice, part, problem, settings) {
+  path <- choice$path
+  targets <- problem$targets()[[1L]]
+  tuned <- choice$leading
+  if (is.null(settings$kernel_x) && path$nystrom$capped && getOption("k.local", TRUE)) {
+    choice$kernel$local <- tune_local(choice$kernel, part$x, function(rows) {
+      targets(rows) - evaluate_expansion(tuned()$expansion, design_points(path$design, rows))
+    }, problem)
+  }
+  if (is.null(choice$kernel[["local"]])) {
+    return(choice)
+  }
+  if (is_streamed(path$design)) {
+    path <- new_path(path$nystrom, design_rows(path$design, held_rows(path$design)),
+                     problem$rows(), settings)
+    tuned <- lazily(tune_regressions(path, list(targets))[[1L]])
+  }
+  local <- new_local(choice$kernel, part$x, path$rows, problem$ranking())
+  path$near <- local_neighbours(local, local$points[local$point, , drop = FALSE], path$rows$left_out)
+  local$overlaps <- local_overlaps(local, path$near, path, tuned()$position)
+  choice$local_path <- c(path, list(local = local))
+  choice
+}
+
+# The path that the distribution is built on.
+fine_path <- function(choice) {
+  choice[["local_path"]] %||% choice$path
 }
 
 # What the inputs explain of the clusters' differences costs no precision.
@@ -38,6 +92,7 @@ residual_design_effect <- function(path, targets) {
 
 # What a cme() is tuned for. Each function computes its part when first needed, and once:
 #   rows(), true_rows()  the rows held, and the same with what leaves all the data of a stream
+#   ranking()            those rows from the centre of the data outwards, whatever their order
 #   targets()            groups of targets, whose leave-one-out errors are the loss
 #   features()           the output kernel's features, for a reduced rank
 # `clocks` are the inputs that move with any time.
@@ -58,7 +113,7 @@ cme_problem <- function(part, settings) {
     clocks = optional(clock_columns, part[["relations"]]$time, part$x),
     count = length(weights), rows = rows,
     true_rows = lazily(if (is_streamed(part)) stream_rows(rows(), true_shares(part)) else rows()),
-    sizes = lazily(column_spreads(y)$sizes),
+    ranking = lazily(order(column_spreads(part$x)$sizes + column_spreads(y)$sizes)),
     targets = lazily(
       if (is.null(settings$kernel_y)) {
         lapply(default_targets(y, weights, settings$center), function(partial) {

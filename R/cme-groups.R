@@ -53,7 +53,7 @@ telling_groups <- function(choice) {
     return(NULL)
   }
   targets <- choice$problem$targets()[[1L]]
-  tuned <- tune_regressions(choice$path, list(targets))[[1L]]
+  tuned <- choice$leading()
   effects <- vapply(candidates, function(groups) {
     clusters <- split(seq_len(rows$count), group_labels(choice$part, groups))
     # Copies leave together already.

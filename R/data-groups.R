@@ -106,17 +106,19 @@ near_radius <- function(sample, wider = 4, most = 2) {
 # For each row, the first of those that a chain of steps within the `radius` links to it.
 near_labels <- function(sample, radius) {
   values <- standardised(sample)
-  # Near rows are near along any line, so only neighbours on one need be compared.
-  direction <- sqrt(seq_len(ncol(values)) + 1)
-  along <- drop(values %*% direction) / sqrt(sum(direction^2))
+  # Near rows are near along any line, so only neighbours on one need be compared, and of those
+  # only the few that are also near on another.
+  line <- function(direction) drop(values %*% direction) / sqrt(sum(direction^2))
+  along <- line(sqrt(seq_len(ncol(values)) + 1))
   sorted <- order(along)
+  across <- line(cos(2 * seq_len(ncol(values))))[sorted]
   leader <- later <- seq_along(sorted)
-  for (lag in seq_len(8L * max_near_copies)) {
-    later <- later[later > lag]
-    later <- later[along[sorted[later]] - along[sorted[later - lag]] <= radius]
-    if (length(later) == 0L) break
-    steps <- values[sorted[later], , drop = FALSE] - values[sorted[later - lag], , drop = FALSE]
-    near <- later[rowSums(steps^2) <= radius^2]
+  reach <- later - findInterval(along[sorted] - radius, along[sorted], left.open = TRUE) - 1L
+  for (lag in seq_len(min(max(reach), 8L * max_near_copies))) {
+    later <- later[reach[later] >= lag]
+    near <- later[abs(across[later] - across[later - lag]) <= radius]
+    steps <- values[sorted[near], , drop = FALSE] - values[sorted[near - lag], , drop = FALSE]
+    near <- near[rowSums(steps^2) <= radius^2]
     leader[near] <- near - lag
   }
   while (any(leader[leader] != leader)) leader <- leader[leader]

@@ -12,7 +12,9 @@ fit_classes <- function(path, site, column, values, x, kernel) {
                           na.rm = TRUE) / 2
   part <- list(values = values, shares = shares / sum(shares))
   targets <- new_targets(partial(value_indicators, column, part), path$design)
-  part$means <- fit_stages(path, list(cached_targets(targets, length(weights))))[[1L]]
+  targets <- cached_targets(targets, length(weights))
+  part$means <- localise(fit_stages(path, list(targets))[[1L]], path, site,
+                         targets(seq_along(weights)))
   sample <- glm_sample(site, weights)
   modelled <- if (length(values) == 2L) 2L else seq_along(values)
   part$terms <- glm_terms(sample, x, kernel, length(modelled))

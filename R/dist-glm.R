@@ -87,7 +87,7 @@ negative_binomial_family <- function(link, y, size) {
 
 # `problem` has the `features`, their `group`, `y`, `weights`, their `site`, and an `offset` that is
 # the null model's link. `resize(link, df)` updates the family's `size`. Returns the `coefficients`,
-# the `upper` factor of their precision, and `size`.
+# their `covariance`, and `size`.
 fit_glm <- function(problem, family, size = NULL, resize = NULL) {
   features <- problem$features
   group <- match(problem$group, unique(problem$group))
@@ -103,10 +103,9 @@ fit_glm <- function(problem, family, size = NULL, resize = NULL) {
   for (step in seq_len(max_glm_steps)) {
     now <- at(link)
     penalty <- penalties[group]
-    precision <- crossprod(sqrt(now$curvature) * features)
+    precision <- weighted_square(features, now$curvature)
     diag(precision) <- diag(precision) * (1 + 1e-10) + penalty
-    upper <- chol(precision)
-    covariance <- chol2inv(upper)
+    covariance <- definite_inverse(precision)
     move <- drop(covariance %*% (crossprod(features, now$slope) - penalty * coefficients))
     change <- drop(features %*% move)
     height <- function(by) {
@@ -124,26 +123,27 @@ fit_glm <- function(problem, family, size = NULL, resize = NULL) {
     penalties[-1L] <- pmin(pmax(updated, penalties / 20), penalties * 20)[-1L]
     if (!is.null(resize)) size <- resize(link, df)
   }
-  model <- list(coefficients = coefficients, upper = upper, size = size)
+  model <- list(coefficients = coefficients, covariance = covariance, size = size)
   site <- problem[["site"]]
   # The curvature is that which the factor was made of.
   terms <- list(slope = at(link)$slope, curvature = now$curvature)
-  c(model, list(by_fold = if (!is.null(site$fold)) glm_folds(model, features, terms, site)))
+  by_fold <- if (!is.null(site$fold)) glm_folds(coefficients, precision, features, terms, site)
+  c(model, list(by_fold = by_fold))
 }
 
 # For each fold, the model after one Newton step without the rows that it may not see.
-glm_folds <- function(model, features, terms, site) {
+glm_folds <- function(coefficients, precision, features, terms, site) {
   cells <- lapply(seq_len(nrow(site$path$trains)), function(fold) {
     rows <- which(site$fold == fold)
     own <- features[rows, , drop = FALSE]
-    list(precision = crossprod(sqrt(terms$curvature[rows]) * own),
+    list(precision = weighted_square(own, terms$curvature[rows]),
          slope = crossprod(own, terms$slope[rows]))
   })
-  precision <- crossprod(model$upper)
   lapply(seq_along(cells), function(fold) {
     lost <- Reduce(add_lists, cells[!site$path$trains[fold, ]])
-    upper <- chol(precision - lost$precision + diag(1e-9 * diag(precision), nrow(precision)))
-    list(coefficients = model$coefficients - drop(chol2inv(upper) %*% lost$slope), upper = upper)
+    covariance <- definite_inverse(precision - lost$precision +
+                                     diag(1e-9 * diag(precision), nrow(precision)))
+    list(coefficients = coefficients - drop(covariance %*% lost$slope), covariance = covariance)
   })
 }
 
@@ -157,7 +157,7 @@ glm_link <- function(model, family, site, features, y, offset) {
     return(list(link = offset + both[, 1L], variance = both[, 2L]))
   }
   link <- offset + drop(features %*% model$coefficients)
-  variance <- colSums(backsolve(model$upper, t(features), transpose = TRUE)^2)
+  variance <- pmax(rowSums(product(features, model$covariance) * features), 0)
   if (is_held_out(site)) {
     own <- lapply(family(link, y, model$size), `*`, site$left_out * site$path$count)
     variance <- variance / pmax(1 - own$curvature * variance, 0.01)

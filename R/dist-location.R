@@ -29,7 +29,10 @@ log_jacobian <- function(y, scale) {
 fit_location_scale <- function(path, site, column, levels, scales) {
   weights <- path$design$weights
   part <- fit_location(path, site, column, scales)
+  part$location <- localise(evaluated_at(site, list(part$location))[[1L]], path, site,
+                            scaled_response(part, site$y))
   placed <- locate(part, site)
+  part$location$fitted <- NULL
   few <- spread_rows(length(weights), 2000L)
   part$trend <- clear_slopes(site$values[few, site$path$range$columns, drop = FALSE],
                              placed$location[few])
@@ -70,14 +73,17 @@ fit_location <- function(path, site, column, scales) {
   parts <- Map(function(part, stage) replace(part, "location", list(c(part$location, stage))),
                parts, stages)
   # A zero is a point mass, and has no Jacobian.
-  rows <- which(y != 0 | length(scales) == 1L)
-  losses <- vapply(parts, function(part) {
-    errors <- on_scale(y, part$scale) - stage_values(site, part$location, scaled_response(part, y))
-    log(stats::weighted.mean(abs(errors[rows]), weights[rows])) -
-      sum(weights[rows] * log_jacobian(y[rows], part$scale)) / sum(weights[rows]) +
+  rows <- intersect(path$scored, which(y != 0 | length(scales) == 1L))
+  site <- site_rows(site, rows)
+  y <- y[rows]
+  weights <- weights[rows]
+  losses <- mapply(function(part, stage) {
+    errors <- on_scale(y, part$scale) - stage_values(site, stage, scaled_response(part, y))
+    log(stats::weighted.mean(abs(errors), weights)) -
+      sum(weights * log_jacobian(y, part$scale)) / sum(weights) +
       # Akaike's penalty for one more parameter.
       (part$scale$name != "identity") / site$path$count
-  }, 0)
+  }, parts, evaluated_at(site, stages))
   parts[[which.min(losses)]]
 }
 
@@ -110,7 +116,7 @@ locate <- function(part, site) {
                            sqrt(1 + placed$variance))
     # A row's error is also in its neighbours' errors, where it would seem to predict itself. Their
     # squared correlations with it sum to about h / (1 - h), so that much more of it is left out.
-    leverages <- pmin(stage_leverages(site, stage), 0.5)
+    leverages <- pmin(stage_leverages(site, stage) + local_leverages(site, stage), 0.5)
     placed$left_out <- pmin(site$left_out / (1 - leverages), (1 + site$left_out) / 2)
   }
   placed

@@ -22,7 +22,8 @@ fit_numeric <- function(path, site, column, support, inputs) {
   targets <- new_targets(partial(threshold_indicators, column, direct$thresholds, direct$shares),
                          path$design)
   observed <- clamp(observed_at(site), tame_limits(observed_at(site)))
-  part <- list(direct = c(direct, fit_stages(path, list(targets))[[1L]]), mix = 1, width = 0L,
+  stage <- localise(fit_stages(path, list(targets))[[1L]], path, site, targets(seq_along(y)))
+  part <- list(direct = c(direct, stage), mix = 1, width = 0L,
                glm_share = 0, least_slope = max(1e-9 * diff(range(observed)), support$step / 100))
   if (length(unique(y)) > 2L && length(y) >= 10L) {
     part <- c(part, fit_location_scale(path, site, column, levels, inputs$scales))
@@ -72,6 +73,8 @@ choose_blend <- function(part, site, support, weights) {
 
 # The parts at a site, in the form of src/quantiles.h.
 blend_state <- function(part, site) {
+  stages <- intersect(c("direct", "location", "size", "errors"), names(part))
+  part[stages] <- evaluated_at(site, part[stages])
   estimates <- function(stage, values, left_out = site$left_out, trust = 1) {
     centred <- trust * stage_values(site, stage, indicators(stage, values), left_out)
     c(stage[c("levels", "values", "shares")],
@@ -96,11 +99,13 @@ blend_quantiles <- function(state, mix, levels) {
   .Call(C_blend_quantiles, c(state, list(mix = mix * state$trust)), levels)
 }
 
+max_rank_steps <- 256L
+
 # The loss on the scale of ranks counts too: it is the one that notices a smeared point mass.
 best_mix <- function(state, y, weights, support, site) {
   levels <- 1:19 / 20
   y <- clamp(y, tame_limits(y))
-  sorted <- sort(y)
+  sorted <- y[rows_by_size(y, max_rank_steps)]
   ranks <- function(values) {
     values[] <- findInterval(values, sorted) + findInterval(values, sorted, left.open = TRUE)
     values

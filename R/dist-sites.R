@@ -14,7 +14,8 @@ path_summary <- function(path, kernel, x) {
          count = effective_count(path$rows) * fit[["weight"]] %||% 1,
          range = training_range(seen, kernel), is_streamed = is_streamed(path$design))
   })
-  c(summaries[[1L]], list(by_fold = summaries[-1L], trains = folds$trains))
+  c(summaries[[1L]], list(by_fold = summaries[-1L], trains = folds$trains,
+                          local = path[["local"]][names(path[["local"]]) != "point"]))
 }
 
 # Only calibration needs the folds.
@@ -29,12 +30,14 @@ without_folds <- function(model) {
 # A site has its `path`, as from path_summary(), the inputs' `values` and any `exposure`. Training
 # rows also have their response `y`, per unit of exposure, and the weight `left_out` with each. And
 # they have either their `fold`, or their `unit_leverages` along the path, as new_path() gives them.
+# Where the path has a local part, all have the weights of the neighbours that are `near`.
 new_site <- function(path, values, exposure = NULL, y = NULL, left_out = NULL,
-                     unit_leverages = NULL, fold = NULL) {
+                     unit_leverages = NULL, fold = NULL, near = NULL) {
   if (!is.null(y) && is.null(unit_leverages) && is.null(fold)) {
     unit_leverages <- score_squares(path$scores, with_norm(path$filtered), values, path$center)
   }
-  list(path = path, values = values, exposure = exposure, y = y, left_out = left_out,
+  list(path = path, near = near %||% optional(local_neighbours, path[["local"]], values, left_out),
+       values = values, exposure = exposure, y = y, left_out = left_out,
        unit_leverages = unit_leverages, fold = fold)
 }
 
@@ -50,7 +53,8 @@ over_folds <- function(site, compute) {
 }
 
 site_rows <- function(site, rows) {
-  c(site["path"], lapply(site[-1L], select_user_rows, rows))
+  c(site["path"], list(near = optional(some_neighbours, site$near, rows)),
+    lapply(site[-(1:2)], select_user_rows, rows))
 }
 
 is_held_out <- function(site) {
@@ -72,6 +76,19 @@ stage_leverages <- function(site, stage, left_out = site$left_out) {
   if (is.null(site$unit_leverages)) 0 else left_out * site$unit_leverages[, stage$position]
 }
 
+# These stages with their `fitted` values at a site, from one evaluation of the kernel.
+evaluated_at <- function(site, stages) {
+  if (!is.null(site$fold)) {
+    return(stages)
+  }
+  Map(function(stage, fitted) c(stage, list(fitted = fitted)), stages,
+      evaluate_together(lapply(stages, `[[`, "expansion"), site$values))
+}
+
+fitted_at <- function(site, stage) {
+  stage[["fitted"]] %||% evaluate_expansion(stage$expansion, site$values)
+}
+
 # A stage's predictions. Only a held-out site evaluates the `targets`.
 stage_values <- function(site, stage, targets, left_out = site$left_out) {
   if (!is.null(site$fold)) {
@@ -79,12 +96,44 @@ stage_values <- function(site, stage, targets, left_out = site$left_out) {
       evaluate_expansion(stage$by_fold[[fold]], own$values)
     }))
   }
-  fitted <- evaluate_expansion(stage$expansion, site$values)
-  if (!is_held_out(site)) {
-    return(fitted)
-  }
-  held_out(fitted, targets, stage_leverages(site, stage, left_out))
+  parts <- stage_parts(site, stage, fitted_at(site, stage), targets, left_out)
+  if (is.null(parts$local)) parts$global else parts$global + stage$local$share * parts$local
 }
+
+# The `global` predictions, from those that are `fitted`, and the `local` ones of their residuals.
+stage_parts <- function(site, stage, fitted, targets, left_out = site$left_out) {
+  sums <- stage[["local"]]$sums
+  if (!is_held_out(site)) {
+    return(list(global = fitted, local = if (!is.null(sums)) krige(site$near, sums)))
+  }
+  global <- held_out(fitted, targets, stage_leverages(site, stage, left_out))
+  list(global = global, local = if (!is.null(sums)) {
+    overlaps <- c(0, site$path$local$overlaps)[site$near$own_points + 1L]
+    krige(site$near, sums, targets - fitted) + overlaps * (fitted - global)
+  })
+}
+
+# Adds the `local` part to a stage that has these `targets` at the training `site`: the `sums` of its
+# residuals at each point, and the `share` of their kriging that held-out rows bear out.
+localise <- function(stage, path, site, targets) {
+  if (is.null(path[["local"]])) {
+    return(stage)
+  }
+  weights <- path$design$weights
+  targets <- cbind(targets)
+  fitted <- fitted_at(site, stage)
+  stage$local <- list(sums = point_sums(path$local, weights, targets - fitted))
+  rows <- path$scored
+  targets <- targets[rows, , drop = FALSE]
+  parts <- stage_parts(site_rows(site, rows), stage, fitted[rows, , drop = FALSE], targets)
+  share <- sum(weights[rows] * parts$local * (targets - parts$global)) /
+    sum(weights[rows] * parts$local^2)
+  if (isTRUE(getOption("k.v"))) cat("share", share, "mse", sum((targets - parts$global - share * parts$local)^2) / sum((targets - parts$global)^2), "\n")
+  stage$local <- if (isTRUE(share > 0)) c(stage$local, list(share = min(share, max_local_share)))
+  stage
+}
+
+max_local_share <- 1.5
 
 # The variance of a stage's prediction in units of the noise, as a Gaussian process gives it. What
 # the scores leave of a row's features is as uncertain as an axis of no variance.
@@ -108,5 +157,19 @@ posterior_variance <- function(site, stage) {
   # The later stages of a stream are summed without this part, so its rows must go without too.
   rest <- pmax(norms - sums[, 2L] + path$center - 10 * tolerance_floor * path$size, 0) *
     !path$is_streamed
-  (sums[, 1L] / pmax(1 - stage_leverages(site, stage), 1e-9) + rest / lambda) / path$count
+  variance <- (sums[, 1L] / pmax(1 - stage_leverages(site, stage), 1e-9) + rest / lambda) /
+    path$count
+  if (is.null(stage[["local"]])) {
+    return(variance)
+  }
+  (1 + variance) * (1 + min(stage$local$share, 1) * site$near$variances / path$local$noise)^getOption("k.vpow", 1) - 1
+}
+
+# The sum of the squared weights that a row gives to its neighbours' observations.
+local_leverages <- function(site, stage) {
+  if (is.null(stage[["local"]])) {
+    return(0)
+  }
+  squares <- replace(site$near, "weights", list(site$near$weights^2))
+  stage$local$share^2 * drop(krige(squares, rbind(site$path$local$counts)))
 }

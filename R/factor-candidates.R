@@ -1,10 +1,13 @@
 # Candidates for pivots are `points`, with their `rows` in the data. `seen_all` says that every row
 # had its chance, and `is_complete` that every row above the tolerance is among them. They do not
-# depend on how the data are cut into chunks.
+# depend on how the data are cut into chunks; nor, if the geometry has a `ranking` of its few rows,
+# on their order.
 
 first_candidates <- function(geometry, pool) {
   is_all <- !is_streamed(geometry) && pool == nrow(geometry$points)
-  rows <- if (is_all || is.null(geometry[["from"]])) {
+  rows <- if (is_all) {
+    geometry[["ranking"]] %||% seq_len(pool)
+  } else if (is.null(geometry[["from"]])) {
     spread_rows(nrow(geometry$points), pool)
   } else if (is_streamed(geometry)) {
     geometry$from[match(spread_rows(row_count(geometry), max_candidates), geometry$positions)]

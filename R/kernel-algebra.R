@@ -32,9 +32,10 @@ map_leaves <- function(kernel, transform) {
 #' @export
 format.kembed_kernel <- function(x, ...) {
   if (is_leaf(x)) {
-    settings <- Filter(function(value) is.atomic(value) && length(value) > 0L, unclass(x)[-1L])
+    settings <- Filter(function(value) is.atomic(value) && length(value) > 0L,
+                       unclass(x)[!names(x) %in% c("family", "map")])
     settings <- paste(names(settings), vapply(settings, format_setting, ""), sep = " = ")
-    return(paste0(x$family, "(", toString(settings), ")"))
+    return(paste0(x$family, "(", toString(c(settings, learnt_parts(x))), ")"))
   }
   parts <- vapply(x$parts, function(part) {
     if (x$family != "sum" && part$family == "sum") paste0("(", format(part), ")") else format(part)

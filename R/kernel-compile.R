@@ -4,6 +4,9 @@
 # fits and distances between embeddings cannot see that, so they give an `origin` inside the data
 # and lose no digits to a large offset.
 compile_kernel <- function(kernel, columns, origin = NULL) {
+  if (is_leaf(kernel) && !is.null(kernel[["rough"]])) {
+    return(compile_kernel(as_sum(kernel), columns, origin))
+  }
   if (is_leaf(kernel)) {
     return(list(compile_leaf(kernel, columns, origin)))
   }
@@ -37,12 +40,21 @@ compile_leaf <- function(leaf, columns, origin = NULL) {
   }
   coordinates <- leaf_coordinates(leaf, columns, if (has_origin(leaf)) origin[positions])
   bandwidth <- per_column(leaf[["bandwidth"]] %||% 1, columns, "bandwidth")
-  c(
+  formula <- leaf_formula(leaf)
+  bandwidth <- bandwidth[coordinates$source]
+  # Different levels are as far apart as their indicators.
+  powers <- ifelse(coordinates$kind == coordinate_kinds[["code"]], metric_power(formula), 1)
+  step <- c(
     list(step = "leaf", column = positions[coordinates$source], kind = coordinates$kind,
          parameter = coordinates$parameter,
-         weight = coordinates$radius / bandwidth[coordinates$source]),
-    leaf_formula(leaf)
+         weight = pmin(coordinates$radius / bandwidth^powers, .Machine$double.xmax)),
+    formula
   )
+  if (is_learnt(leaf)) with_learnt_coordinates(step, leaf, columns, bandwidth) else step
+}
+
+metric_power <- function(step) {
+  1 + (step$metric == "squared")
 }
 
 leaf_formula <- function(leaf) {
@@ -65,7 +77,8 @@ leaf_formula <- function(leaf) {
 }
 
 # In the order of coordinate_kind in src/kernel.h.
-coordinate_kinds <- c(value = 1L, indicator = 2L, cosine = 3L, sine = 4L)
+coordinate_kinds <- c(value = 1L, indicator = 2L, cosine = 3L, sine = 4L, direction = 5L,
+                      code = 6L)
 
 leaf_coordinates <- function(leaf, columns, origin) {
   count <- length(columns$units)
@@ -80,6 +93,11 @@ leaf_coordinates <- function(leaf, columns, origin) {
     return(list(source = rep(seq_len(count), each = 2L), parameter = period,
                 kind = rep(coordinate_kinds[c("cosine", "sine")], count),
                 radius = period / (2 * pi)))
+  }
+  if ("bandwidth" %in% names(leaf)) {
+    source <- order(is_factor)
+    return(list(source = source, parameter = numeric(count), radius = 1 + is_factor[source],
+                kind = unname(coordinate_kinds[ifelse(is_factor[source], "code", "value")])))
   }
   # Equality can be read off the codes.
   expand <- is_factor & leaf$family != "delta"

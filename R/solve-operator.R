@@ -17,7 +17,8 @@ solve_operator <- function(design, settings, lambda, max_pivots = default_max_pi
   control <- settings$control
   max_pivots <- control$max_pivots %||% max_pivots
   dense <- starts_dense(design, control)
-  dual <- is_plain_tikhonov(settings$filter) && allows_dual(design, lambda, control)
+  dual <- is_plain_tikhonov(settings$filter) &&
+    allows_dual(design, lambda, control, if (is.null(path)) max_dense_rows else max_tuned_dense_rows)
   if (!(dual && dense) && !serves(path$nystrom, design, lambda, control)) {
     # With the dual form to fall back on, a factor is only worth a twentieth of that form's time.
     if (dual) max_pivots <- min(max_pivots, nrow(design$points) %/% 10L)
@@ -76,12 +77,12 @@ serves <- function(nystrom, design, lambda, control) {
 }
 
 # A lambda that is lost in rounding needs the spectral form.
-allows_dual <- function(design, lambda, control) {
+allows_dual <- function(design, lambda, control, max_rows) {
   n <- nrow(design$points)
   lambda > 1e-12 * design$size && switch(control$solver,
     dense = TRUE,
     low_rank = FALSE,
-    auto = n <= max_dense_rows && fits_memory(n^2, control$max_memory)
+    auto = n <= max_rows && fits_memory(n^2, control$max_memory)
   )
 }
 

@@ -70,7 +70,7 @@ reduce_rank <- function(part, covariance, rank) {
 # Leverages over the weight that is left out, with a column for each column of `filtered`.
 score_squares <- function(scores, filtered, values, center) {
   by_batches(nrow(values), function(rows) {
-    center + evaluate_expansion(scores, values[rows, , drop = FALSE])^2 %*% filtered
+    center + product(evaluate_expansion(scores, values[rows, , drop = FALSE])^2, filtered)
   })
 }
 

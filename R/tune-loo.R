@@ -5,16 +5,19 @@ max_tuning_features <- 64L
 # For each of a list of targets, the `regression` of least held-out `risk`, and the `slopes` and
 # `mean` that give its `expansion` from the scores. `by_fold` has the folds' own expansions.
 tune_regressions <- function(path, groups) {
-  lapply(loo_paths(path, groups, least_only = TRUE), function(risks) {
-    position <- which.min(risks$risk)
-    fits <- Map(function(fit, covariance) {
-      slopes <- fit$filtered[, position] * covariance$cross
-      list(slopes = slopes, mean = covariance$mean,
-           expansion = mix_expansion(fit$spectrum$scores, slopes, covariance$mean))
-    }, path_fits(path), risks$covariances)
-    c(fits[[1L]], list(regression = path_regression(path, position), position = position,
-                       risk = risks$risk[position], by_fold = lapply(fits[-1L], `[[`, "expansion")))
-  })
+  lapply(loo_paths(path, groups, least_only = TRUE), best_on_path, path)
+}
+
+# `risks` is one of loo_paths().
+best_on_path <- function(risks, path) {
+  position <- which.min(risks$risk)
+  fits <- Map(function(fit, covariance) {
+    slopes <- fit$filtered[, position] * covariance$cross
+    list(slopes = slopes, mean = covariance$mean,
+         expansion = mix_expansion(fit$spectrum$scores, slopes, covariance$mean))
+  }, path_fits(path), risks$covariances)
+  c(fits[[1L]], list(regression = path_regression(path, position), position = position,
+                     risk = risks$risk[position], by_fold = lapply(fits[-1L], `[[`, "expansion")))
 }
 
 # For each of a list of targets, its held-out squared error at each lambda, and its `covariances`
@@ -57,23 +60,22 @@ risks_near_least <- function(risks_at, count) {
 path_risks <- function(path, centred, covariances, positions) {
   weights <- path$design$weights
   filtered <- lapply(path_fits(path), function(fit) fit$filtered[, positions, drop = FALSE])
-  sampled <- function(left_out) {
-    Reduce(`+`, Map(function(batch, targets) {
-      .Call(C_loo_risks, list(
-        scores = batch$scores, targets = targets, cross = covariances[[batch$fold + 1L]]$cross,
-        weights = weights[batch$rows],
-        leverages = left_out[batch$rows] * batch$unit_leverages[, positions, drop = FALSE]
-      ), filtered[[batch$fold + 1L]])
-    }, path$batches, centred)) / sum(weights[path$scored])
+  risks <- Reduce(`+`, Map(function(batch, targets) {
+    .Call(C_loo_risks, list(
+      scores = batch$scores, targets = targets, cross = covariances[[batch$fold + 1L]]$cross,
+      weights = weights[batch$rows],
+      leverages = path$rows$left_out[batch$rows] * batch$unit_leverages[, positions, drop = FALSE]
+    ), filtered[[batch$fold + 1L]])
+  }, path$batches, centred))
+  tried <- unlist(lapply(path$batches, `[[`, "rows"))
+  risks <- risks / sum(weights[tried])
+  if (!is.null(path$folds) || length(tried) == row_count(path$design)) {
+    return(risks[1L, ])
   }
-  risk <- sampled(path$rows$left_out)
-  if (!is_streamed(path$design)) {
-    return(risk)
-  }
-  whole_risks(risk - sampled(0 * path$rows$left_out), path, filtered[[1L]], covariances[[1L]])
+  whole_risks(risks[1L, ] - risks[2L, ], path, filtered[[1L]], covariances[[1L]])
 }
 
-# A sample of millions of rows cannot see the small gains that they allow. The moments give the
+# A sample of many rows cannot see the small gains that they allow. The moments give the
 # training error on all of them, so it need only show its optimism; and that is at least
 # what the degrees of freedom imply, since a sample misses the rare rows of high leverage.
 whole_risks <- function(optimism, path, filtered, covariance) {
@@ -86,7 +88,7 @@ whole_risks <- function(optimism, path, filtered, covariance) {
 
 # The geometric mean over groups of targets, so that the noisiest does not drown the others.
 # The floor keeps a constant group from zeroing it.
-tuning_table <- function(path, groups) {
-  risks <- lapply(loo_paths(path, groups), function(own) pmax(own$risk, 1e-100))
+tuning_table <- function(path, groups, paths = loo_paths(path, groups)) {
+  risks <- lapply(paths, function(own) pmax(own$risk, 1e-100))
   list2DF(list(lambda = path$lambda, risk = Reduce(`*`, risks)^(1 / length(risks))))
 }

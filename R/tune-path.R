@@ -1,4 +1,6 @@
 max_loo_rows <- 10000L
+# So many of them show how far the training error flatters, for every lambda.
+max_path_rows <- 2048L
 
 # A path is one decomposition, ready to regress any targets on the inputs at any lambda. It holds
 # the scores of the `scored` rows, over which held-out errors are averaged. Independent rows are
@@ -25,18 +27,16 @@ new_path <- function(nystrom, design, rows, settings, max_rows = max_loo_rows, b
 # A batch has its `rows`, their `scores`, and the `fold` whose decomposition those come from, or 0.
 one_out_batches <- function(path, max_rows) {
   design <- path$design
-  scored <- held_rows(design, max_rows)
-  batches <- lapply(row_batches(length(scored)), function(positions) {
-    scores <- evaluate_expansion(path$spectrum$scores, design_points(design, scored[positions]))
-    list(rows = scored[positions], scores = scores, fold = 0L,
-         unit_leverages = design$center + scores^2 %*% with_norm(path$filtered))
-  })
+  rows <- held_rows(design, min(max_rows, max_path_rows))
+  scores <- evaluate_expansion(path$spectrum$scores, design_points(design, rows))
+  batch <- list(rows = rows, scores = scores, fold = 0L,
+                unit_leverages = design$center + product(scores^2, with_norm(path$filtered)))
   list(
-    scored = scored, batches = batches, folds = NULL,
+    scored = held_rows(design, max_rows), batches = list(batch), folds = NULL,
     # For every row and lambda, and last for no filter. The scores are what costs, so one pass
     # serves all regressions.
-    unit_leverages = lazily(if (length(scored) == length(design$from)) {
-      do.call(rbind, lapply(batches, `[[`, "unit_leverages"))
+    unit_leverages = lazily(if (length(rows) == length(design$from)) {
+      batch$unit_leverages
     } else {
       score_squares(path$spectrum$scores, with_norm(path$filtered),
                     design_points(design, held_rows(design)), design$center)

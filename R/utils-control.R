@@ -44,3 +44,7 @@ check_control <- function(control) {
 always_dense_rows <- 1000L
 
 max_dense_rows <- 10000L
+
+# A lambda that was chosen on a factor is validated on that factor, so an exact solution is only
+# added while it costs little beside the tuning.
+max_tuned_dense_rows <- 2000L

@@ -1,3 +1,16 @@
+# These three run on the tile engine, which shares our threads and is as fast with reference BLAS.
+product <- function(a, b) {
+  .Call(C_product, a, b)
+}
+
+weighted_square <- function(values, weights) {
+  .Call(C_weighted_square, values, weights)
+}
+
+definite_inverse <- function(square) {
+  .Call(C_definite_inverse, square)
+}
+
 # Adds by[j] to column j; sweep() without its checks and copies.
 shift_columns <- function(values, by) {
   values + down_columns(by, values)

@@ -4,6 +4,10 @@
 #include "host.h"
 #include "linalg.h"
 #include "matrices.h"
+#include "square_sums.h"
+
+/* Up to here the factor stays in the cache, and the engine is as fast as an optimised LAPACK. */
+enum { MAX_ENGINE_ROWS = 2000 };
 
 status dense_factor(const kernel *k, sample x, const double *ridge, matrix upper) {
   gram_upper(k, x, upper);
@@ -11,7 +15,7 @@ status dense_factor(const kernel *k, sample x, const double *ridge, matrix upper
   for (ptrdiff_t i = 0; i < x.rows; i++) {
     column_of(upper, i)[i] += ridge[i];
   }
-  return cholesky(upper);
+  return x.rows <= MAX_ENGINE_ROWS ? factor_in_parallel(upper) : cholesky(upper);
 }
 
 void dense_solve(const_matrix upper, matrix b) {

@@ -3,6 +3,8 @@
 #ifndef KEMBED_KERNEL_H
 #define KEMBED_KERNEL_H
 
+#include "warp.h"
+
 typedef enum { METRIC_SQUARED, METRIC_MANHATTAN, METRIC_DOT, METRIC_CUSTOM } metric;
 
 /* With s the metric's value and r its square root: */
@@ -20,32 +22,41 @@ typedef enum {
   PROFILE_ENERGY /* (|x| + |y| - r) / 2 */
 } profile;
 
+/* A leaf has the plain kinds first, then its directions, then its codes. */
 typedef enum {
-  COORDINATE_VALUE,     /* x - parameter */
+  COORDINATE_VALUE,     /* x - parameter, or the warp of x */
   COORDINATE_INDICATOR, /* x == parameter */
   COORDINATE_COSINE,    /* cos(2 pi x / parameter) */
-  COORDINATE_SINE
+  COORDINATE_SINE,
+  COORDINATE_DIRECTION, /* a linear combination of the plain coordinates */
+  COORDINATE_CODE       /* a factor's code: if two differ, the metric gains the weight */
 } coordinate_kind;
+
+enum { MAX_DIRECTIONS = 8 };
 
 /* One of the numbers that a leaf derives from a row. */
 typedef struct {
   coordinate_kind kind;
   int column;
   double parameter;
+  warp warp; /* none if it has no knots */
 } coordinate;
 
 typedef struct {
   metric metric;
   profile profile;
-  int width;
+  int width, directions, codes;  /* the width includes the other two */
   const coordinate *coordinates; /* [width] */
   const double *weights;         /* [width]; they multiply differences of coordinates */
+  const double *loadings;        /* directions by plain coordinates, column-major */
   int degree;
   double offset;
-  void *custom;           /* the host's, for METRIC_CUSTOM */
-  const double *measured; /* if not NULL, the metric is `stretch` times this, x.rows by y.rows */
-  double stretch;
+  void *custom; /* the host's, for METRIC_CUSTOM */
 } leaf;
+
+static inline int plain_width(const leaf *part) {
+  return part->width - part->directions - part->codes;
+}
 
 typedef enum { STEP_LEAF, STEP_SUM, STEP_PRODUCT, STEP_SCALE } step_kind;
 

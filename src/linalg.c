@@ -39,12 +39,6 @@ void multiply_matrices(const_matrix a, orientation a_is, const_matrix b, matrix 
    b.values, STRIDE(b), &ZERO, out.values, STRIDE(out) FCONE FCONE);
 }
 
-void multiply_symmetric(const_matrix a, const_matrix b, matrix out) {
-  F77_CALL(dsymm)
-  ("L", "U", SIZE(out.rows), SIZE(out.cols), &ONE, a.values, STRIDE(a), b.values, STRIDE(b), &ZERO,
-   out.values, STRIDE(out) FCONE FCONE);
-}
-
 void subtract_outer_square(const_matrix a, orientation a_is, matrix out) {
   F77_CALL(dsyrk)
   ("U", flag(a_is), SIZE(out.rows), SIZE(a_is == AS_IS ? a.cols : a.rows), &MINUS_ONE, a.values,

@@ -13,9 +13,6 @@ ptrdiff_t blas_batch(double work);
 /* out = op(a) b */
 void multiply_matrices(const_matrix a, orientation a_is, const_matrix b, matrix out);
 
-/* out = a b, where only the upper triangle of the symmetric a is read. */
-void multiply_symmetric(const_matrix a, const_matrix b, matrix out);
-
 /* out -= op(a) op(a)' */
 void subtract_outer_square(const_matrix a, orientation a_is, matrix out);
 

@@ -14,8 +14,8 @@ static const double MIN_SLACK = 1e-9;
 enum { TASK_ROWS = 2 * STRIP, COLUMNS_AT_ONCE = 512 };
 
 /* `fitted` is for the rows from `first` on. */
-static double inflated_risk(const loo_rows *rows, ptrdiff_t first, matrix fitted,
-                            const double *leverages) {
+static void sum_risks(const loo_rows *rows, ptrdiff_t first, matrix fitted,
+                      const double *leverages, double risks[2]) {
   double squares[TASK_ROWS] = {0};
   for (ptrdiff_t j = 0; j < fitted.cols; j++) {
     const double *target = rows->targets.values + first + j * rows->targets.stride;
@@ -25,15 +25,12 @@ static double inflated_risk(const loo_rows *rows, ptrdiff_t first, matrix fitted
       squares[i] += residual * residual;
     }
   }
-  double risk = 0;
+  risks[0] = risks[1] = 0;
   for (ptrdiff_t i = 0; i < fitted.rows; i++) {
-    const double slack = 1 - leverages[first + i];
-    if (slack < MIN_SLACK) {
-      return INFINITY;
-    }
-    risk += rows->weights[first + i] * squares[i] / (slack * slack);
+    const double slack = 1 - leverages[first + i], loss = rows->weights[first + i] * squares[i];
+    risks[0] += slack < MIN_SLACK ? INFINITY : loss / (slack * slack);
+    risks[1] += loss;
   }
-  return risk;
 }
 
 /* The risks of one task's rows, under the filters from `filter` on, whose `slopes` stand side by
@@ -48,10 +45,9 @@ static void task_risks(const loo_rows *rows, ptrdiff_t first, ptrdiff_t filter, 
   fill_zero(fitted);
   add_row_products(&left, slopes, false, fitted);
   const ptrdiff_t outputs = rows->cross.cols;
-  for (ptrdiff_t f = 0; f < risks.rows; f++) {
-    risks.values[f] =
-        inflated_risk(rows, first, submatrix(fitted, 0, f * outputs, fitted.rows, outputs),
-                      rows->leverages.values + (filter + f) * rows->leverages.stride);
+  for (ptrdiff_t f = 0; 2 * f < risks.rows; f++) {
+    sum_risks(rows, first, submatrix(fitted, 0, f * outputs, fitted.rows, outputs),
+              rows->leverages.values + (filter + f) * rows->leverages.stride, risks.values + 2 * f);
   }
 }
 
@@ -60,7 +56,7 @@ void loo_risks(const loo_rows *rows, const_matrix filtered, double *risks) {
   const ptrdiff_t group = min_size(COLUMNS_AT_ONCE / (outputs + 1) + 1, filtered.cols);
   const int threads = threads_for((double)count * (double)axes * (double)(group * outputs));
   const matrix spaces = alloc_matrix(TASK_ROWS * (axes + group * outputs), threads);
-  const matrix by_task = alloc_matrix(filtered.cols, round_up(count, TASK_ROWS) / TASK_ROWS);
+  const matrix by_task = alloc_matrix(2 * filtered.cols, round_up(count, TASK_ROWS) / TASK_ROWS);
   matrix slopes = alloc_matrix(axes, group * outputs);
   for (ptrdiff_t first = 0; first < filtered.cols; first += group) {
     const ptrdiff_t filters = min_size(group, filtered.cols - first);
@@ -73,11 +69,11 @@ void loo_risks(const loo_rows *rows, const_matrix filtered, double *risks) {
     PARALLEL_FOR(threads)
     for (ptrdiff_t task = 0; task < by_task.cols; task++) {
       task_risks(rows, task * TASK_ROWS, first, read_only(slopes),
-                 column_of(spaces, thread_index()), submatrix(by_task, first, task, filters, 1));
+                 column_of(spaces, thread_index()), submatrix(by_task, 2 * first, task, 2 * filters, 1));
     }
     host_poll_interrupt();
   }
-  for (ptrdiff_t f = 0; f < filtered.cols; f++) {
+  for (ptrdiff_t f = 0; f < by_task.rows; f++) {
     risks[f] = 0;
     for (ptrdiff_t task = 0; task < by_task.cols; task++) {
       risks[f] += column_of(by_task, task)[f];

@@ -2,22 +2,15 @@
 
 #include <math.h>
 
-#include "gram.h"
-#include "host.h"
-#include "linalg.h"
 #include "matrices.h"
-#include "pack.h"
 #include "square_sums.h"
 #include "threads.h"
 #include "tile_ops.h"
 
-/* Rough profiles are so steep at a tie that its slope would drown the others' in rounding. */
-static const double NEAR_TIE = 1e-14;
-
-/* Takes from the inverse the part that an unpenalised intercept has. */
-static void remove_intercept(matrix precision) {
+/* Takes from the inverse the part that an unpenalised intercept has. sums: [n] */
+static void remove_intercept(matrix precision, double *sums) {
   const ptrdiff_t n = precision.rows;
-  double *sums = alloc_doubles(n), total = 0;
+  double total = 0;
   for (ptrdiff_t j = 0; j < n; j++) {
     double sum = 0;
     SIMD_SUM(sum)
@@ -38,20 +31,20 @@ static void remove_intercept(matrix precision) {
 /* P = A^-1, less any intercept's part, in work[0]. Then the leave-one-out residual of row i is
  * (P Z)_i / P_ii. */
 static status residual_precision(const_matrix gram, const ridge_problem *problem,
-                                 double *const work[3]) {
+                                 double *const *work) {
   const matrix precision = padded_square(work[0], gram.rows);
   for (ptrdiff_t j = 0; j < gram.cols; j++) {
     copy_matrix((const_matrix){gram.values + j * gram.stride, j + 1, 1, gram.stride},
                 submatrix(precision, 0, j, j + 1, 1));
     column_of(precision, j)[j] += problem->ridge[j];
   }
-  const status result = cholesky(precision);
+  const status result = factor_square(precision, work[2]);
   if (result != STATUS_OK) {
     return result;
   }
   invert_factor(precision, work[1], work[2]);
   if (problem->centred) {
-    remove_intercept(precision);
+    remove_intercept(precision, work[2]);
   }
   return STATUS_OK;
 }
@@ -66,8 +59,8 @@ static void solve_transposed(matrix precision, const_matrix values, matrix produ
 /* These two add to `risk`, and to `sensitivity` the term of dP = -P dK P that comes from the
  * diagonal of P. `solved` is the transpose of P Z. `pulls` becomes half the risk's slope in P Z. */
 static void leave_rows_out(matrix precision, const ridge_problem *problem, matrix solved,
-                           matrix pulls, double *risk, matrix sensitivity, double *work) {
-  double *weights = alloc_doubles(pulls.rows);
+                           matrix pulls, double *risk, matrix sensitivity, double *const *work) {
+  double *weights = work[3];
   for (ptrdiff_t i = 0; i < pulls.rows; i++) {
     const double diagonal = column_of(precision, i)[i];
     double loss = 0;
@@ -79,12 +72,15 @@ static void leave_rows_out(matrix precision, const ridge_problem *problem, matri
     *risk += loss;
     weights[i] = 2 * loss / fabs(diagonal);
   }
-  add_weighted_squares(read_only(precision), weights, 0, sensitivity, work);
+  add_weighted_squares(read_only(precision), weights, 0, sensitivity, work[2]);
 }
 
-static void solve_factored(matrix upper, matrix values) {
-  solve_left(read_only(upper), TRANSPOSED, values);
-  solve_left(read_only(upper), AS_IS, values);
+/* values = inverse values. space: as large as they are. */
+static void multiply_in_place(matrix inverse, matrix values, double *space) {
+  const matrix copy = {space, values.rows, values.cols, values.rows};
+  copy_matrix(read_only(values), copy);
+  fill_zero(values);
+  active_tile_ops()->multiply(read_only(inverse), read_only(copy), values);
 }
 
 /* out = a b' + b a' */
@@ -103,29 +99,32 @@ static void symmetric_outer(matrix a, matrix b, matrix out) {
 
 /* A cluster's residuals are its rows of P Z, solved by its diagonal block of P. */
 static status leave_clusters_out(matrix precision, const ridge_problem *problem, matrix solved,
-                                 matrix pulls, double *risk, matrix sensitivity, double *work) {
+                                 matrix pulls, double *risk, matrix sensitivity, loo_space space) {
   const ptrdiff_t n = pulls.rows, outputs = pulls.cols;
-  const matrix residuals = alloc_matrix(n, outputs), scaled = padded_square(work, n);
-  transpose_matrix(read_only(solved), residuals);
+  const matrix scaled = padded_square(space.squares[2], n);
   fill_zero(scaled);
   for (ptrdiff_t c = 0, first = 0; c < problem->clusters; first = problem->lasts[c++] + 1) {
     const ptrdiff_t count = problem->lasts[c] + 1 - first;
-    const matrix square = alloc_matrix(count, count);
-    const matrix own = submatrix(residuals, first, 0, count, outputs);
+    const matrix square = padded_square(space.squares[3], count);
+    const matrix own = {space.tall, count, outputs, count};
     const matrix pull = submatrix(pulls, first, 0, count, outputs);
     copy_matrix(read_only(submatrix(precision, first, first, count, count)), square);
-    const status result = cholesky(square);
+    const status result = factor_square(square, space.squares[4]);
     if (result != STATUS_OK) {
       return result;
     }
-    solve_factored(square, own);
+    invert_factor(square, space.squares[4], space.squares[5]);
+    transpose_matrix(read_only(submatrix(solved, 0, first, outputs, count)), pull);
+    fill_zero(own);
+    active_tile_ops()->multiply(read_only(square), read_only(pull), own);
+    copy_matrix(read_only(own), pull);
+    scale_rows(pull, problem->weights + first);
     for (ptrdiff_t j = 0; j < outputs; j++) {
-      for (ptrdiff_t i = 0; i < count; i++) {
-        column_of(pull, j)[i] = problem->weights[first + i] * column_of(own, j)[i];
-        *risk += column_of(pull, j)[i] * column_of(own, j)[i];
-      }
+      *risk += dot_product(column_of(pull, j), column_of(own, j), count);
     }
-    solve_factored(square, pull);
+    for (ptrdiff_t j = 0; j < outputs; j++) {
+      multiply_in_place(square, submatrix(pull, 0, j, count, 1), space.squares[4]);
+    }
     symmetric_outer(pull, own, square);
     active_tile_ops()->multiply(read_only(submatrix(precision, 0, first, n, count)),
                                 read_only(square), submatrix(scaled, 0, first, n, count));
@@ -134,139 +133,33 @@ static status leave_clusters_out(matrix precision, const ridge_problem *problem,
   return STATUS_OK;
 }
 
-status loo_sensitivity(const_matrix gram, const ridge_problem *problem, double *risk,
-                       double *const work[3]) {
+status loo_sensitivity(const_matrix gram, const ridge_problem *problem, loo_space space,
+                       double *risk) {
   const ptrdiff_t n = gram.rows, outputs = problem->targets.cols;
+  double *const *work = space.squares;
   status result = residual_precision(gram, problem, work);
   if (result != STATUS_OK) {
     return result;
   }
-  host_poll_interrupt();
   const matrix precision = padded_square(work[0], n), sensitivity = padded_square(work[1], n);
-  const matrix product = alloc_matrix(n, outputs), pulls = alloc_matrix(n, outputs);
-  const matrix both = alloc_matrix(2 * outputs, n), solved = submatrix(both, 0, 0, outputs, n);
+  const matrix product = {space.tall, n, outputs, n};
+  const matrix pulls = {column_of(product, outputs), n, outputs, n};
+  const matrix both = {column_of(pulls, outputs), 2 * outputs, n, 2 * outputs};
+  const matrix solved = submatrix(both, 0, 0, outputs, n);
+  double *weights = column_of(both, n);
   solve_transposed(precision, problem->targets, product, solved);
   *risk = 0;
   fill_zero(sensitivity);
   if (problem->clusters == 0) {
-    leave_rows_out(precision, problem, solved, pulls, risk, sensitivity, work[2]);
+    leave_rows_out(precision, problem, solved, pulls, risk, sensitivity, work);
   } else {
-    result = leave_clusters_out(precision, problem, solved, pulls, risk, sensitivity, work[2]);
+    result = leave_clusters_out(precision, problem, solved, pulls, risk, sensitivity, space);
   }
   /* The other term comes from the numerators P Z. */
   solve_transposed(precision, read_only(pulls), product, submatrix(both, outputs, 0, outputs, n));
-  double *weights = alloc_doubles(2 * outputs);
   for (ptrdiff_t j = 0; j < 2 * outputs; j++) {
     weights[j] = -1;
   }
   add_weighted_squares(read_only(both), weights, outputs, sensitivity, work[2]);
   return isfinite(*risk) ? result : STATUS_NOT_FINITE;
-}
-
-/* The Gram matrix with one leaf's metric `measured` already, and multiplied by `factor`. */
-static void stretched_gram(const kernel *k, int step, const_matrix measured, double factor,
-                           sample x, matrix out) {
-  kernel_step *steps = host_alloc(k->length, sizeof(kernel_step));
-  for (int s = 0; s < k->length; s++) {
-    steps[s] = k->steps[s];
-  }
-  leaf *part = &steps[step].leaf;
-  part->width = 0;
-  part->measured = measured.values;
-  part->stretch = factor;
-  gram_upper(&(kernel){steps, k->length, k->depth}, x, out);
-}
-
-static matrix centred_coordinates(const leaf *part, sample x) {
-  const matrix out = alloc_matrix(x.rows, part->width);
-  for (ptrdiff_t c = 0; c < out.cols; c++) {
-    double *values = column_of(out, c), mean = 0;
-    coordinate_values(part->coordinates[c], x, values);
-    for (ptrdiff_t i = 0; i < x.rows; i++) {
-      mean += values[i] / (double)x.rows;
-    }
-    for (ptrdiff_t i = 0; i < x.rows; i++) {
-      values[i] = (values[i] - mean) * part->weights[c];
-    }
-  }
-  return out;
-}
-
-/* Differencing the engine's own values serves every profile and combination. */
-leaf_motion measure_motion(const kernel *k, int step, sample x, matrix gram, matrix pairs,
-                           matrix work) {
-  const leaf *part = &k->steps[step].leaf;
-  const double shift = 1e-4, factor = exp(part->metric == METRIC_SQUARED ? 2 * shift : shift);
-  kernel_step distance = k->steps[step];
-  distance.leaf.profile = PROFILE_IDENTITY;
-  gram_upper(&(kernel){&distance, 1, 1}, x, work);
-  stretched_gram(k, step, read_only(work), 1 / factor, x, pairs);
-  stretched_gram(k, step, read_only(work), factor, x, gram);
-  for (ptrdiff_t j = 0; j < x.rows; j++) {
-    SIMD_LOOP
-    for (ptrdiff_t i = 0; i < j; i++) {
-      column_of(pairs, j)[i] = (column_of(pairs, j)[i] - column_of(gram, j)[i]) /
-                               (shift * (column_of(work, j)[i] + NEAR_TIE));
-    }
-  }
-  stretched_gram(k, step, read_only(work), 1, x, gram);
-  return (leaf_motion){part, pairs, centred_coordinates(part, x)};
-}
-
-static double absolute_slope(matrix pairs, const double *values) {
-  double sum = 0;
-  for (ptrdiff_t j = 1; j < pairs.cols; j++) {
-    const double *pair = column_of(pairs, j);
-    SIMD_SUM(sum)
-    for (ptrdiff_t i = 0; i < j; i++) {
-      sum += pair[i] * fabs(values[i] - values[j]);
-    }
-  }
-  return sum;
-}
-
-/* The sum over pairs of p_ij (z_i - z_j)^2 is z' L z, with L the Laplacian of p: one product for
- * all coordinates. It overwrites `pairs`. */
-static void squared_slopes(matrix pairs, matrix coordinates, double *slopes) {
-  double *degrees = alloc_doubles(pairs.cols);
-  for (ptrdiff_t j = 0; j < pairs.cols; j++) {
-    const double *pair = column_of(pairs, j);
-    double sum = 0;
-    SIMD_SUM(sum)
-    for (ptrdiff_t i = 0; i < j; i++) {
-      sum += pair[i];
-      degrees[i] += pair[i];
-    }
-    degrees[j] = sum;
-  }
-  for (ptrdiff_t j = 0; j < pairs.cols; j++) {
-    column_of(pairs, j)[j] = -degrees[j];
-  }
-  const matrix product = alloc_matrix(coordinates.rows, coordinates.cols);
-  multiply_symmetric(read_only(pairs), read_only(coordinates), product);
-  for (ptrdiff_t c = 0; c < coordinates.cols; c++) {
-    slopes[c] = 0;
-    for (ptrdiff_t i = 0; i < coordinates.rows; i++) {
-      slopes[c] -= column_of(coordinates, c)[i] * column_of(product, c)[i];
-    }
-  }
-}
-
-void bandwidth_slopes(const leaf_motion *motion, const_matrix sensitivity, double *slopes,
-                      matrix work) {
-  for (ptrdiff_t j = 0; j < work.cols; j++) {
-    SIMD_LOOP
-    for (ptrdiff_t i = 0; i < j; i++) {
-      column_of(work, j)[i] =
-          column_of(motion->pairs, j)[i] * sensitivity.values[i + j * sensitivity.stride];
-    }
-  }
-  if (motion->part->metric == METRIC_SQUARED) {
-    squared_slopes(work, motion->coordinates, slopes);
-    return;
-  }
-  for (ptrdiff_t c = 0; c < motion->coordinates.cols; c++) {
-    slopes[c] = absolute_slope(work, column_of(motion->coordinates, c));
-    host_poll_interrupt();
-  }
 }

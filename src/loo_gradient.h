@@ -1,9 +1,8 @@
-/* The closed-form leave-one-out risk of kernel ridge regression, and its slopes in the bandwidths.
- * What depends on the kernel alone is computed once, and serves any number of problems. */
+/* The closed-form held-out risk of kernel ridge regression, and its derivative in the Gram matrix.
+ * Nothing here calls the host or BLAS, so blocks of rows can be worked on in parallel. */
 #ifndef KEMBED_LOO_GRADIENT_H
 #define KEMBED_LOO_GRADIENT_H
 
-#include "kernel.h"
 #include "views.h"
 
 /* With A = K + diag(ridge), the risk is sum_i weights[i] |row i's residual when left out|^2. */
@@ -16,27 +15,20 @@ typedef struct {
   ptrdiff_t clusters;    /* 0 if each row leaves alone */
 } ridge_problem;
 
-/* gram: its upper triangle. work: work matrices, as in square_sums.h. The upper triangle of the
- * padded square on work[1] becomes the derivative of the risk in each entry of A. */
-status loo_sensitivity(const_matrix gram, const ridge_problem *problem, double *risk,
-                       double *const work[3]);
+enum { LOO_SQUARES = 6 };
 
-/* How the Gram matrix moves with the bandwidths of one leaf. */
 typedef struct {
-  const leaf *part;
-  matrix pairs;       /* above the diagonal: twice an entry's slope in their common log, over the
-                         leaf's metric */
-  matrix coordinates; /* n by the leaf's width: weighted, about their means */
-} leaf_motion;
+  double *squares[LOO_SQUARES]; /* work matrices, as in square_sums.h */
+  double *tall;                 /* [loo_tall_size()] */
+} loo_space;
 
-/* Also fills the upper triangle of `gram`. All three matrices are n by n, and `work` is contiguous.
- */
-leaf_motion measure_motion(const kernel *k, int step, sample x, matrix gram, matrix pairs,
-                           matrix work);
+static inline ptrdiff_t loo_tall_size(ptrdiff_t rows, ptrdiff_t outputs) {
+  return (4 * outputs + 1) * (rows + 2);
+}
 
-/* slopes: [the leaf's width]; the risk's derivative in the log bandwidth of each coordinate.
- * work: n by n. */
-void bandwidth_slopes(const leaf_motion *motion, const_matrix sensitivity, double *slopes,
-                      matrix work);
+/* gram: its upper triangle. The upper triangle of the padded square on space.squares[1] becomes the
+ * derivative of the risk in each entry of A. */
+status loo_sensitivity(const_matrix gram, const ridge_problem *problem, loo_space space,
+                       double *risk);
 
 #endif

@@ -2,6 +2,17 @@
 
 #include <string.h>
 
+#include "threads.h"
+
+double dot_product(const double *a, const double *b, ptrdiff_t count) {
+  double total = 0;
+  SIMD_SUM(total)
+  for (ptrdiff_t i = 0; i < count; i++) {
+    total += a[i] * b[i];
+  }
+  return total;
+}
+
 void fill_zero(matrix a) {
   for (ptrdiff_t j = 0; j < a.cols && a.rows > 0; j++) {
     memset(column_of(a, j), 0, sizeof(double) * (size_t)a.rows);

@@ -4,6 +4,7 @@
 
 #include "views.h"
 
+double dot_product(const double *a, const double *b, ptrdiff_t count);
 void fill_zero(matrix a);
 void zero_below_diagonal(matrix a);
 void mirror_upper(matrix a);

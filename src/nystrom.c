@@ -59,7 +59,7 @@ void map_strip(const nystrom *map, const tile_plan *plan, ptrdiff_t first, doubl
 }
 
 static void map_rows(const nystrom *map, sample x, const matrix *features, double *residuals) {
-  const int threads = threads_between_blas(row_work(map, 0) * (double)x.rows);
+  const int threads = threads_for(row_work(map, 0) * (double)x.rows);
   const matrix spaces = alloc_matrix(strip_space(map), threads);
   const ptrdiff_t batch = 4 * rows_at_once(map, 0);
   for (ptrdiff_t start = 0; start < x.rows && map->pivots.rows > 0; start += batch) {

@@ -1,6 +1,7 @@
 #include "pack.h"
 
 #include <math.h>
+#include <string.h>
 
 #include "host.h"
 #include "threads.h"
@@ -14,34 +15,45 @@ static const double MAX_SQUARED_NORM = 1e6;
 
 static const double TWO_PI = 6.283185307179586;
 
-static inline double coordinate_value(coordinate source, double x) {
-  if (source.kind == COORDINATE_VALUE) {
-    return x - source.parameter;
-  }
-  if (source.kind == COORDINATE_INDICATOR) {
-    return x == source.parameter;
-  }
-  /* fmod() is exact, so the phase of a large x loses nothing. */
-  const double angle = TWO_PI * (fmod(x, source.parameter) / source.parameter);
-  return source.kind == COORDINATE_COSINE ? cos(angle) : sin(angle);
-}
-
 void coordinate_values(coordinate source, sample x, double *out) {
   for (ptrdiff_t i = 0; i < x.rows; i++) {
-    out[i] = coordinate_value(source, sample_value(x, i, source.column));
+    out[i] = sample_value(x, i, source.column);
+  }
+  if (source.warp.count > 0) {
+    apply_warp(source.warp, out, x.rows);
+  } else if (source.kind == COORDINATE_VALUE) {
+    for (ptrdiff_t i = 0; i < x.rows; i++) {
+      out[i] -= source.parameter;
+    }
+  } else if (source.kind == COORDINATE_INDICATOR) {
+    for (ptrdiff_t i = 0; i < x.rows; i++) {
+      out[i] = out[i] == source.parameter;
+    }
+  } else if (source.kind != COORDINATE_CODE) {
+    for (ptrdiff_t i = 0; i < x.rows; i++) {
+      /* fmod() is exact, so the phase of a large x loses nothing. */
+      const double angle = TWO_PI * (fmod(out[i], source.parameter) / source.parameter);
+      out[i] = source.kind == COORDINATE_COSINE ? cos(angle) : sin(angle);
+    }
   }
 }
 
-/* Any point in the bulk will do, so a few evenly spaced rows are enough. */
+/* Any point in the bulk will do, so a few evenly spaced rows are enough. Directions combine warps,
+ * which are centred already. */
 static const double *rough_centre(const leaf *part, sample x) {
-  double *centre = alloc_doubles(part->width);
+  double *centre = alloc_doubles(part->width), values[CENTRE_ROWS];
+  int spaced[CENTRE_ROWS];
   const ptrdiff_t count = min_size(x.rows, CENTRE_ROWS);
+  for (ptrdiff_t i = 0; i < count; i++) {
+    spaced[i] = x.index ? x.index[i * x.rows / count] : (int)(i * x.rows / count);
+  }
   for (int c = 0; c < part->width; c++) {
-    const coordinate source = part->coordinates[c];
     centre[c] = 0;
-    for (ptrdiff_t i = 0; i < count; i++) {
-      const double value = sample_value(x, i * x.rows / count, source.column);
-      centre[c] += coordinate_value(source, value) / (double)count;
+    if (c < plain_width(part)) {
+      coordinate_values(part->coordinates[c], sample_subset(x, spaced, count), values);
+      for (ptrdiff_t i = 0; i < count; i++) {
+        centre[c] += values[i] / (double)count;
+      }
     }
   }
   return centre;
@@ -51,26 +63,43 @@ typedef struct {
   double *values, *squared_norms, *lengths;
 } writable_panels;
 
-/* Packs at most TILE rows. With a centre, coordinates are moved to it and weighted. */
+/* Coordinate c of at most TILE rows. The plain ones add up to the `directions` as they pass. */
+static void next_coordinate(const leaf *part, ptrdiff_t c, sample x, double directions[][TILE],
+                            double *values) {
+  if (part->coordinates[c].kind == COORDINATE_DIRECTION) {
+    memcpy(values, directions[c - plain_width(part)], sizeof(double) * (size_t)x.rows);
+    return;
+  }
+  coordinate_values(part->coordinates[c], x, values);
+  for (ptrdiff_t k = 0; k < part->directions && c < plain_width(part); k++) {
+    const double loading = part->loadings[k + c * part->directions];
+    for (ptrdiff_t i = 0; i < x.rows; i++) {
+      directions[k][i] = (c > 0 ? directions[k][i] : 0) + loading * values[i];
+    }
+  }
+}
+
+/* Packs at most TILE rows. With a centre, all but codes are moved to it and weighted. */
 static void pack_rows(const leaf *part, const double *centre, sample x, ptrdiff_t first,
                       writable_panels out) {
   const ptrdiff_t rows = min_size(TILE, x.rows - first), padded = round_up(rows, ROW_UNIT);
   const ptrdiff_t width = part->width;
   double values[TILE] = {0}, squared_norms[TILE] = {0}, squared_lengths[TILE] = {0};
+  double directions[MAX_DIRECTIONS][TILE];
   for (ptrdiff_t c = 0; c < width; c++) {
-    const coordinate source = part->coordinates[c];
-    const double shift = centre ? centre[c] : 0, scale = centre ? part->weights[c] : 1;
-    for (ptrdiff_t i = 0; i < rows; i++) {
-      const double value = coordinate_value(source, sample_value(x, first + i, source.column));
-      squared_lengths[i] += value * value;
-      values[i] = (value - shift) * scale;
+    next_coordinate(part, c, sample_slice(x, first, rows), directions, values);
+    if (c < width - part->codes) {
+      const double shift = centre ? centre[c] : 0, scale = centre ? part->weights[c] : 1;
+      SIMD_LOOP
+      for (ptrdiff_t i = 0; i < rows; i++) {
+        squared_lengths[i] += values[i] * values[i];
+        values[i] = (values[i] - shift) * scale;
+        squared_norms[i] += values[i] * values[i];
+      }
     }
     for (ptrdiff_t panel = 0; panel < padded; panel += PANEL) {
-      double *line = out.values + (first + panel) * width + c * PANEL;
-      for (int lane = 0; lane < PANEL; lane++) {
-        line[lane] = values[panel + lane];
-        squared_norms[panel + lane] += values[panel + lane] * values[panel + lane];
-      }
+      memcpy(out.values + (first + panel) * width + c * PANEL, values + panel,
+             sizeof(double) * PANEL);
     }
   }
   for (ptrdiff_t i = 0; i < padded; i++) {
@@ -113,14 +142,14 @@ static bool near_centre(panels packed, ptrdiff_t rows) {
 static double shared_weight(const leaf *part) {
   const double first = part->width > 0 ? part->weights[0] : 0;
   bool shared = part->metric == METRIC_SQUARED && first > 1e-100 && first < 1e100;
-  for (int c = 1; c < part->width; c++) {
+  for (int c = 1; c < part->width - part->codes; c++) {
     shared = shared && part->weights[c] == first;
   }
   return shared ? first : 0;
 }
 
 leaf_tile pack_leaf(const leaf *part, sample x, sample y, int threads) {
-  if (part->metric == METRIC_SQUARED && part->width >= MIN_WIDTH_BY_NORMS) {
+  if (part->metric == METRIC_SQUARED && part->width - part->codes >= MIN_WIDTH_BY_NORMS) {
     const void *mark = host_mark();
     leaf_tile whole = pack_both(part, rough_centre(part, y), x, y, threads);
     if (near_centre(whole.x, x.rows) && near_centre(whole.y, y.rows)) {

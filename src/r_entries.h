@@ -29,9 +29,19 @@ SEXP r_moments(SEXP map, SEXP states, SEXP pairs);
 /* r_solvers.c */
 SEXP r_dense_factor(SEXP program, SEXP x, SEXP ridge);
 SEXP r_dense_solve(SEXP upper, SEXP b);
+SEXP r_product(SEXP a, SEXP b);
+SEXP r_weighted_square(SEXP x, SEXP weights);
+SEXP r_definite_inverse(SEXP square);
 SEXP r_covariance_axes(SEXP square, SEXP mean);
 SEXP r_loo_risks(SEXP rows, SEXP filtered);
-SEXP r_loo_gradient(SEXP program, SEXP steps, SEXP x, SEXP problems, SEXP scratch);
+
+/* r_descent.c */
+SEXP r_block_risks(SEXP program, SEXP blocks, SEXP ridges, SEXP scratch, SEXP with_metrics);
+
+/* r_local.c */
+SEXP r_tree_order(SEXP program, SEXP x);
+SEXP r_local_weights(SEXP local, SEXP queries);
+SEXP r_neighbour_sums(SEXP neighbours, SEXP weights, SEXP values);
 
 /* r_edmd.c */
 SEXP r_project_cross(SEXP left, SEXP cross, SEXP right);

@@ -9,6 +9,20 @@ static const char *const PROFILES[] = {"identity",  "root",      "gaussian",  "d
                                        "matern_12", "matern_32", "matern_52", "imq",
                                        "power",     "equal",     "energy",    NULL};
 
+/* `sizes` says how many of the `knots` and `heights` each plain coordinate has. */
+static void read_warps(SEXP value, int count, coordinate *coordinates) {
+  const const_matrix knots = matrix_field(value, "knots", ANY_SIZE, 1);
+  const double *heights = doubles_field(value, "heights", knots.rows);
+  const double *sizes = doubles_field(value, "sizes", count);
+  for (ptrdiff_t c = 0, first = 0; c < count; first += coordinates[c++].warp.count) {
+    if (sizes[c] != 0 && !(sizes[c] >= 2 && sizes[c] <= (double)min_size(knots.rows - first, MAX_KNOTS))) {
+      raise_malformed("sizes");
+    }
+    coordinates[c].warp =
+        new_warp(knots.values + first, heights + first, (int)sizes[c]);
+  }
+}
+
 static leaf leaf_arg(SEXP step, ptrdiff_t cols) {
   leaf part = {.metric = (metric)choice_arg(list_field(step, "metric"), METRICS, "metric")};
   if (part.metric == METRIC_CUSTOM) {
@@ -23,7 +37,7 @@ static leaf leaf_arg(SEXP step, ptrdiff_t cols) {
 
   SEXP column = list_field(step, "column"), kind = list_field(step, "kind");
   const int *columns = index_arg(column, cols, "column");
-  const int *kinds = index_arg(kind, COORDINATE_SINE + 1, "kind");
+  const int *kinds = index_arg(kind, COORDINATE_CODE + 1, "kind");
   part.width = Rf_length(column);
   if (Rf_length(kind) != part.width) {
     raise_malformed("kind");
@@ -31,7 +45,22 @@ static leaf leaf_arg(SEXP step, ptrdiff_t cols) {
   const double *parameters = doubles_field(step, "parameter", part.width);
   coordinate *coordinates = host_alloc(part.width, sizeof(coordinate));
   for (int c = 0; c < part.width; c++) {
-    coordinates[c] = (coordinate){(coordinate_kind)kinds[c], columns[c], parameters[c]};
+    coordinates[c] = (coordinate){
+        .kind = (coordinate_kind)kinds[c], .column = columns[c], .parameter = parameters[c]};
+    if (c > 0 && kinds[c - 1] >= COORDINATE_DIRECTION && kinds[c] < kinds[c - 1]) {
+      raise_malformed("kind");
+    }
+    part.directions += kinds[c] == COORDINATE_DIRECTION;
+    part.codes += kinds[c] == COORDINATE_CODE;
+  }
+  if (part.directions > 0) {
+    if (part.directions > MAX_DIRECTIONS || plain_width(&part) == 0) {
+      raise_malformed("kind");
+    }
+    part.loadings = matrix_field(step, "loadings", part.directions, plain_width(&part)).values;
+  }
+  if (has_field(step, "warps")) {
+    read_warps(list_field(step, "warps"), plain_width(&part), coordinates);
   }
   part.coordinates = coordinates;
   part.weights = doubles_field(step, "weight", part.width);

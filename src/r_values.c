@@ -34,16 +34,25 @@ void raise_unless_ok(status result) {
   }
 }
 
-SEXP list_field(SEXP list, const char *name) {
+static R_xlen_t field_position(SEXP list, const char *name) {
   SEXP names = Rf_getAttrib(list, R_NamesSymbol);
   if (TYPEOF(list) == VECSXP && TYPEOF(names) == STRSXP) {
     for (R_xlen_t i = 0; i < XLENGTH(names); i++) {
       if (strcmp(CHAR(STRING_ELT(names, i)), name) == 0) {
-        return VECTOR_ELT(list, i);
+        return i;
       }
     }
   }
-  raise_malformed(name);
+  return -1;
+}
+
+bool has_field(SEXP list, const char *name) { return field_position(list, name) >= 0; }
+
+SEXP list_field(SEXP list, const char *name) {
+  if (!has_field(list, name)) {
+    raise_malformed(name);
+  }
+  return VECTOR_ELT(list, field_position(list, name));
 }
 
 const_matrix matrix_arg(SEXP value, ptrdiff_t rows, ptrdiff_t cols, const char *what) {

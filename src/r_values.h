@@ -15,6 +15,7 @@ SEXP eval_in_package(SEXP call);
 _Noreturn void raise_malformed(const char *what);
 void raise_unless_ok(status result);
 
+bool has_field(SEXP list, const char *name);
 SEXP list_field(SEXP list, const char *name);
 
 /* A vector counts as one column. */

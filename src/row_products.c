@@ -54,15 +54,6 @@ static bool are_consecutive(feature_rows rows) {
   return true;
 }
 
-static double dot(const double *a, const double *b, ptrdiff_t count) {
-  double total = 0;
-  SIMD_SUM(total)
-  for (ptrdiff_t i = 0; i < count; i++) {
-    total += a[i] * b[i];
-  }
-  return total;
-}
-
 const_matrix gather_rows(feature_rows rows, matrix space, double *sum) {
   const bool in_place = are_consecutive(rows);
   const_matrix gathered = in_place ? rows.features : read_only(space);
@@ -72,7 +63,7 @@ const_matrix gather_rows(feature_rows rows, matrix space, double *sum) {
     for (ptrdiff_t i = 0; i < rows.count && !in_place; i++) {
       column_of(space, j)[i] = rows.features.values[rows.at[i] + j * rows.features.stride];
     }
-    sum[j] += dot(rows.weights, gathered.values + j * gathered.stride, rows.count);
+    sum[j] += dot_product(rows.weights, gathered.values + j * gathered.stride, rows.count);
   }
   return gathered;
 }
@@ -96,5 +87,18 @@ void add_row_products(const weighted_strips *left, const_matrix right, bool symm
           (const_matrix){right.values + col * right.stride, right.rows, end - col, right.stride},
           submatrix(out, row, col, min_size(STRIP, out.rows - row), end - col));
     }
+  }
+}
+
+void multiply_tall(const_matrix a, const_matrix b, matrix out) {
+  const ptrdiff_t height = 2 * (ptrdiff_t)STRIP;
+  const int threads = threads_for((double)a.rows * (double)a.cols * (double)(b.cols + 8));
+  const matrix spaces = alloc_matrix(height * a.cols, threads);
+  fill_zero(out);
+  PARALLEL_FOR(threads)
+  for (ptrdiff_t first = 0; first < a.rows; first += height) {
+    const const_matrix rows = {a.values + first, min_size(height, a.rows - first), a.cols, a.stride};
+    const weighted_strips left = cut_into_strips(rows, column_of(spaces, thread_index()));
+    add_row_products(&left, b, false, submatrix(out, first, 0, rows.rows, out.cols));
   }
 }

@@ -33,4 +33,7 @@ const_matrix gather_rows(feature_rows rows, matrix space, double *sum);
 /* out += left right. If `symmetric`, only the upper triangle of `out` is sure to be right. */
 void add_row_products(const weighted_strips *left, const_matrix right, bool symmetric, matrix out);
 
+/* out = a b, in parallel. */
+void multiply_tall(const_matrix a, const_matrix b, matrix out);
+
 #endif

@@ -41,4 +41,12 @@ matrix evaluate_tile(const tile_plan *plan, region where, double *stack);
 /* The same, into that region of the whole Gram matrix, which it returns. */
 matrix store_tile(const tile_plan *plan, region where, double *stack, matrix whole);
 
+/* Given a function's `derivatives` in the whole Gram matrix, adds this tile's part of those in the
+ * kernel to pulls[kernel->length]. A leaf's are as for add_pulls() in tile_ops.h, with room for
+ * padded rows, or have no columns. A scale has one number, for its log.
+ * space: [kernel->length * TILES_FOR_PULLS * TILE_AREA] */
+enum { TILES_FOR_PULLS = 3 };
+void add_tile_pulls(const tile_plan *plan, region where, const_matrix derivatives, double *space,
+                    const matrix *pulls);
+
 #endif

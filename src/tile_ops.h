@@ -29,6 +29,11 @@ typedef struct {
   const double *lengths;       /* [rows], for PROFILE_ENERGY */
 } panels;
 
+static inline const double *packed_at(panels packed, ptrdiff_t width, ptrdiff_t row, ptrdiff_t c) {
+  const ptrdiff_t lane = row & (PANEL - 1);
+  return packed.values + (row - lane) * width + c * PANEL + lane;
+}
+
 /* A leaf's view of one tile. `rows` is a multiple of ROW_UNIT and `cols` of PANEL. */
 typedef struct {
   const leaf *leaf;
@@ -45,6 +50,11 @@ typedef struct {
   void (*measure)(const leaf_tile *in, double *tile);
   /* `out` has the tile's shape, and may be the tile itself */
   void (*apply_profile)(const leaf_tile *in, const double *tile, matrix out);
+  /* Given the tile's `measured` metric and kernel `values`, and a function's derivative in those
+   * values, adds its derivative in each weighted coordinate of x to `pulls`, in->rows by width. For
+   * a code it is half the derivative in the log weight. It overwrites `measured`. */
+  void (*add_pulls)(const leaf_tile *in, double *measured, const double *values,
+                    const double *derivatives, matrix pulls);
   /* a += b, a *= b or a *= step->scale */
   void (*combine)(const kernel_step *step, double *a, const double *b, ptrdiff_t count);
   /* out += tile v; the tile's stride is its padded height */

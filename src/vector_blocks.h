@@ -11,7 +11,7 @@ enum { BLOCK_ROWS = 2 * LANES };
 #define TRUSTED_SHARE (1.0 / 64)
 
 /* How a block is summed. SQUARES leaves a weight that all coordinates share until the end. */
-typedef enum { PRODUCTS, SQUARES, WEIGHTED_SQUARES, WEIGHTED_ABSOLUTES } term_kind;
+typedef enum { PRODUCTS, SQUARES, WEIGHTED_SQUARES, WEIGHTED_ABSOLUTES, MISMATCHES } term_kind;
 
 /* Term c pairs the vectors at a[0] and a[1] + c * a_step with b[c * b_step + j * b_col_step]. */
 typedef struct {
@@ -22,6 +22,9 @@ typedef struct {
 VEC_INLINE vec add_term(term_kind kind, vec sum, vec a, double b, double weight) {
   if (kind == PRODUCTS) {
     return sum + a * b;
+  }
+  if (kind == MISMATCHES) {
+    return sum + vec_keep((vec_bits)(a != b), vec_fill(weight));
   }
   /* Subtracting before scaling keeps close points exact far from the origin. */
   const vec difference = a - b;
@@ -50,21 +53,22 @@ VEC_INLINE void sum_block(term_kind kind, int cols, block_operands in, vec sums[
   }
 }
 
-VEC_INLINE const double *packed_row(panels packed, ptrdiff_t width, ptrdiff_t row) {
-  const ptrdiff_t lane = row & (PANEL - 1);
-  return packed.values + (row - lane) * width + lane;
-}
-
-VEC_INLINE block_operands panel_operands(const leaf_tile *in, ptrdiff_t row, ptrdiff_t col) {
+/* Of the coordinates from `first` to before `end`. */
+VEC_INLINE block_operands some_operands(const leaf_tile *in, ptrdiff_t row, ptrdiff_t col,
+                                        ptrdiff_t first, ptrdiff_t end) {
   const ptrdiff_t width = in->leaf->width;
   return (block_operands){
-      .a = {packed_row(in->x, width, row), packed_row(in->x, width, row + LANES)},
-      .b = packed_row(in->y, width, col),
-      .weights = in->leaf->weights,
+      .a = {packed_at(in->x, width, row, first), packed_at(in->x, width, row + LANES, first)},
+      .b = packed_at(in->y, width, col, first),
+      .weights = in->leaf->weights + first,
       .a_step = PANEL,
       .b_step = PANEL,
       .b_col_step = 1,
-      .terms = width};
+      .terms = end - first};
+}
+
+VEC_INLINE block_operands panel_operands(const leaf_tile *in, ptrdiff_t row, ptrdiff_t col) {
+  return some_operands(in, row, col, 0, in->leaf->width - in->leaf->codes);
 }
 
 VEC_INLINE vec norm_sums(const leaf_tile *in, ptrdiff_t row, ptrdiff_t col) {
@@ -125,6 +129,23 @@ VEC_INLINE void measure_blocks(term_kind kind, bool by_norms, const leaf_tile *i
   }
 }
 
+static PATH_TARGET void add_mismatches(const leaf_tile *in, double *tile) {
+  const leaf_tile local = *in;
+  const ptrdiff_t width = in->leaf->width, first = width - in->leaf->codes;
+  for (ptrdiff_t col = 0; col < local.cols; col += BLOCK_COLS) {
+    for (ptrdiff_t row = 0; row < local.rows; row += BLOCK_ROWS) {
+      vec sums[BLOCK_COLS][2];
+      sum_block(MISMATCHES, BLOCK_COLS, some_operands(&local, row, col, first, width), sums);
+      UNROLL
+      for (ptrdiff_t j = 0; j < BLOCK_COLS; j++) {
+        double *at = tile + row + (col + j) * local.rows;
+        vec_store(at, vec_load(at) + sums[j][0]);
+        vec_store(at + LANES, vec_load(at + LANES) + sums[j][1]);
+      }
+    }
+  }
+}
+
 static PATH_TARGET void measure(const leaf_tile *in, double *tile) {
   if (in->by_norms) {
     measure_blocks(PRODUCTS, true, in, tile);
@@ -136,6 +157,9 @@ static PATH_TARGET void measure(const leaf_tile *in, double *tile) {
     measure_blocks(WEIGHTED_ABSOLUTES, false, in, tile);
   } else {
     measure_blocks(PRODUCTS, false, in, tile);
+  }
+  if (in->leaf->codes > 0) {
+    add_mismatches(in, tile);
   }
 }
 

@@ -6,7 +6,8 @@
  *   VEC_SQRT, VEC_MIN    the two operations that vector types lack */
 #include "vector_blocks.h"
 #include "vector_profiles.h"
+#include "vector_pulls.h"
 #include "vector_subsets.h"
 
-const tile_ops PATH_OPS = {PATH_NAME, measure, apply_profile,   combine,
+const tile_ops PATH_OPS = {PATH_NAME, measure, apply_profile,   add_pulls,       combine,
                            multiply,  solve,   add_subset_sums, line_subset_sums};

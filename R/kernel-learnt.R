@@ -1,0 +1,54 @@
+# What cme() learns beyond bandwidths are further fields of its Matern leaf; see ?kernels. All are
+# relative to `bandwidth`, so whatever scales that scales the whole kernel.
+
+is_learnt <- function(leaf) {
+  !is.null(leaf[["warp"]])
+}
+
+# The same kernel as a sum of leaves without a rough part.
+as_sum <- function(leaf) {
+  rough <- kernel_laplace(distance = "manhattan")
+  rough[c("bandwidth", "warp")] <- list(leaf$bandwidth * leaf$rough$stretch, leaf$warp)
+  share <- leaf$rough$share
+  leaf$rough <- NULL
+  (1 - share) * leaf + share * rough
+}
+
+# The kernel of the regression on neighbours.
+local_kernel <- function(leaf) {
+  local <- kernel_matern(nu = getOption("k.nu", 0.5))
+  local$bandwidth <- leaf$bandwidth * leaf$local$stretch %||% 1
+  local[c("warp", "map")] <- list(leaf$warp, leaf[["map"]])
+  local
+}
+
+# Adds the leaf's warps and directions to its compiled `step`, whose coordinates have this
+# `bandwidth`.
+with_learnt_coordinates <- function(step, leaf, columns, bandwidth) {
+  plain <- which(step$kind == coordinate_kinds[["value"]])
+  own <- per_column(stats::setNames(seq_along(leaf$warp), names(leaf$warp)), columns, "warp")
+  own <- own[!is_factor_column(columns)]
+  field <- function(name) lapply(leaf$warp[own], `[[`, name)
+  step$warps <- list(sizes = as.double(lengths(field("from"))),
+                     knots = as.double(unlist(field("from"), use.names = FALSE)),
+                     heights = as.double(unlist(field("to"), use.names = FALSE)))
+  if (is.null(leaf[["map"]])) {
+    return(step)
+  }
+  map <- leaf$map[, own, drop = FALSE]
+  step$loadings <- scale_columns(map, 1 / bandwidth[plain])
+  step$weight[plain] <- step$weight[plain] * sqrt(pmax(1 - colSums(map^2), 0))
+  added <- list(column = 1L, kind = coordinate_kinds[["direction"]], parameter = 0, weight = 1)
+  step[names(added)] <- Map(function(values, one) {
+    append(values, rep(one, nrow(map)), length(plain))
+  }, step[names(added)], added)
+  step
+}
+
+# For format().
+learnt_parts <- function(leaf) {
+  directions <- NROW(leaf[["map"]])
+  c(if (is_learnt(leaf)) "warped",
+    if (directions > 0L) cli::pluralize("{directions} direction{?s}"),
+    if (!is.null(leaf[["rough"]])) "rough part", if (!is.null(leaf[["local"]])) "local part")
+}

@@ -1,0 +1,76 @@
+# The fine scale of a learnt kernel, tuned on blocks of neighbouring rows, for what the low-rank
+# regression leaves.
+
+local_block_rows <- 64L
+max_local_blocks <- 64L
+local_rounds <- 2L
+
+# Below this share of the squared errors, the neighbours are not worth their time.
+min_local_gain <- 0.01
+
+# The field `local` of the kernel, or NULL. `residuals(rows)` are those of the regression on `x`.
+tune_local <- function(kernel, x, residuals, problem) {
+  distinct <- distinct_rows(problem)
+  rows <- problem$rows()
+  if (length(distinct) < 4L * local_block_rows) {
+    return(NULL)
+  }
+  start <- local_kernel(kernel)
+  start$bandwidth <- local_start(start, x)
+  best <- list(kernel = start)
+  for (round in seq_len(getOption("k.rounds", local_rounds))) {
+    objective <- neighbour_objective(best$kernel, x, distinct, residuals, rows)
+    if (is.null(objective)) {
+      return(NULL)
+    }
+    if (round == 1L) start$bandwidth <- start$bandwidth * block_radius(start, x, objective$blocks)
+    space <- bandwidth_space(start, 1L, x, objective$count)
+    best <- descend(space, objective, best$parts %||% list(ridge = -log(start_ridge)), getOption("k.lsteps", 6L))
+    gain <- 2 * (objective$null - best$value - determined_count(space, best$parts) - 1) / objective$count
+    if (isTRUE(getOption("k.v"))) cat("local gain", gain, "noise", best$ridges, "\n")
+    if (gain < getOption("k.gain", min_local_gain) * round / local_rounds) {
+      return(NULL)
+    }
+  }
+  stretch <- best$kernel$bandwidth / kernel$bandwidth
+  list(stretch = replace(stretch, !is.finite(stretch), 1), noise = best$ridges)
+}
+
+# A column that does not matter to the broad shape may still matter to the detail. So this goes half
+# way back to bandwidths that treat all columns alike.
+local_start <- function(kernel, x) {
+  alike <- resolve_on(kernel_matern(), rows_of(x, spread_rows(nrow(x$values), max_warp_rows)))
+  back <- getOption("k.lback", 0.25)
+  kernel$bandwidth^(1 - back) * ifelse(is.finite(alike$bandwidth), alike$bandwidth, kernel$bandwidth)^back
+}
+
+# The typical distance within a block.
+block_radius <- function(kernel, x, blocks) {
+  step <- replace(compile_kernel(kernel, x$columns)[[1L]], "profile", "root")
+  radii <- vapply(blocks, function(block) .Call(C_median_entry, list(step), block$x), 0)
+  if (any(radii > 0)) stats::median(radii[radii > 0]) else 1
+}
+
+# As block_objective(), on evenly spread runs of the k-d tree, with the `null` score of predicting 0.
+neighbour_objective <- function(kernel, x, distinct, residuals, rows) {
+  sorted <- distinct[.Call(C_tree_order, compile_kernel(kernel, x$columns),
+                           x$values[distinct, , drop = FALSE])]
+  runs <- spread_rows(length(sorted) %/% local_block_rows, getOption("k.lblocks", max_local_blocks))
+  subsamples <- lapply(runs - 1L, function(run) {
+    sorted[run * local_block_rows + seq_len(local_block_rows)]
+  })
+  taken <- unlist(subsamples)
+  values <- residuals(taken)
+  values <- values / nonzero_root(mean(rowSums(values^2)))
+  place <- replace(integer(rows$count), taken, seq_along(taken))
+  # The floor keeps the quietest blocks from deciding for all.
+  objective <- block_objective(x, subsamples, list(function(own) values[place[own], , drop = FALSE]),
+                               rows, list(center = FALSE), floor = getOption("k.floor", 0.2))
+  if (!is.null(objective)) {
+    objective$null <- sum(vapply(objective$blocks, function(block) {
+      term <- block$terms[[1L]]
+      term$share * log(sum(term$weights * term$targets^2) + term$floor)
+    }, 0))
+  }
+  objective
+}
