@@ -36,7 +36,7 @@ fit_predictive <- function(part, choice, settings) {
     # quantile exceeds the normal one by about one over their number.
     optimism <- optimism / rows$design_effect + 1 / worth
   }
-  is_nested <- getOption("k.nest", TRUE) && optimism > optimism_limit(part, count) && length(scored) == rows$count &&
+  is_nested <- optimism > optimism_limit(part, count) && length(scored) == rows$count &&
     sum(is_first(rows$group)) %in% nested_rows &&
       length(unique(rows$cluster)) %in% c(0, nested_rows)
   nested <- if (is_nested) out_of_fold_nodes(part, held$folds, supports, settings)

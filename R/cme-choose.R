@@ -3,7 +3,7 @@
 # what was `chosen`.
 choose_cme <- function(part, problem, settings, needs_lambda = TRUE) {
   requested <- settings$kernel_x %||% kernel_matern()
-  tuned <- tune_kernel(requested, part$x, problem, settings, is.null(settings$kernel_x))
+  tuned <- learn_kernel(requested, part$x, problem, settings, is.null(settings$kernel_x))
   design <- c(new_design(tuned$kernel, part$x, part$weights, settings$center),
               list(y = response_rates(part)),
               part[intersect(c("stream", "positions"), names(part))])
@@ -50,14 +50,13 @@ learnt_pivots <- function(rows) {
   as.integer(max(clamp(512 * (2000 / rows)^0.3, c(320, 512)), min(0.7 * sqrt(rows), 1000)))
 }
 
-# Tunes the kernel's fine scale, unless it was given. If it has one, the choice gets a `local_path`
-# with that part and the training rows' neighbours, which are `near`. Neighbours must be in memory,
-# so a stream's sample then stands for it.
+# Tunes the kernel's fine scale, unless it was given. If it has one, the choice gets a `local_path`.
+# Neighbours must be in memory, so a stream's sample then stands for it.
 add_local_part <- function(choice, part, problem, settings) {
   path <- choice$path
   targets <- problem$targets()[[1L]]
   tuned <- choice$leading
-  if (is.null(settings$kernel_x) && path$nystrom$capped && getOption("k.local", TRUE)) {
+  if ((settings[["is_learnt"]] %||% is.null(settings$kernel_x)) && path$nystrom$capped) {
     choice$kernel$local <- tune_local(choice$kernel, part$x, function(rows) {
       targets(rows) - evaluate_expansion(tuned()$expansion, design_points(path$design, rows))
     }, problem)
@@ -70,10 +69,8 @@ add_local_part <- function(choice, part, problem, settings) {
                      problem$rows(), settings)
     tuned <- lazily(tune_regressions(path, list(targets))[[1L]])
   }
-  local <- new_local(choice$kernel, part$x, path$rows, problem$ranking())
-  path$near <- local_neighbours(local, local$points[local$point, , drop = FALSE], path$rows$left_out)
-  local$overlaps <- local_overlaps(local, path$near, path, tuned()$position)
-  choice$local_path <- c(path, list(local = local))
+  choice$local_path <- with_neighbours(path, choice$kernel, part$x, problem$ranking(),
+                                       tuned()$position)
   choice
 }
 

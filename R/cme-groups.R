@@ -37,6 +37,7 @@ calibrate_choice <- function(choice, settings) {
 # still cover over 88%.
 min_group_effect <- 1.1
 max_group_rows <- 1500L
+max_plain_groups <- 100L
 # A few rows that share every input, and give each other away by this factor, are one measurement.
 copy_effect <- 10
 max_copies <- 10L
@@ -54,11 +55,19 @@ telling_groups <- function(choice) {
   }
   targets <- choice$problem$targets()[[1L]]
   tuned <- choice$leading()
+  neighbours <- lazily(neighbours_gain(choice$local_path, tuned, targets))
   effects <- vapply(candidates, function(groups) {
-    clusters <- split(seq_len(rows$count), group_labels(choice$part, groups))
+    labels <- group_labels(choice$part, groups)
     # Copies leave together already.
-    clusters <- Filter(function(own) any(rows$group[own] != own[1L]), clusters)
-    effect <- group_effect(tuned, targets, clusters, column_spreads(choice$part$x)$sizes)
+    clusters <- unname(split(seq_len(rows$count), labels)[
+      as.character(unique(labels[rows$group != labels]))
+    ])
+    effect <- group_effect(tuned, targets, clusters, choice$problem$ranking(),
+                           function(rows, apart) {
+      # Few groups are plain to the factor. Neighbours in them are alike for other reasons.
+      is_fine <- !is.null(choice[["local_path"]]) && length(clusters) > max_plain_groups
+      if (is_fine) neighbours()(rows, if (apart) labels) else 0
+    })
     if (isTRUE(groups$joint) && !all(effect > log(min_joint_effect))) -Inf else effect[["factor"]]
   }, 0)
   if (max(effects) <= log(min_group_effect)) {
@@ -71,12 +80,31 @@ telling_groups <- function(choice) {
   c(groups, list(recurs = groups$radius == 0 && !is_copy))
 }
 
-# Over some of the `clusters`: the mean log of that `factor`, less two standard errors, and the
-# median log `error`. The rows' `sizes` choose those, so that their order does not matter.
-group_effect <- function(tuned, targets, clusters, sizes) {
+# The function that gives what their neighbours add to the predictions of some training `rows`; with
+# `labels`, only those in other groups.
+neighbours_gain <- function(path, tuned, targets) {
+  local <- path$local
+  all <- held_rows(path$design)
+  residuals <- targets(all) - evaluate_expansion(tuned$expansion, design_points(path$design, all))
+  sums <- point_sums(local, path$design$weights, residuals)
+  function(rows, labels) {
+    if (is.null(labels)) {
+      return(krige(some_neighbours(path$near, rows), sums, residuals[rows, , drop = FALSE]))
+    }
+    local$labels <- labels[match(seq_along(local$counts), local$point)]
+    krige(local_neighbours(local, design_points(path$design, rows), labels = labels[rows]), sums)
+  }
+}
+
+# Over some of the `clusters`: the mean log of that `factor`, less two standard errors and spread
+# over all rows, and the median log `error`. The rows' `ranking` chooses those, so that their order
+# does not matter. `local(rows, apart)` is what neighbours add.
+group_effect <- function(tuned, targets, clusters, ranking, local) {
   if (length(clusters) < min_groups) {
     return(c(factor = -Inf, error = -Inf))
   }
+  share <- sum(lengths(clusters)) / length(ranking)
+  sizes <- order(ranking)
   regression <- tuned$regression
   design <- regression$design
   wanted <- clamp(max_group_rows %/% mean(lengths(clusters)), c(2L * min_groups, 200L))
@@ -92,9 +120,11 @@ group_effect <- function(tuned, targets, clusters, sizes) {
   log_errors <- function(values) {
     log(rowsum(rowSums(values^2), rep(seq_along(taken), lengths(taken))) + 1e-30)
   }
-  together <- cluster_residuals(regression, residuals, taken, weights)[rows, , drop = FALSE]
-  factors <- log_errors(together) - log_errors(own / pmax(1 - leverages(regression, rows), 1e-9))
-  c(factor = mean(factors) - 2 * stats::sd(factors) / sqrt(length(factors)),
+  together <- cluster_residuals(regression, residuals, taken, weights)[rows, , drop = FALSE] -
+    local(rows, TRUE)
+  alone <- own / pmax(1 - leverages(regression, rows), 1e-9) - local(rows, FALSE)
+  factors <- log_errors(together) - log_errors(alone)
+  c(factor = share * (mean(factors) - 2 * stats::sd(factors) / sqrt(length(factors))),
     error = stats::median(log_errors(together) - log(lengths(taken))))
 }
 

@@ -18,7 +18,7 @@ late_predictive <- function(fit) {
     part$weights <- as_weights(part$weights, nrow(part$y$values))
     if (is_streamed(part)) settings$control$solver <- "low_rank"
   }
-  settings$kernel_x <- fit$kernels$x
+  settings[c("is_learnt", "kernel_x")] <- list(is.null(settings$kernel_x), fit$kernels$x)
   choice <- choose_for_rows(part, settings, needs_lambda = FALSE)
   choice$determined <- fit$request$determined
   calibrate_choice(choice, settings)

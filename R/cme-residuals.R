@@ -64,8 +64,13 @@ held_out_prediction <- function(model, fit, rows, column) {
     site <- new_site(model$path, design_points(fit$design, rows), fit$exposure[rows])
     return(predict_distribution(model$distributions[[column]], site))
   }
+  left_out <- fit$training_rows$left_out[rows]
+  # Neighbours know a row by the first of its copies, and may be only a sample of all.
+  near <- optional(local_neighbours, model$path[["local"]],
+                   design_points(fit$design, fit$training_rows$group[rows]),
+                   left_out * effective_count(fit$training_rows) / model$path$count)
   site <- new_site(model$path, design_points(fit$design, rows), fit$exposure[rows],
-                   response_rates(fit)$values[rows, column], fit$training_rows$left_out[rows])
+                   response_rates(fit)$values[rows, column], left_out, near = near)
   predict_distribution(model$distributions[[column]], site)
 }
 

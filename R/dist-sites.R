@@ -113,28 +113,6 @@ stage_parts <- function(site, stage, fitted, targets, left_out = site$left_out) 
   })
 }
 
-# Adds the `local` part to a stage that has these `targets` at the training `site`: the `sums` of its
-# residuals at each point, and the `share` of their kriging that held-out rows bear out.
-localise <- function(stage, path, site, targets) {
-  if (is.null(path[["local"]])) {
-    return(stage)
-  }
-  weights <- path$design$weights
-  targets <- cbind(targets)
-  fitted <- fitted_at(site, stage)
-  stage$local <- list(sums = point_sums(path$local, weights, targets - fitted))
-  rows <- path$scored
-  targets <- targets[rows, , drop = FALSE]
-  parts <- stage_parts(site_rows(site, rows), stage, fitted[rows, , drop = FALSE], targets)
-  share <- sum(weights[rows] * parts$local * (targets - parts$global)) /
-    sum(weights[rows] * parts$local^2)
-  if (isTRUE(getOption("k.v"))) cat("share", share, "mse", sum((targets - parts$global - share * parts$local)^2) / sum((targets - parts$global)^2), "\n")
-  stage$local <- if (isTRUE(share > 0)) c(stage$local, list(share = min(share, max_local_share)))
-  stage
-}
-
-max_local_share <- 1.5
-
 # The variance of a stage's prediction in units of the noise, as a Gaussian process gives it. What
 # the scores leave of a row's features is as uncertain as an axis of no variance.
 posterior_variance <- function(site, stage) {
@@ -162,14 +140,5 @@ posterior_variance <- function(site, stage) {
   if (is.null(stage[["local"]])) {
     return(variance)
   }
-  (1 + variance) * (1 + min(stage$local$share, 1) * site$near$variances / path$local$noise)^getOption("k.vpow", 1) - 1
-}
-
-# The sum of the squared weights that a row gives to its neighbours' observations.
-local_leverages <- function(site, stage) {
-  if (is.null(stage[["local"]])) {
-    return(0)
-  }
-  squares <- replace(site$near, "weights", list(site$near$weights^2))
-  stage$local$share^2 * drop(krige(squares, rbind(site$path$local$counts)))
+  (1 + variance) * (1 + min(stage$local$share, 1) * site$near$variances / path$local$noise) - 1
 }

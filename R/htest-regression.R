@@ -50,11 +50,12 @@ target_duplicates <- function(x, target, rows) {
 
 column_bandwidths <- function(x, target) {
   rows <- spread_rows(nrow(x$values), 600L)
-  problem <- list(count = length(rows), ranking = lazily(order(column_spreads(rows_of(x, rows))$sizes)),
+  problem <- list(count = length(rows),
+                  ranking = lazily(order(column_spreads(rows_of(x, rows))$sizes)),
                   rows = lazily(target_duplicates(x, target, rows)),
                   targets = function() list(function(wanted) target(rows[wanted])))
-  tune_kernel(kernel_gaussian(), rows_of(x, rows), problem,
-              operator_settings(NULL, TRUE, test_control()))$kernel
+  learn_kernel(kernel_gaussian(), rows_of(x, rows), problem,
+               operator_settings(NULL, TRUE, test_control()))$kernel
 }
 
 # The regression on one linear combination of the inputs, or NULL if they are too many for the rows.

@@ -14,12 +14,10 @@ as_sum <- function(leaf) {
   (1 - share) * leaf + share * rough
 }
 
-# The kernel of the regression on neighbours.
+# The kernel of the regression on neighbours. What the directions leave is off them, so it has none.
 local_kernel <- function(leaf) {
-  local <- kernel_matern(nu = getOption("k.nu", 0.5))
-  local$bandwidth <- leaf$bandwidth * leaf$local$stretch %||% 1
-  local[c("warp", "map")] <- list(leaf$warp, leaf[["map"]])
-  local
+  replace(kernel_laplace(), c("bandwidth", "warp"),
+          list(leaf$bandwidth * leaf[["local"]]$stretch %||% 1, leaf$warp))
 }
 
 # Adds the leaf's warps and directions to its compiled `step`, whose coordinates have this
@@ -48,7 +46,7 @@ with_learnt_coordinates <- function(step, leaf, columns, bandwidth) {
 # For format().
 learnt_parts <- function(leaf) {
   directions <- NROW(leaf[["map"]])
-  c(if (is_learnt(leaf)) "warped",
+  c(if (any(lengths(leaf[["warp"]]) > 0L)) "warped",
     if (directions > 0L) cli::pluralize("{directions} direction{?s}"),
     if (!is.null(leaf[["rough"]])) "rough part", if (!is.null(leaf[["local"]])) "local part")
 }

@@ -39,20 +39,3 @@ point_sums <- function(local, weights, values) {
 krige <- function(near, sums, own = 0) {
   .Call(C_neighbour_sums, near$neighbours, near$weights, sums) - near$own_weights * own
 }
-
-overlap_probes <- 24L
-
-# Leaving a row out of the low-rank regression moves its fitted value, and those of its neighbours.
-# This is their kriged move over its own, for each point. Both are covariances under the posterior,
-# which some fixed draws from it give without a pass over all pairs.
-local_overlaps <- function(local, near, path, position) {
-  spectrum <- path$spectrum
-  draws <- matrix(sign(uniforms(nrow(spectrum$axes) * overlap_probes, 3L) - 0.5), ncol = overlap_probes)
-  probes <- mix_expansion(spectrum$scores,
-                          sqrt(path$filtered[, position]) * crossprod(spectrum$axes, draws),
-                          path$design$center * rep_len(c(1, -1), overlap_probes))
-  values <- evaluate_expansion(probes, local$points)
-  own <- values[local$point, , drop = FALSE]
-  overlaps <- rowSums(own * krige(near, t(local$counts * values), own)) / (rowSums(own^2) + 1e-300)
-  replace(numeric(length(local$counts)), local$point, overlaps)
-}

@@ -16,7 +16,7 @@ telling_rows <- function(x, rows) {
   rows$count / rows$design_effect^((1 + mean(is_shared)) / 2)
 }
 
-distinct_rows <- function(problem) {
+ranked_observations <- function(problem) {
   ranking <- problem$ranking()
   ranking[is_first(problem$rows()$group)[ranking]]
 }
@@ -24,7 +24,7 @@ distinct_rows <- function(problem) {
 # Disjoint subsamples, each evenly spread from the centre of the data outwards. Copies of a row count
 # once, with their joint weight.
 tuning_subsamples <- function(problem) {
-  distinct <- distinct_rows(problem)
+  distinct <- ranked_observations(problem)
   n <- length(distinct)
   # The descent can only leave out whole rows, which says nothing about a table.
   if (n < 8L || problem$rows()$is_table) {
@@ -44,9 +44,6 @@ tuning_subsamples <- function(problem) {
   subsamples <- Filter(function(rows) length(unique(cluster[rows])) > 2L, subsamples)
   lapply(subsamples, function(rows) rows[order(cluster[rows])])
 }
-
-# A ridge has this share of the kernel's size at least, which keeps its factor from failing.
-least_ridge <- 1e-8
 
 # The objective of a descent: the log held-out risks of some `groups` of targets in each of these
 # `subsamples` of the `rows`, on the scale of a log likelihood of `count` rows. Each group has a

@@ -5,13 +5,15 @@
 # A wider kernel varies less and wants a smaller ridge. Tying the two straightens the valley that
 # the descent must follow.
 ridge_coupling <- 2
+# Shares of the kernel's size. The least keeps its factor from failing.
 start_ridge <- 0.05
+least_ridge <- 1e-8
 
 # In standard deviations of their priors, or for the logs of ridges as they are.
 parameter_limits <- c(kernel = 7, ridge = 20)
 
-# Returns the `parts`, as from descent_point(), after so many `steps` from the `parts` given.
-descend <- function(space, objective, parts = NULL, steps = 20L, progress = function() NULL) {
+# The descent_point() after so many `steps` from the `parts` given.
+descend <- function(space, objective, parts, steps, progress = function() NULL) {
   sds <- c(list(ridge = rep(Inf, objective$groups)), space$sds)
   start <- lapply(sds, function(sd) numeric(length(sd)))
   known <- intersect(names(parts), names(sds))
@@ -24,8 +26,9 @@ descend <- function(space, objective, parts = NULL, steps = 20L, progress = func
   })
   start <- unlist(start, use.names = FALSE)
   limits <- ifelse(owner == "ridge", parameter_limits[["ridge"]],
-                   pmin(parameter_limits[["kernel"]] * sds, 12))
-  scales <- ifelse(owner == "ridge", getOption("k.rscale", 1.5), sds^getOption("k.pow", 0.5) * getOption("k.ps", c(shared = 0.5))[as.character(owner)] %|NA|% 1)
+                   parameter_limits[["kernel"]] * pmin(sds, 2))
+  # Steps are shorter in what moves many numbers at once, or has a narrow prior.
+  scales <- ifelse(owner == "ridge", 1.5, sqrt(sds) / (1 + (owner == "shared")))
   # The first step is as long as the gradient. Unscaled, it lands in a corner where rounding rules.
   steepness <- max(abs(at(start)$gradient * scales), 1)
   at(stats::optim(
@@ -35,7 +38,6 @@ descend <- function(space, objective, parts = NULL, steps = 20L, progress = func
                    parscale = scales, lmm = 20L)
   )$par)
 }
-`%|NA|%` <- function(a, b) ifelse(is.na(a), b, a)
 
 # optim() asks for the value and the gradient separately.
 remember_last <- function(compute) {
@@ -49,7 +51,7 @@ remember_last <- function(compute) {
 }
 
 # The `kernel` and `ridges` at these `parts`, the objective's `score` there, and the `value` and
-# `gradient` of that score with the priors' `penalty`.
+# `gradient` of that score with the priors' penalty.
 descent_point <- function(space, objective, parts, with_metrics = FALSE) {
   kernel <- space_kernel(space, parts)
   program <- compile_kernel(kernel, space$columns, space$origin)
@@ -65,7 +67,7 @@ descent_point <- function(space, objective, parts, with_metrics = FALSE) {
   gradient$shared <- gradient$shared - ridge_coupling * sum(ridge_slopes) / length(parts$shared)
   sds <- unlist(space$sds, use.names = FALSE)
   scores <- unlist(parts[names(space$sds)], use.names = FALSE) / sds
-  list(parts = parts, kernel = kernel, ridges = ridges, score = score, penalty = sum(scores^2) / 2,
+  list(parts = parts, kernel = kernel, ridges = ridges, score = score, 
        value = sum(score$value) + sum(scores^2) / 2,
        gradient = c(ridge_slopes, unlist(gradient, use.names = FALSE) + scores / sds))
 }

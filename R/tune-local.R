@@ -3,14 +3,19 @@
 
 local_block_rows <- 64L
 max_local_blocks <- 64L
+# Each round finds the neighbours afresh, in the metric of the last.
 local_rounds <- 2L
+local_steps <- 6L
+
+# This share of the mean risk keeps the quietest blocks from deciding for all.
+quiet_risk <- 0.2
 
 # Below this share of the squared errors, the neighbours are not worth their time.
 min_local_gain <- 0.01
 
 # The field `local` of the kernel, or NULL. `residuals(rows)` are those of the regression on `x`.
 tune_local <- function(kernel, x, residuals, problem) {
-  distinct <- distinct_rows(problem)
+  distinct <- ranked_observations(problem)
   rows <- problem$rows()
   if (length(distinct) < 4L * local_block_rows) {
     return(NULL)
@@ -18,17 +23,16 @@ tune_local <- function(kernel, x, residuals, problem) {
   start <- local_kernel(kernel)
   start$bandwidth <- local_start(start, x)
   best <- list(kernel = start)
-  for (round in seq_len(getOption("k.rounds", local_rounds))) {
+  for (round in seq_len(local_rounds)) {
     objective <- neighbour_objective(best$kernel, x, distinct, residuals, rows)
     if (is.null(objective)) {
       return(NULL)
     }
     if (round == 1L) start$bandwidth <- start$bandwidth * block_radius(start, x, objective$blocks)
     space <- bandwidth_space(start, 1L, x, objective$count)
-    best <- descend(space, objective, best$parts %||% list(ridge = -log(start_ridge)), getOption("k.lsteps", 6L))
-    gain <- 2 * (objective$null - best$value - determined_count(space, best$parts) - 1) / objective$count
-    if (isTRUE(getOption("k.v"))) cat("local gain", gain, "noise", best$ridges, "\n")
-    if (gain < getOption("k.gain", min_local_gain) * round / local_rounds) {
+    best <- descend(space, objective, best$parts %||% list(ridge = -log(start_ridge)), local_steps)
+    gain <- objective$null - best$value - determined_count(space, best$parts) - 1
+    if (2 * gain / objective$count < min_local_gain * round / local_rounds) {
       return(NULL)
     }
   }
@@ -36,12 +40,12 @@ tune_local <- function(kernel, x, residuals, problem) {
   list(stretch = replace(stretch, !is.finite(stretch), 1), noise = best$ridges)
 }
 
-# A column that does not matter to the broad shape may still matter to the detail. So this goes half
-# way back to bandwidths that treat all columns alike.
+# A column that does not matter to the broad shape may still matter to the detail. So this goes a
+# quarter of the way back to bandwidths that treat all columns alike.
 local_start <- function(kernel, x) {
   alike <- resolve_on(kernel_matern(), rows_of(x, spread_rows(nrow(x$values), max_warp_rows)))
-  back <- getOption("k.lback", 0.25)
-  kernel$bandwidth^(1 - back) * ifelse(is.finite(alike$bandwidth), alike$bandwidth, kernel$bandwidth)^back
+  ratios <- alike$bandwidth / kernel$bandwidth
+  kernel$bandwidth * replace(ratios, !is.finite(ratios), 1)^0.25
 }
 
 # The typical distance within a block.
@@ -55,7 +59,7 @@ block_radius <- function(kernel, x, blocks) {
 neighbour_objective <- function(kernel, x, distinct, residuals, rows) {
   sorted <- distinct[.Call(C_tree_order, compile_kernel(kernel, x$columns),
                            x$values[distinct, , drop = FALSE])]
-  runs <- spread_rows(length(sorted) %/% local_block_rows, getOption("k.lblocks", max_local_blocks))
+  runs <- spread_rows(length(sorted) %/% local_block_rows, max_local_blocks)
   subsamples <- lapply(runs - 1L, function(run) {
     sorted[run * local_block_rows + seq_len(local_block_rows)]
   })
@@ -63,9 +67,8 @@ neighbour_objective <- function(kernel, x, distinct, residuals, rows) {
   values <- residuals(taken)
   values <- values / nonzero_root(mean(rowSums(values^2)))
   place <- replace(integer(rows$count), taken, seq_along(taken))
-  # The floor keeps the quietest blocks from deciding for all.
-  objective <- block_objective(x, subsamples, list(function(own) values[place[own], , drop = FALSE]),
-                               rows, list(center = FALSE), floor = getOption("k.floor", 0.2))
+  targets <- function(own) values[place[own], , drop = FALSE]
+  objective <- block_objective(x, subsamples, list(targets), rows, list(center = FALSE), quiet_risk)
   if (!is.null(objective)) {
     objective$null <- sum(vapply(objective$blocks, function(block) {
       term <- block$terms[[1L]]

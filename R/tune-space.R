@@ -11,7 +11,7 @@
 bandwidth_space <- function(start, free, x, rows, origin = NULL) {
   bandwidths <- lapply(kernel_leaves(start)[free], `[[`, "bandwidth")
   program <- compile_kernel(start, x$columns, origin)
-  own_sd <- getOption("k.own", 0.7) * (rows / 300)^0.2
+  own_sd <- 0.7 * (rows / 300)^0.2
   list(
     start = start, free = free, columns = x$columns, origin = origin, own_sd = own_sd,
     steps = which(vapply(program, function(step) step$step == "leaf", NA))[free],
@@ -23,26 +23,37 @@ bandwidth_space <- function(start, free, x, rows, origin = NULL) {
 
 shared_sd <- 1.5
 
-geometry_space <- function(requested, x, rows) {
+# The priors of a learnt geometry, as set on the development sets of bench/data-sets.R, where losses
+# change by about 1% if any is halved or doubled. Warps start about half way to the ranks. Standard
+# deviations of what each column has for itself are multiples of that of its bandwidth.
+start_bends <- c(0.6, 0.4)
+bend_sd <- 0.25
+share_sd <- 3
+own_sds <- c(bend = 0.3, cosine = 0.35, rough = 0.7, map = 1)
+
+# Columns that are `clocks` stay straight, since a bend would say nothing of later times.
+geometry_space <- function(requested, x, rows, clocks = NULL) {
   basis <- warp_basis(x)
-  modes <- dim(basis$modes)[3L]
-  basis$start <- matrix(rep(c(getOption("k.bend", c(0.6, 0.4)), numeric(modes - 2L)), each = length(basis$columns)), ncol = modes)
+  basis$modes[, basis$columns %in% clocks, ] <- 0
+  by_mode <- function(bends, cosines) {
+    outer(rep(1, length(basis$columns)), c(bends, rep(cosines, dim(basis$modes)[3L] - 2L)))
+  }
+  basis$start <- by_mode(start_bends, 0)
   start <- resolve_on(requested, x)
   start$warp <- as_warps(basis, warp_rises(basis, basis$start))
-  space <- bandwidth_space(start, 1L, x, rows)
-  space$basis <- basis
-  sd <- space$own_sd
+  space <- c(bandwidth_space(start, 1L, x, rows), list(basis = basis))
   space$sds <- c(space$sds, list(
-    bends = rep(getOption("k.sbend", 0.4), 2L),
-    own_bends = rep(sd * c(getOption("k.obend", c(0.4, 0.4)), rep(getOption("k.cossd", 0.4), modes - 2L)), each = length(basis$columns))
-  ), if (getOption("k.rough", TRUE)) list(share = getOption("k.share", 3), rough = shared_sd, own_rough = getOption("k.orough", 0.7) * space$sds$own))
+    bends = rep(bend_sd, 2L),
+    own_bends = space$own_sd * by_mode(rep(own_sds[["bend"]], 2L), own_sds[["cosine"]]),
+    share = share_sd, rough = shared_sd, own_rough = own_sds[["rough"]] * space$sds$own
+  ))
   space
 }
 
 space_rises <- function(space, parts) {
-  coefficients <- space$basis$start + parts$own_bends
-  coefficients[, 1:2] <- shift_columns(coefficients[, 1:2, drop = FALSE], parts$bends)
-  warp_rises(space$basis, coefficients)
+  start <- space$basis$start
+  shared <- replace(numeric(ncol(start)), 1:2, parts$bends)
+  warp_rises(space$basis, shift_columns(start, shared) + parts$own_bends)
 }
 
 space_kernel <- function(space, parts) {
@@ -63,8 +74,8 @@ space_kernel <- function(space, parts) {
   if (!is.null(parts[["share"]])) {
     # Manhattan distances exceed Euclidean ones by about the root of the columns.
     kernel$rough <- list(
-      share = stats::plogis(parts$share + getOption("k.share0", 0)),
-      stretch = narrowing * sqrt(space$varying) * exp(parts$rough + parts$own_rough)
+      share = stats::plogis(parts$share),
+      stretch = narrowing * sqrt(max(space$varying, 1)) * exp(parts$rough + parts$own_rough)
     )
   }
   kernel
@@ -87,13 +98,9 @@ step_slopes <- function(step, slopes) {
 # The gradient in the `parts`, from the `slopes` of each step of the `kernel`'s `program`.
 space_gradient <- function(space, parts, kernel, program, slopes) {
   leaves <- Map(step_slopes, program[space$steps], slopes[space$steps])
-  own <- unlist(Map(function(leaf, found, step) {
-    if (is.null(parts[["map"]]) && !is.null(leaf[["map"]])) {
-      found$bandwidth[found$plain] <- found$bandwidth[found$plain] -
-        colSums(step$loadings * found$loadings)
-    }
+  own <- unlist(Map(function(leaf, found) {
     found$bandwidth[match(leaf_positions(leaf, space$columns), found$columns)]
-  }, kernel_leaves(kernel)[space$free], leaves, program[space$steps]), use.names = FALSE)
+  }, kernel_leaves(kernel)[space$free], leaves), use.names = FALSE)
   gradient <- list()
   if (!is.null(space[["basis"]])) {
     gradient <- geometry_gradient(space, parts, kernel, leaves[[1L]], program, slopes)

@@ -4,6 +4,8 @@
 # what it did.
 
 max_warp_rows <- 20000L
+# Between these, they grow as the bins of a histogram do.
+warp_segments <- c(6, 24)
 
 # An empty stretch counts for at most so many spreads, which disarms outliers and codes such as
 # -9999. A kernel has forgotten everything long before.
@@ -21,7 +23,7 @@ warp_basis <- function(x) {
   x <- rows_of(x, spread_rows(nrow(x$values), max_warp_rows))
   spreads <- column_spreads(without_sentinels(x, seq_len(ncol(x$values))))$spreads
   columns <- which(!is_factor_column(x$columns) & spreads > 0)
-  segments <- round(clamp(getOption("k.seg", 1.5) * nrow(x$values)^(1 / 3), c(6, getOption("k.maxseg", 24))))
+  segments <- round(clamp(1.5 * nrow(x$values)^(1 / 3), warp_segments))
   each <- lapply(columns, function(j) {
     column_segments(sort(x$values[, j]), spreads[j], segments)
   })
@@ -31,10 +33,10 @@ warp_basis <- function(x) {
     matrix(vapply(each, function(own) padded(own[[name]]), numeric(height)), height)
   }
   ranks <- field("ranks")
-  cosines <- lapply(seq_len(segments * getOption("k.cos", 0.5)), function(k) cospi(k * ranks) / k^getOption("k.decay", 0.5))
+  cosines <- lapply(seq_len(segments %/% 2), function(k) cospi(k * ranks) / sqrt(k))
   modes <- c(list(field("to_normal"), field("to_ranks")), cosines)
   list(columns = columns, knots = lapply(each, `[[`, "knots"), rises = field("rises"),
-       chances = ranks * (1 - ranks), modes = array(unlist(modes), c(dim(ranks), length(modes))),
+       chances = ranks * (1 - ranks), modes = array(as.double(unlist(modes)), c(dim(ranks), length(modes))),
        names = if (has_usable_names(x$columns$names)) x$columns$names, count = ncol(x$values))
 }
 
@@ -59,7 +61,7 @@ column_segments <- function(sorted, spread, segments) {
 
 # `coefficients` has a row for each column and a column for each mode.
 warp_rises <- function(basis, coefficients) {
-  logs <- rowSums(basis$modes * rep(coefficients, each = nrow(basis$rises)), dims = 2L)
+  logs <- rowSums(basis$modes * down_columns(coefficients, basis$rises), dims = 2L)
   rises <- basis$rises * exp(clamp(logs, c(-30, 30)))
   scale_columns(rises, colSums(basis$chances * basis$rises) / colSums(basis$chances * rises))
 }

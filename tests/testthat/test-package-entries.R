@@ -19,6 +19,9 @@ every_entry <- quote({
   list(kembed_threads(), vector_path(), vector_paths(), gram(x), mmd2(x, x), gram_factor(x))
   gram_factor(seq_len(10001L), kernel_linear())
   predict(cme(x[, 1L], x[, 2L]), 10, "density")
+  fine <- kernels(cme(x, x[, 2L]))$x
+  fine[c("map", "local")] <- list(matrix(0.5, 1L, 2L), list(stretch = 1, noise = 0.1))
+  cme(x, x[, 2L], fine)
   dynamics <- kedmd(sim_langevin(60L, dt = 0.1), delays = 1, differences = 0, lambda = 1e-3)
   list(modes(dynamics), predict(dynamics), suppressWarnings(metastable_sets(dynamics, 2)))
   list(mmd_test(x, x + 1, n_resamples = 19), mmd_test(1:9, 3:12, kernel_laplace(), 19),

@@ -36,7 +36,7 @@ kernel_trials <- function(x, problem, settings) {
   groups <- lapply(problem$targets(), function(targets) function(wanted) targets(taken[wanted]))
   function(kernel) {
     path <- trial_path(kernel, rows_of(x, taken), rows, settings, 1e-7,
-                       min(settings$control$max_pivots, getOption("k.trial", trial_pivots)), trial_rows)
+                       min(settings$control$max_pivots, trial_pivots), trial_rows)
     tuning <- tuning_table(path, groups)
     list(capped = path$nystrom$capped, score = log(min(tuning$risk)),
          lambda = tuning$lambda[which.min(tuning$risk)])

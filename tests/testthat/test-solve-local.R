@@ -1,0 +1,129 @@
+local_on <- function(x, weights = as_weights(NULL, nrow(x)), noise = 0.2) {
+  sample <- as_sample(x, "x")
+  kernel <- kernel_matern(rep(0.5, ncol(x)))
+  kernel$local <- list(stretch = 1, noise = noise)
+  new_local(kernel, sample, new_rows(weights), seq_len(nrow(x)))
+}
+
+# Kriging from the 31 nearest points, the furthest of which fade out.
+plain_kriging <- function(points, means, counts, at, noise = 0.2) {
+  squares <- colSums((t(points) - at)^2) / 0.25
+  near <- order(squares)[1:31]
+  near <- near[counts[near] > 0 & squares[near] < squares[near[31L]]]
+  edge <- sort(squares)[31L]
+  fade <- 1 / ((edge / squares[near])^8 - 1)
+  own <- noise / counts[near]
+  k <- exp(-sqrt(squares[near]))
+  weights <- solve(exp(-as.matrix(dist(points[near, ])) / 0.5) +
+                     diag(own + (own + 1 - exp(-sqrt(edge))) * fade), k)
+  c(sum(weights * means[near]), 1 - sum(weights * k))
+}
+
+test_that("new and held-out rows get the kriging of their nearest points, on every path", {
+  withr::local_seed(1)
+  for (columns in c(2L, 7L)) {
+    distinct <- data.frame(matrix(runif(600L * (columns - 1L)), 600L), f = gl(3L, 200L))
+    encode <- function(data) cbind(as.matrix(data[-columns]), diag(3L)[data$f, ])
+    point <- c(1:600, 1:50)
+    x <- distinct[point, ]
+    y <- rnorm(650L)
+    local <- local_on(x)
+    sums <- point_sums(local, 1 / 650, cbind(y))
+    plain <- function(at, kept = rep(1, 650L)) {
+      counts <- drop(rowsum(kept, point))
+      plain_kriging(encode(distinct), drop(rowsum(kept * y, point)) / counts, counts, at)
+    }
+    new <- transform(x[1:20 * 30L, ], X1 = runif(20L))
+    if (columns == 2L) new <- setNames(new[c(3L, 2L)], names(x))
+    held <- c(1:5, 300:305, 640L)
+    on_each_path(function() {
+      near <- local_neighbours(local, as_sample(new, "x")$values)
+      expect_close(rbind(drop(krige(near, sums)), near$variances),
+                   unname(apply(encode(new), 1L, plain)), 1e-8)
+      near <- local_neighbours(local, as_sample(x, "x")$values[held, ], rep(1 / 650, 12L))
+      expect_close(rbind(drop(krige(near, sums, y[held])), near$variances),
+                   sapply(held, function(i) plain(encode(x)[i, ], 1 * (1:650 != i))), 1e-8)
+    })
+  }
+})
+
+test_that("kriging has no seams where the neighbours change", {
+  withr::local_seed(1)
+  local <- local_on(matrix(runif(4000L), 2000L))
+  sums <- point_sums(local, 1 / 2000, cbind(rnorm(2000L)))
+  largest_step <- function(count) {
+    near <- local_neighbours(local, cbind(seq(0.4, 0.6, length.out = count), 0.5))
+    max(abs(diff(krige(near, sums))))
+  }
+  # A jump would not shrink with the grid.
+  expect_lt(largest_step(20000L), largest_step(2000L) / 8)
+})
+
+detail <- function(n) {
+  x <- matrix(runif(2L * n), n)
+  truth <- sin(50 * x[, 1L] * x[, 2L]) * cos(40 * x[, 2L]) + 3 * x[, 1L]
+  list(x = x, truth = truth, y = truth + rnorm(n, sd = 0.15))
+}
+
+test_that("a row that is held out gets what a fit without it gives", {
+  withr::local_seed(1)
+  data <- detail(600L)
+  kernel <- resolve_kernel(kernel_matern(), data$x)
+  kernel[c("warp", "local")] <- list(list(NULL, NULL), list(stretch = 0.2, noise = 0.1))
+  whole <- as_sample(data$x, "x")
+  nystrom <- low_rank_nystrom(new_geometry(kernel, whole, TRUE), 0, 80L, fit_control())
+  fit_on <- function(rows) {
+    n <- length(rows)
+    x <- rows_of(whole, rows)
+    path <- new_path(nystrom, new_design(kernel, x, rep(1 / n, n), TRUE), new_rows(rep(1 / n, n)),
+                     operator_settings(1e-4 / n, TRUE, fit_control()))
+    path <- with_neighbours(path, kernel, x, seq_len(n), 1L)
+    summary <- path_summary(path, kernel, x)
+    site <- new_site(summary, x$values, y = data$y[rows], left_out = rep(1 / n, n))
+    stage <- localise(regress_centred(path, list(data$y[rows]), list(NULL))[[1L]], path, site,
+                      data$y[rows])
+    stage$local$share <- 1
+    list(stage = stage, summary = summary, held = stage_values(site, stage, data$y[rows]))
+  }
+  refits <- vapply(1:25, function(i) {
+    rest <- fit_on(seq_len(600L)[-i])
+    drop(stage_values(new_site(rest$summary, data$x[i, , drop = FALSE]), rest$stage))
+  }, 0)
+  # Not exactly, since the overlap of the two parts is estimated.
+  expect_lt(sd(fit_on(1:600)$held[1:25] - refits), 0.04 * sd(data$y[1:25] - refits))
+})
+
+test_that("neighbours supply the detail that the factor cannot hold, in memory and in shards", {
+  skip_on_cran()
+  withr::local_seed(1)
+  train <- detail(6000L)
+  new <- detail(3000L)
+  check <- function(fit, most) {
+    p <- predict(fit, data.frame(new$x), interval = "prediction", level = 0.9)
+    expect_lt(sd(p[, "fit"] - new$truth), most)
+    expect_close(mean(new$y > p[, "lwr"] & new$y < p[, "upr"]), 0.9, 0.025)
+    expect_close(score_predictions(fit)$rmse / sd(p[, "fit"] - new$y), 1, 0.06)
+    expect_close(mean(abs(residuals(fit, "pit") - 0.5) < 0.45), 0.9, 0.02)
+  }
+  table <- data.frame(train$x, y = train$y)
+  fit <- cme(y ~ ., table)
+  expect_output(print(fit), "local part")
+  check(fit, sd(predict(fit, data.frame(new$x), raw = TRUE) - new$truth) / 2)
+  expect_close(predict(update(fit, kernel_x = kernels(fit)$x), table[1:9, ]),
+               predict(fit, table[1:9, ]), 0.01)
+  expect_null(kernels(cme(train$x, train$x[, 1L] + rnorm(6000L)))$x$local)
+})
+
+test_that("groups that only neighbours can see are still held out whole", {
+  skip_on_cran()
+  withr::local_seed(1)
+  make <- function(groups, size) {
+    group <- rep(seq_len(groups), each = size)
+    data <- data.frame(z = runif(groups)[group], w = runif(groups)[group], x = runif(length(group)))
+    transform(data, y = x + z + rnorm(groups)[group] + rnorm(length(group), sd = 0.3))
+  }
+  new <- make(3000L, 1L)
+  scores <- suppressWarnings(score_predictions(cme(y ~ ., make(1200L, 4L)), new))
+  expect_lt(scores$rmse, 1.05 * sqrt(1.09))
+  expect_close(scores$coverage_90, 0.9, 0.03)
+})

@@ -1,0 +1,38 @@
+# The error of a default fit, and of one that may only choose bandwidths, in spreads of the truth.
+beside_bandwidths <- function(x, truth, rows, noise = 0.1) {
+  y <- truth + rnorm(length(truth), sd = noise * sd(truth))
+  vapply(list(NULL, kernel_matern()), function(kernel) {
+    fit <- cme(x[rows, ], y[rows], kernel)
+    sd(suppressWarnings(predict(fit, x[-rows, ])) - truth[-rows]) / sd(truth)
+  }, 0)
+}
+
+test_that("directions find a signal that no column shows, and are not made up", {
+  skip_on_cran()
+  withr::local_seed(1)
+  x <- normal_matrix(3000L, 12L)
+  u <- x %*% qr.Q(qr(normal_matrix(12L, 2L)))
+  errors <- beside_bandwidths(x, sin(1.5 * u[, 1L]) * cos(1.5 * u[, 2L]), 1:1500)
+  expect_lt(errors[1L], errors[2L] / 4)
+  expect_null(kernels(cme(x[1:1000, ], sin(2 * x[1:1000, 1L]) + rnorm(1000L)))$x$map)
+})
+
+test_that("warps undo skew, and the rough part follows steps", {
+  withr::local_seed(1)
+  u <- normal_matrix(1500L, 3L)
+  errors <- beside_bandwidths(exp(2.5 * u), sin(2 * u[, 1L]) + u[, 2L], 1:400)
+  expect_lt(errors[1L], errors[2L] / 2)
+  steps <- floor(2 * u[, 1L]) %% 2 + (u[, 2L] > 0.3) + (u[, 3L] < -0.5)
+  errors <- beside_bandwidths(u, steps, 1:400)
+  expect_lt(errors[1L], 0.7 * errors[2L])
+})
+
+test_that("a warp keeps a column's spread, and gives a long gap ten spreads at most", {
+  withr::local_seed(1)
+  x <- data.frame(a = rlnorm(2000L), code = replace(runif(2000L), 1:200, -9999))
+  warps <- kernels(cme(x, log(x$a) + pmax(x$code, 0) + rnorm(2000L, sd = 0.1)))$x$warp
+  warped <- approx(warps$a$from, warps$a$to, x$a)$y
+  expect_close(mean(dist(warped)) / mean(dist(x$a)), 1, 0.15)
+  expect_gt(cor(warped, log(x$a)), 0.97)
+  expect_lt(diff(range(warps$code$to)), 10)
+})
