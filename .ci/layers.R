@@ -1,5 +1,5 @@
-# A file's prefix in R/ is its layer. This fails if a function names one from a higher layer, or if
-# a test file is named after no layer.
+# A file's prefix in R/ is its layer. This fails if a function names one from a higher layer, if a
+# name is defined twice, or if a test file is named after no layer.
 layers <- c("utils", "data", "saved", "systems", "kernel", "stream", "factor", "solve", "tune",
             "dist", "kme", "cme", "kedmd", "htest", "show")
 
@@ -22,6 +22,8 @@ tests <- Sys.glob("tests/testthat/test-*.R")
 mirrors <- sub("^test-", "", basename(tests)) %in% basename(files) | prefix_of(tests) == "package"
 faults <- c(
   sprintf("%s is in no layer", files[!prefix_of(files) %in% layers]),
+  with(definitions[is.na(definitions$used), ],
+       sprintf("%s is defined twice", name[duplicated(name)])),
   sprintf("%s mirrors no file of R/", tests[!mirrors]),
   with(definitions[upward, ],
        sprintf("%s: %s calls up to %s in %s", file, name, used, home[upward]))

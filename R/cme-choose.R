@@ -22,7 +22,7 @@ choose_cme <- function(part, problem, settings, needs_lambda = TRUE) {
   choice$leading <- lazily(best_on_path(paths()[[1L]], choice$path))
   if (is_open[["lambda"]] && needs_lambda) {
     choice$tuning <- tuning_table(choice$path, paths = paths())
-    choice$lambda <- choice$tuning$lambda[which.min(choice$tuning$risk)]
+    choice$lambda <- choice$tuning$lambda[least_position(choice$tuning$risk)]
   }
   if (is_open[["lambda"]] && is_learnt(tuned$kernel) && !is_related(part)) {
     choice <- add_local_part(choice, part, problem, settings)

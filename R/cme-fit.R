@@ -57,7 +57,7 @@ fit_cme <- function(part, settings, labels, arg) {
   fit <- set_operator(fit, design, operator)
   if ("lambda" %in% fit$chosen) {
     fit$df <- operator$df %||%
-      path_regression(choice$path, which.min(fit$tuning$risk))$operator$df
+      path_regression(choice$path, least_position(fit$tuning$risk))$operator$df
     fit$calibrated <- is.null(fit$filter$rank) && has_distributions(fit)
     if (fit$calibrated) fit$predictive <- calibrate_choice(choice, settings)
   }

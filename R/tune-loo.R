@@ -10,7 +10,7 @@ tune_regressions <- function(path, groups) {
 
 # `risks` is one of loo_paths().
 best_on_path <- function(risks, path) {
-  position <- which.min(risks$risk)
+  position <- least_position(risks$risk)
   fits <- Map(function(fit, covariance) {
     slopes <- fit$filtered[, position] * covariance$cross
     list(slopes = slopes, mean = covariance$mean,
@@ -45,13 +45,21 @@ loo_paths <- function(path, groups, least_only = FALSE) {
   }, groups, split(seq_along(all[[1L]]$mean), factor(attr(together, "groups"), seq_along(groups))))
 }
 
+# Where the fit interpolates, risks are equal but for rounding, which must not choose.
+tied_risks <- 1e-6
+
+# Of the largest lambda whose risk is the least.
+least_position <- function(risk) {
+  which(risk <= min(risk, na.rm = TRUE) * (1 + tied_risks))[1L]
+}
+
 # Every fourth position, then halves of that step around the least.
 risks_near_least <- function(risks_at, count) {
   risk <- rep(NA_real_, count)
   positions <- unique(c(seq(1L, count, by = 4L), count))
   for (step in 2:0) {
     if (length(positions) > 0L) risk[positions] <- risks_at(positions)
-    positions <- intersect(which.min(risk) + c(-step, step), which(is.na(risk)))
+    positions <- intersect(least_position(risk) + c(-step, step), which(is.na(risk)))
   }
   risk
 }

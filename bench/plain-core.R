@@ -6,14 +6,21 @@ source("bench/plain-quantiles.R")
 plain_coordinates <- function(step, x) {
   values <- x[, step$column, drop = FALSE]
   parameter <- rep(step$parameter, each = nrow(x))
-  if (all(step$kind == 1L)) {
-    return(if (any(step$parameter != 0)) values - parameter else values)
-  }
-  for (kind in unique(step$kind)) {
+  for (kind in if (any(step$parameter != 0)) intersect(1:4, step$kind)) {
     own <- rep(step$kind == kind, each = nrow(x))
     values[own] <- switch(kind, values[own] - parameter[own], values[own] == parameter[own],
                           cospi(2 * values[own] / parameter[own]),
                           sinpi(2 * values[own] / parameter[own]))
+  }
+  # Without the warps' rounded corners.
+  knots <- split(seq_along(step$warps$knots), rep(seq_along(step$warps$sizes), step$warps$sizes))
+  for (j in names(knots)) {
+    values[, as.integer(j)] <- stats::approx(step$warps$knots[knots[[j]]], rule = 2L,
+                                             step$warps$heights[knots[[j]]],
+                                             values[, as.integer(j)])$y
+  }
+  if (any(step$kind == 5L)) {
+    values[, step$kind == 5L] <- tcrossprod(values[, step$kind < 5L], step$loadings)
   }
   values
 }
@@ -22,13 +29,21 @@ plain_leaf <- function(step, x, y) {
   if (step$metric == "custom") {
     return(kembed:::custom_block(step, x, y))
   }
-  x <- plain_coordinates(step, x) * rep(step$weight, each = nrow(x))
-  y <- plain_coordinates(step, y) * rep(step$weight, each = nrow(y))
+  mismatches <- Reduce(function(sum, j) {
+    sum + step$weight[j] * outer(x[, step$column[j]], y[, step$column[j]], `!=`)
+  }, which(step$kind == 6L), 0)
+  weighted <- function(values) {
+    values <- plain_coordinates(step, values) * rep(step$weight, each = nrow(values))
+    values[, step$kind < 6L, drop = FALSE]
+  }
+  x <- weighted(x)
+  y <- weighted(y)
   squares <- function(scale) {
-    tcrossprod(cbind(x, rowSums(x^2), 1), scale * cbind(-2 * y, 1, rowSums(y^2)))
+    product <- tcrossprod(cbind(x, rowSums(x^2), 1), scale * cbind(-2 * y, 1, rowSums(y^2)))
+    if (is.matrix(mismatches)) product + scale * mismatches else product
   }
   manhattan <- function() {
-    Reduce(function(sum, j) sum + abs(outer(x[, j], y[, j], `-`)), seq_len(ncol(x)), 0)
+    Reduce(function(sum, j) sum + abs(outer(x[, j], y[, j], `-`)), seq_len(ncol(x)), mismatches)
   }
   radius <- function(scale) sqrt(abs(squares(scale)))
   switch(step$profile,
@@ -132,32 +147,6 @@ plain_pivots <- function(nystrom, x, tolerance, max_rank) {
   list(rows = chosen, upper = upper, residual = max(residuals, 0))
 }
 
-plain_loo_gradient <- function(program, steps, x, problems, scratch) {
-  entries <- plain_entries(program, x)
-  motions <- lapply(steps, function(s) {
-    widened <- function(shift) {
-      program[[s]]$weight <- program[[s]]$weight * exp(-shift)
-      plain_entries(program, x)
-    }
-    z <- plain_coordinates(program[[s]], x) * rep(program[[s]]$weight, each = nrow(x))
-    squares <- tcrossprod(cbind(z, rowSums(z^2), 1), cbind(-2 * z, 1, rowSums(z^2)))
-    list(z = z, pairs = (widened(1e-6) - entries) * 2e6 * (squares > 1e-9) / (squares + 1e-100))
-  })
-  do.call(cbind, lapply(problems, function(problem) {
-    precision <- chol2inv(chol(entries + diag(problem$ridge)))
-    if (problem$center) precision <- precision - tcrossprod(rowSums(precision)) / sum(precision)
-    solved <- precision %*% problem$targets
-    residuals <- solved / diag(precision)
-    losses <- problem$weights * rowSums(residuals^2)
-    pulls <- tcrossprod(solved, precision %*% (problem$weights * residuals / diag(precision)))
-    sensitivity <- 2 * crossprod(precision * sqrt(losses / diag(precision))) - pulls - t(pulls)
-    c(sum(losses), sum(diag(sensitivity) * problem$ridge), unlist(lapply(motions, function(motion) {
-      pairs <- motion$pairs * sensitivity
-      colSums(motion$z^2 * rowSums(pairs)) - colSums(motion$z * (pairs %*% motion$z))
-    })))
-  }))
-}
-
 plain_spreads <- function(x, columns) {
   x <- as.matrix(x)
   result <- list(spreads = numeric(length(columns)), sizes = numeric(nrow(x)))
@@ -176,7 +165,8 @@ plain_loo_risks <- function(rows, filtered) {
   squares <- Reduce(function(sum, j) {
     sum + (rows$targets[, j] - rows$scores %*% (filtered * rows$cross[, j]))^2
   }, seq_len(ncol(rows$cross)), 0)
-  colSums(rows$weights * squares / pmax(1 - rows$leverages, 1e-9)^2)
+  losses <- rows$weights * squares
+  rbind(colSums(losses / pmax(1 - rows$leverages, 1e-9)^2), colSums(losses))
 }
 
 plain_by_block <- function(values, blocks, count) {
@@ -207,7 +197,9 @@ plain_core <- list(
   block_sums = plain_kernel_block_sums, column_spreads = plain_spreads,
   blend_quantiles = plain_blend,
   gram = plain_entries, gram_product = plain_product, moments = plain_moments,
-  extend_pivots = plain_pivots, loo_gradient = plain_loo_gradient,
+  extend_pivots = plain_pivots, product = `%*%`,
+  weighted_square = function(values, weights) crossprod(sqrt(weights) * values),
+  definite_inverse = function(square) chol2inv(chol(square)),
   features = function(nystrom, x) {
     features <- plain_features(nystrom, x)
     list(features = t(features),

@@ -46,10 +46,15 @@ entry_flops <- list(
                   0.5 + ncol(out$next_sum) * (1 + pairs$both_squares / 2))
   },
   extend_pivots = function(out, map, x, ...) feature_flops(map, nrow(x), 0, nrow(out$upper)),
-  loo_gradient = function(out, program, steps, x, problems, scratch) {
-    kernel_flops(program, nrow(x)^2) + 2 * nrow(x)^2 * (length(out) + ncol(out) * nrow(x))
+  block_risks = function(out, program, blocks, ...) {
+    sum(vapply(blocks, function(block) {
+      n <- nrow(block$x)
+      2 * kernel_flops(program, n^2) + 2 * n^3 * length(block$terms)
+    }, 0))
   },
-  loo_risks = function(out, rows, ...) 2 * length(out) * length(rows$scores) * ncol(rows$cross),
+  product = function(out, a, b) 2 * length(out) * NCOL(a),
+  weighted_square = function(out, values, weights) length(out) * length(weights),
+  loo_risks = function(out, rows, ...) length(out) * length(rows$scores) * ncol(rows$cross),
   block_sums = function(out, program, x, y, ...) {
     kernel_flops(program, as.double(nrow(x)) * nrow(y))
   },
@@ -58,7 +63,7 @@ entry_flops <- list(
 
 # These are one or two BLAS or LAPACK calls, and count for the time that they take.
 library_entries <- c("dense_factor", "dense_solve", "complete_pivots", "covariance_axes",
-                     "project_cross", "koopman_eigen", "invariant_subspace")
+                     "project_cross", "koopman_eigen", "invariant_subspace", "definite_inverse")
 library_functions <- c("%*%", "crossprod", "tcrossprod", "backsolve", "chol2inv", "svd", "eigen")
 
 # The package, adding to `meter$limit` the time that its arithmetic would take at the `rates`, and
