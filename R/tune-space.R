@@ -27,6 +27,7 @@ shared_sd <- 1.5
 # change by about 1% if any is halved or doubled. Warps start about half way to the ranks. Standard
 # deviations of what each column has for itself are multiples of that of its bandwidth.
 start_bends <- c(0.6, 0.4)
+half_warp_rows <- 30
 bend_sd <- 0.25
 share_sd <- 3
 own_sds <- c(bend = 0.3, cosine = 0.35, rough = 0.7, map = 1)
@@ -38,7 +39,8 @@ geometry_space <- function(requested, x, rows, clocks = NULL) {
   by_mode <- function(bends, cosines) {
     outer(rep(1, length(basis$columns)), c(bends, rep(cosines, dim(basis$modes)[3L] - 2L)))
   }
-  basis$start <- by_mode(start_bends, 0)
+  # Among few rows, the gaps between quantiles are mostly chance.
+  basis$start <- by_mode(start_bends * rows / (rows + half_warp_rows), 0)
   start <- resolve_on(requested, x)
   start$warp <- as_warps(basis, warp_rises(basis, basis$start))
   space <- c(bandwidth_space(start, 1L, x, rows), list(basis = basis))

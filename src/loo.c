@@ -14,8 +14,8 @@ static const double MIN_SLACK = 1e-9;
 enum { TASK_ROWS = 2 * STRIP, COLUMNS_AT_ONCE = 512 };
 
 /* `fitted` is for the rows from `first` on. */
-static void sum_risks(const loo_rows *rows, ptrdiff_t first, matrix fitted,
-                      const double *leverages, double risks[2]) {
+static void sum_risks(const loo_rows *rows, ptrdiff_t first, matrix fitted, const double *leverages,
+                      double risks[2]) {
   double squares[TASK_ROWS] = {0};
   for (ptrdiff_t j = 0; j < fitted.cols; j++) {
     const double *target = rows->targets.values + first + j * rows->targets.stride;
@@ -69,7 +69,8 @@ void loo_risks(const loo_rows *rows, const_matrix filtered, double *risks) {
     PARALLEL_FOR(threads)
     for (ptrdiff_t task = 0; task < by_task.cols; task++) {
       task_risks(rows, task * TASK_ROWS, first, read_only(slopes),
-                 column_of(spaces, thread_index()), submatrix(by_task, 2 * first, task, 2 * filters, 1));
+                 column_of(spaces, thread_index()),
+                 submatrix(by_task, 2 * first, task, 2 * filters, 1));
     }
     host_poll_interrupt();
   }

@@ -14,8 +14,8 @@ typedef struct {
 } loo_rows;
 
 /* filtered: q by the number of filters, g(t) on each axis. risks[2 f] becomes the weighted sum of
- * squared leave-one-out residuals, or infinity where filter f interpolates a row, and the next entry
- * that of the ordinary ones. */
+ * squared leave-one-out residuals, or infinity where filter f interpolates a row, and the next
+ * entry that of the ordinary ones. */
 void loo_risks(const loo_rows *rows, const_matrix filtered, double *risks);
 
 #endif

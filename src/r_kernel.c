@@ -15,11 +15,11 @@ static void read_warps(SEXP value, int count, coordinate *coordinates) {
   const double *heights = doubles_field(value, "heights", knots.rows);
   const double *sizes = doubles_field(value, "sizes", count);
   for (ptrdiff_t c = 0, first = 0; c < count; first += coordinates[c++].warp.count) {
-    if (sizes[c] != 0 && !(sizes[c] >= 2 && sizes[c] <= (double)min_size(knots.rows - first, MAX_KNOTS))) {
+    if (sizes[c] != 0 &&
+        !(sizes[c] >= 2 && sizes[c] <= (double)min_size(knots.rows - first, MAX_KNOTS))) {
       raise_malformed("sizes");
     }
-    coordinates[c].warp =
-        new_warp(knots.values + first, heights + first, (int)sizes[c]);
+    coordinates[c].warp = new_warp(knots.values + first, heights + first, (int)sizes[c]);
   }
 }
 

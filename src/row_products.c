@@ -97,7 +97,8 @@ void multiply_tall(const_matrix a, const_matrix b, matrix out) {
   fill_zero(out);
   PARALLEL_FOR(threads)
   for (ptrdiff_t first = 0; first < a.rows; first += height) {
-    const const_matrix rows = {a.values + first, min_size(height, a.rows - first), a.cols, a.stride};
+    const const_matrix rows = {a.values + first, min_size(height, a.rows - first), a.cols,
+                               a.stride};
     const weighted_strips left = cut_into_strips(rows, column_of(spaces, thread_index()));
     add_row_products(&left, b, false, submatrix(out, first, 0, rows.rows, out.cols));
   }

@@ -98,7 +98,8 @@ static matrix solve_columns(matrix a, ptrdiff_t first, ptrdiff_t known, ptrdiff_
   if (count < ROW_UNIT) {
     fill_zero(rows);
   }
-  transpose_matrix(read_only(submatrix(a, 0, first, end, count)), submatrix(rows, 0, 0, count, end));
+  transpose_matrix(read_only(submatrix(a, 0, first, end, count)),
+                   submatrix(rows, 0, 0, count, end));
   active_tile_ops()->solve(read_only(a), known, rows);
   transpose_matrix(read_only(submatrix(rows, 0, known, count, end - known)),
                    submatrix(a, known, first, end - known, count));

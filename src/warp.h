@@ -9,8 +9,8 @@ enum { MAX_KNOTS = 128 };
 
 /* Each array has `count` numbers: 0, or from 2 to MAX_KNOTS. */
 typedef struct {
-  const double *knots, *heights; /* both increasing */
-  const double *slopes;          /* of the segment that starts at each knot */
+  const double *knots, *heights;       /* both increasing */
+  const double *slopes;                /* of the segment that starts at each knot */
   const double *radii, *inverse_radii; /* how far each corner is rounded: half the shorter side */
   int count;
 } warp;
