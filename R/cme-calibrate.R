@@ -5,7 +5,7 @@ has_distributions <- function(fit) {
   has_numeric_response(fit) || is_one_factor(fit$y$columns)
 }
 
-# Leave-one-out errors understate new ones by about the number of tuned bandwidths over that of the
+# Leave-one-out errors understate new ones by about the number of tuned parameters over that of the
 # rows. In bench/calibration.R, that allowance stops being enough near these shares, and past them
 # all the tuning is cross-validated.
 max_optimism <- 0.05

@@ -9,8 +9,9 @@
 #'   `rank` act on it exactly as given. Its weights can be negative. Uncentred weights decay to zero
 #'   away from the data; centred ones sum to one.
 #' * The **predictive distribution**, which is calibrated on held-out rows. It gives quantiles,
-#'   variances, densities, probabilities and draws. It uses the fit's kernel, and chooses its own
-#'   regularisation; if `lambda` or `rank` was given, it is built when it is first needed.
+#'   variances, densities, probabilities and draws. It uses the fit's kernel, adds local detail from
+#'   neighbouring rows, and chooses its own regularisation. If `lambda` or `rank` was given, it is
+#'   built when it is first needed.
 #'
 #' Means and expected values come from the distribution, unless `lambda` or `rank` was given; see
 #' `raw` in [predict()][predict.kembed_cme].
@@ -46,7 +47,9 @@
 #' @param cluster,time Each row's cluster, and its time as a number or date: with `data` an unquoted
 #'   column, and otherwise a vector. `NULL` looks at the inputs, and `FALSE` does not. A `.` in the
 #'   formula does not include the cluster, but does include the time.
-#' @param kernel_x A [kernel][kembed_kernel] on the inputs, or `NULL` for Matern 3/2.
+#' @param kernel_x A [kernel][kembed_kernel] on the inputs, or `NULL` to learn one: a
+#'   Matern 3/2 kernel with warps, directions and finer parts, as [kernels()] describes. Of a kernel
+#'   that you give, only `NULL` bandwidths are chosen.
 #' @param kernel_y A kernel on the outputs, or `NULL` for the Gaussian, and the delta kernel on
 #'   factors. It is never tuned, and is the kernel of [embedding()] and [risk()].
 #' @param lambda Non-negative number, or `NULL` to choose it: the regularisation of the covariance

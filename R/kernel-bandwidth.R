@@ -7,6 +7,25 @@
 #' So the kernel does not depend on any column's unit or origin, and one outlier cannot widen it. A
 #' constant column gets the bandwidth `Inf`, which ignores it.
 #'
+#' @section The kernel that cme() learns:
+#' Unless it is given `kernel_x`, [cme()] learns a Matern 3/2 kernel with further fields. That kernel
+#' can be used in any other call on the same columns.
+#' * `bandwidth`: for each column, the change that takes a row one unit of distance away. It is in
+#'   the data's units, on average over the column, and is wide for a column that does not matter.
+#'   All else is relative to it.
+#' * `warp`: for each numeric column, the increasing broken line through the points `from` and `to`,
+#'   with rounded corners. It is steep where the response changes fast, flat across outliers, and
+#'   keeps the column's spread. Below, \eqn{d} holds the differences of the warped columns over their
+#'   bandwidths.
+#' * `map`, if the response follows combinations of columns: a matrix \eqn{M} with a row for each.
+#'   The squared distance is then \eqn{|M d|^2 + \sum_j (1 - |M_j|^2) d_j^2}, with \eqn{M_j} its
+#'   columns.
+#' * `rough`, if the response has steps or kinks: a `share` of the kernel is instead the Manhattan
+#'   Laplace kernel, at bandwidths that are `stretch` times as wide.
+#' * `local`, if neighbouring rows have more in common than the fit can hold: the `stretch` of a
+#'   Laplace kernel, and the `noise` beside it. Only the predictive distribution of [cme()] uses
+#'   these, to correct each prediction by its neighbours.
+#'
 #' @param kernel A [kernel][kembed_kernel].
 #' @param x A [sample][kembed-package]: a vector, matrix, data frame or `ts`.
 #' @param object A fit from [cme()], [kedmd()], [kme()] or [gram_factor()], or a test.

@@ -4,14 +4,15 @@
 #'
 #' The dense solver is exact, and takes time \eqn{n^3}. The low-rank solver uses \eqn{r} Nystrom
 #' features, in time \eqn{n r^2} and little memory; `print()` of a fit gives the error that they
-#' leave. `"auto"` is dense up to 1,000 rows, and for some rough kernels up to 10,000. Its choice
-#' depends on the data and these settings, never on the machine. Past 250,000 rows the data are
-#' streamed, as [shards()] describes. `vignette("methods")` has the rules.
+#' leave. `"auto"` is dense up to 1,000 rows. For a kernel that so few features cannot hold, it is
+#' dense up to 2,000, or with `lambda` given up to 10,000. Its choice depends on the data and these
+#' settings, never on the machine. Past 250,000 rows the data are streamed, as [shards()] describes.
+#' `vignette("methods")` has the rules.
 #'
 #' @param solver String: `"auto"`, `"dense"` or `"low_rank"`.
 #' @param tol Number below 1, or `NULL`: the low-rank tolerance, relative to the largest
 #'   \eqn{k(x, x)}. `NULL` follows `lambda`, and is at most 1e-6.
-#' @param max_pivots Count, or `NULL`: the largest rank of a low-rank factor. `NULL` means 500 to
+#' @param max_pivots Count, or `NULL`: the largest rank of a low-rank factor. `NULL` means 320 to
 #'   2,000, by the kind of fit and its rows.
 #' @param max_memory Number of bytes, or `NULL`: work that needs more is refused before it starts.
 #'   `NULL` means `getOption("kembed.max_memory", 8e9)`, which also limits [gram()].

@@ -1,8 +1,7 @@
-# Scores the quantiles of cme() beside its peers, and times it beside ranger's quantile
-# forest. All have their default arguments, except that drf grows ranger's 500 trees and not its own
-# 3,000. From the repository's root:
+# Scores the quantiles of cme() beside its peers on real data. All have their default arguments,
+# except that drf grows ranger's 500 trees and not its own 3,000. From the repository's root:
 #
-#   Rscript bench/quantiles.R [accuracy] [speed]
+#   Rscript bench/quantiles.R
 source("tools/setup.R")
 source("bench/data-sets.R")
 needed <- c(data_packages, "ranger", "drf", "mgcv")
@@ -104,43 +103,4 @@ report_accuracy <- function() {
   cat(sprintf("geyser: P(2.5 < duration < 3.5 | waiting = 80) = %.3f\n", diff(drop(modes))))
 }
 
-# Ten columns, some useless, with noise that varies.
-problems <- list(
-  smooth = function(n) {
-    x <- matrix(stats::runif(10 * n), n)
-    mean <- 10 * sinpi(x[, 1L] * x[, 2L]) + 20 * (x[, 3L] - 0.5)^2 + 10 * x[, 4L] + 5 * x[, 5L]
-    data.frame(y = mean + (0.5 + 2 * x[, 6L]) * stats::rnorm(n), x)
-  },
-  `kinks, jump, skew` = function(n) {
-    x <- matrix(stats::rnorm(10 * n), n)
-    mean <- abs(x[, 1L]) + 2 * (x[, 2L] > 0.5) + pmax(x[, 3L] * x[, 4L], 0)
-    data.frame(y = mean + exp(x[, 5L] / 2) * stats::rexp(n), x)
-  }
-)
-
-time_both <- function(make, n) {
-  set.seed(n)
-  train <- make(n)
-  new <- make(10000L)
-  results <- vapply(contenders[c("kembed", "ranger")], function(contender) {
-    fit <- system.time(predictor <- contender(train))[["elapsed"]]
-    prediction <- system.time(quantiles <- predictor(new))[["elapsed"]]
-    c(fit = fit, `10,000 rows` = prediction, loss = pinball(new$y, quantiles))
-  }, numeric(3L))
-  cbind(results, ratio = results[, 1L] / results[, 2L])
-}
-
-report_speed <- function() {
-  time_both(problems$smooth, 100L) # The first call loads each package.
-  cat("\nSeconds and pinball loss; BLAS:", extSoftVersion()[["BLAS"]], "\n")
-  for (name in names(problems)) {
-    for (n in c(1000L, 20000L, 100000L)) {
-      cat("\n", name, ", n = ", n, "\n", sep = "")
-      print(round(time_both(problems[[name]], n), 3L))
-    }
-  }
-}
-
-parts <- commandArgs(trailingOnly = TRUE)
-if (length(parts) == 0L || "accuracy" %in% parts) report_accuracy()
-if (length(parts) == 0L || "speed" %in% parts) report_speed()
+report_accuracy()
