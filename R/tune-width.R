@@ -26,7 +26,7 @@ trial_path <- function(kernel, x, rows, settings, tolerance, max_pivots, max_row
   new_path(nystrom, design, rows, settings, max_rows, by = 0.5)
 }
 
-trial_rows <- 50000L
+trial_rows <- 25000L
 trial_pivots <- 256L
 
 # The function that scores a kernel by its least held-out risk, on a small factor of some rows.
