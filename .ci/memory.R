@@ -22,8 +22,8 @@ refused <- alist(
   kedmd(wide[1:9000, ], delays = 5000, lambda = 0.1), predict(fit, x, "weights"), embedding(fit, x),
   predict(fit, x, "cdf", at = 1:9000), simulate(fit, 9000), operator_matrix(dynamics, "successors"),
   predict(dynamics, n.ahead = 1e9), simulate(dynamics, 1e6, n.ahead = 1000),
-  mmd(many_levels, many_levels, kernel), kme(many_levels, kernel) |> predict(),
-  cme(many_levels, y[1:40000]), cme(y[1:40000], many_levels), kedmd(many_levels),
+  mmd(many_levels, many_levels, kernel_energy()), kme(many_levels, kernel_linear()) |> predict(),
+  cme(many_levels, y[1:40000], kernel_linear()), cme(y[1:40000], many_levels), kedmd(many_levels),
   mmd_test(split(y[1:15000], 1:6), n_resamples = 1e6), sim_lorenz(2e9),
   transition_test(x, simulator = identity, draws = 5000)
 )
@@ -34,7 +34,8 @@ outcomes <- vapply(refused, function(call) {
 allowed <- alist(
   gram(x[1:7000, ]), cme(x[1:7000, ], y[1:7000], kernel, lambda = 0.1, control = dense),
   mmd2(x[1:50000, ], x[1:50000, ]), mmd_test(x[1:5, ], x), predict(fit, x, "quantile"),
-  hsic_test(x, y), modes(dynamics), risk(fit), eigenfunctions(dynamics)
+  hsic_test(x, y), modes(dynamics), risk(fit), eigenfunctions(dynamics),
+  mmd(many_levels, many_levels, kernel)
 )
 for (call in allowed) eval(call)
 failed <- outcomes != "refused"

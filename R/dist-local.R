@@ -34,8 +34,8 @@ local_overlaps <- function(local, near, path, position) {
   replace(numeric(length(local$counts)), local$point, overlaps)
 }
 
-# Adds the `local` part to a stage that has these `targets` at the training `site`: the `sums` of its
-# residuals at each point, and the `share` of their kriging that held-out rows bear out.
+# Adds the `local` part to a stage that has these `targets` at the training `site`: the `sums` of
+# its residuals at each point, and the `share` of their kriging that held-out rows bear out.
 localise <- function(stage, path, site, targets) {
   if (is.null(path[["local"]])) {
     return(stage)

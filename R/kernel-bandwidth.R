@@ -8,15 +8,15 @@
 #' constant column gets the bandwidth `Inf`, which ignores it.
 #'
 #' @section The kernel that cme() learns:
-#' Unless it is given `kernel_x`, [cme()] learns a Matern 3/2 kernel with further fields. That kernel
-#' can be used in any other call on the same columns.
+#' Unless it is given `kernel_x`, [cme()] learns a Matern 3/2 kernel with further fields. That
+#' kernel can be used in any other call on the same columns.
 #' * `bandwidth`: for each column, the change that takes a row one unit of distance away. It is in
 #'   the data's units, on average over the column, and is wide for a column that does not matter.
 #'   All else is relative to it.
 #' * `warp`: for each numeric column, the increasing broken line through the points `from` and `to`,
 #'   with rounded corners. It is steep where the response changes fast, flat across outliers, and
-#'   keeps the column's spread. Below, \eqn{d} holds the differences of the warped columns over their
-#'   bandwidths.
+#'   keeps the column's spread. Below, \eqn{d} holds the differences of the warped columns over
+#'   their bandwidths.
 #' * `map`, if the response follows combinations of columns: a matrix \eqn{M} with a row for each.
 #'   The squared distance is then \eqn{|M d|^2 + \sum_j (1 - |M_j|^2) d_j^2}, with \eqn{M_j} its
 #'   columns.

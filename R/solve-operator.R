@@ -17,8 +17,8 @@ solve_operator <- function(design, settings, lambda, max_pivots = default_max_pi
   control <- settings$control
   max_pivots <- control$max_pivots %||% max_pivots
   dense <- starts_dense(design, control)
-  dual <- is_plain_tikhonov(settings$filter) &&
-    allows_dual(design, lambda, control, if (is.null(path)) max_dense_rows else max_tuned_dense_rows)
+  max_rows <- if (is.null(path)) max_dense_rows else max_tuned_dense_rows
+  dual <- is_plain_tikhonov(settings$filter) && allows_dual(design, lambda, control, max_rows)
   if (!(dual && dense) && !serves(path$nystrom, design, lambda, control)) {
     # With the dual form to fall back on, a factor is only worth a twentieth of that form's time.
     if (dual) max_pivots <- min(max_pivots, nrow(design$points) %/% 10L)

@@ -21,8 +21,8 @@ ranked_observations <- function(problem) {
   ranking[is_first(problem$rows()$group)[ranking]]
 }
 
-# Disjoint subsamples, each evenly spread from the centre of the data outwards. Copies of a row count
-# once, with their joint weight.
+# Disjoint subsamples, each evenly spread from the centre of the data outwards. Copies of a row
+# count once, with their joint weight.
 tuning_subsamples <- function(problem) {
   distinct <- ranked_observations(problem)
   n <- length(distinct)

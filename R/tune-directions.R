@@ -1,7 +1,7 @@
 # After a first descent on the whole geometry: is the rough part wanted, and are any directions?
 
-# What each must gain, in log likelihood. The rough part pays Akaike's price for its share and width.
-# A direction is the best of many, and on data without any it gains about 1 for each loading.
+# What each must gain, in log likelihood. The rough part pays Akaike's price for its share and
+# width. A direction is the best of many, and on data without any it gains about 1 for each loading.
 rough_cost <- 2
 loading_cost <- 1.5
 
@@ -31,8 +31,8 @@ max_map_columns <- 200L
 direction_margin <- 1.6
 
 # The directions along which a finer metric would lower the score, and one to spare; or NULL. They
-# are eigenvectors of its gradient in the metric. Adding the blocks' gradients with alternating signs
-# shows what chance would give.
+# are eigenvectors of its gradient in the metric. Adding the blocks' gradients with alternating
+# signs shows what chance would give.
 telling_directions <- function(best, space, objective) {
   plain <- which(!is_factor_column(space$columns))
   varies <- is.finite(best$kernel$bandwidth[plain])

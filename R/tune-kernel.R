@@ -40,8 +40,8 @@ descent_steps <- function(objective) {
   if (objective$subsamples > 2L) 15L else 20L
 }
 
-# In more columns than this, a small factor cannot resolve a narrower kernel, and the local part must
-# find the detail.
+# In more columns than this, a small factor cannot resolve a narrower kernel, and the local part
+# must find the detail.
 max_narrowed_columns <- 3
 
 # The participation ratio of the columns' shares in the metric.

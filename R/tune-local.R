@@ -55,7 +55,8 @@ block_radius <- function(kernel, x, blocks) {
   if (any(radii > 0)) stats::median(radii[radii > 0]) else 1
 }
 
-# As block_objective(), on evenly spread runs of the k-d tree, with the `null` score of predicting 0.
+# As block_objective(), on evenly spread runs of the k-d tree, with the `null` score of predicting
+# 0.
 neighbour_objective <- function(kernel, x, distinct, residuals, rows) {
   sorted <- distinct[.Call(C_tree_order, compile_kernel(kernel, x$columns),
                            x$values[distinct, , drop = FALSE])]

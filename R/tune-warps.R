@@ -36,7 +36,8 @@ warp_basis <- function(x) {
   cosines <- lapply(seq_len(segments %/% 2), function(k) cospi(k * ranks) / sqrt(k))
   modes <- c(list(field("to_normal"), field("to_ranks")), cosines)
   list(columns = columns, knots = lapply(each, `[[`, "knots"), rises = field("rises"),
-       chances = ranks * (1 - ranks), modes = array(as.double(unlist(modes)), c(dim(ranks), length(modes))),
+       chances = ranks * (1 - ranks),
+       modes = array(as.double(unlist(modes)), c(dim(ranks), length(modes))),
        names = if (has_usable_names(x$columns$names)) x$columns$names, count = ncol(x$values))
 }
 

@@ -119,7 +119,7 @@ check_memory <- function(doubles, label, alternative, limit = memory_limit()) {
   }
 }
 
-# C calls this too, since a kernel has a coordinate for each level of a factor.
+# C calls this too, since a kernel without a bandwidth has a coordinate for each level of a factor.
 check_levels_memory <- function(rows, width = 1) {
   check_memory(as.double(rows) * width, "Encoding the columns and their levels",
                "Merge levels or drop identifiers")

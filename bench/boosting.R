@@ -1,5 +1,5 @@
-# Scores and times a default cme() beside CatBoost and LightGBM. It measures the kembed that is first
-# in R_LIBS, installs nothing, and needs the `large_packages` of bench/data-sets.R. From the
+# Scores and times a default cme() beside CatBoost and LightGBM. It measures the kembed that is
+# first in R_LIBS, installs nothing, and needs the `large_packages` of bench/data-sets.R. From the
 # repository's root:
 #
 #   Rscript bench/boosting.R --python=PATH [--uci=FOLDER] [--keep=FOLDER] [PATTERN]

@@ -63,7 +63,9 @@ rows.}
 column, and otherwise a vector. \code{NULL} looks at the inputs, and \code{FALSE} does not. A \code{.} in the
 formula does not include the cluster, but does include the time.}
 
-\item{kernel_x}{A \link[=kembed_kernel]{kernel} on the inputs, or \code{NULL} for Matern 3/2.}
+\item{kernel_x}{A \link[=kembed_kernel]{kernel} on the inputs, or \code{NULL} to learn one: a
+Matern 3/2 kernel with warps, directions and finer parts, as \code{\link[=kernels]{kernels()}} describes. Of a kernel
+that you give, only \code{NULL} bandwidths are chosen.}
 
 \item{kernel_y}{A kernel on the outputs, or \code{NULL} for the Gaussian, and the delta kernel on
 factors. It is never tuned, and is the kernel of \code{\link[=embedding]{embedding()}} and \code{\link[=risk]{risk()}}.}
@@ -117,8 +119,9 @@ A fit holds two things.
 \code{rank} act on it exactly as given. Its weights can be negative. Uncentred weights decay to zero
 away from the data; centred ones sum to one.
 \item The \strong{predictive distribution}, which is calibrated on held-out rows. It gives quantiles,
-variances, densities, probabilities and draws. It uses the fit's kernel, and chooses its own
-regularisation; if \code{lambda} or \code{rank} was given, it is built when it is first needed.
+variances, densities, probabilities and draws. It uses the fit's kernel, adds local detail from
+neighbouring rows, and chooses its own regularisation. If \code{lambda} or \code{rank} was given, it is
+built when it is first needed.
 }
 
 Means and expected values come from the distribution, unless \code{lambda} or \code{rank} was given; see

@@ -18,7 +18,7 @@ fit_control(
 \item{tol}{Number below 1, or \code{NULL}: the low-rank tolerance, relative to the largest
 \eqn{k(x, x)}. \code{NULL} follows \code{lambda}, and is at most 1e-6.}
 
-\item{max_pivots}{Count, or \code{NULL}: the largest rank of a low-rank factor. \code{NULL} means 500 to
+\item{max_pivots}{Count, or \code{NULL}: the largest rank of a low-rank factor. \code{NULL} means 320 to
 2,000, by the kind of fit and its rows.}
 
 \item{max_memory}{Number of bytes, or \code{NULL}: work that needs more is refused before it starts.
@@ -35,9 +35,10 @@ Chooses how \code{\link[=cme]{cme()}}, \code{\link[=kedmd]{kedmd()}} and \code{\
 \details{
 The dense solver is exact, and takes time \eqn{n^3}. The low-rank solver uses \eqn{r} Nystrom
 features, in time \eqn{n r^2} and little memory; \code{print()} of a fit gives the error that they
-leave. \code{"auto"} is dense up to 1,000 rows, and for some rough kernels up to 10,000. Its choice
-depends on the data and these settings, never on the machine. Past 250,000 rows the data are
-streamed, as \code{\link[=shards]{shards()}} describes. \code{vignette("methods")} has the rules.
+leave. \code{"auto"} is dense up to 1,000 rows. For a kernel that so few features cannot hold, it is
+dense up to 2,000, or with \code{lambda} given up to 10,000. Its choice depends on the data and these
+settings, never on the machine. Past 250,000 rows the data are streamed, as \code{\link[=shards]{shards()}} describes.
+\code{vignette("methods")} has the rules.
 }
 \examples{
 cme(dist ~ speed, cars, control = fit_control(solver = "low_rank", max_pivots = 10))

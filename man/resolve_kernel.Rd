@@ -32,6 +32,29 @@ The choice is the median heuristic on robustly standardised columns; see \code{v
 So the kernel does not depend on any column's unit or origin, and one outlier cannot widen it. A
 constant column gets the bandwidth \code{Inf}, which ignores it.
 }
+\section{The kernel that cme() learns}{
+
+Unless it is given \code{kernel_x}, \code{\link[=cme]{cme()}} learns a Matern 3/2 kernel with further fields. That
+kernel can be used in any other call on the same columns.
+\itemize{
+\item \code{bandwidth}: for each column, the change that takes a row one unit of distance away. It is in
+the data's units, on average over the column, and is wide for a column that does not matter.
+All else is relative to it.
+\item \code{warp}: for each numeric column, the increasing broken line through the points \code{from} and \code{to},
+with rounded corners. It is steep where the response changes fast, flat across outliers, and
+keeps the column's spread. Below, \eqn{d} holds the differences of the warped columns over
+their bandwidths.
+\item \code{map}, if the response follows combinations of columns: a matrix \eqn{M} with a row for each.
+The squared distance is then \eqn{|M d|^2 + \sum_j (1 - |M_j|^2) d_j^2}, with \eqn{M_j} its
+columns.
+\item \code{rough}, if the response has steps or kinks: a \code{share} of the kernel is instead the Manhattan
+Laplace kernel, at bandwidths that are \code{stretch} times as wide.
+\item \code{local}, if neighbouring rows have more in common than the fit can hold: the \code{stretch} of a
+Laplace kernel, and the \code{noise} beside it. Only the predictive distribution of \code{\link[=cme]{cme()}} uses
+these, to correct each prediction by its neighbours.
+}
+}
+
 \examples{
 kernel <- resolve_kernel(kernel_gaussian(), faithful)
 kernel

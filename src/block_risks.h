@@ -33,7 +33,7 @@ typedef struct {
   matrix value;   /* one row */
   matrix ridges;  /* the derivative in the log of each */
   matrix kernel;  /* as in kernel_slopes.h */
-  matrix metrics; /* the square `metric` of kernel_slopes(), or no rows */
+  matrix metrics; /* the square `form` of kernel_slopes(), or no rows */
   ptrdiff_t metric_width;
 } risk_slopes;
 

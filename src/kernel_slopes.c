@@ -92,7 +92,7 @@ static void leaf_slopes(const leaf_tile *whole, sample x, matrix pulls, double *
 }
 
 void kernel_slopes(const tile_plan *plan, const_matrix derivatives, slope_space space,
-                   double *slopes, matrix metric) {
+                   double *slopes, matrix form) {
   const kernel *k = plan->kernel;
   const ptrdiff_t n = plan->x.rows;
   for (int s = 0; s < k->length; s++) {
@@ -114,9 +114,9 @@ void kernel_slopes(const tile_plan *plan, const_matrix derivatives, slope_space 
     }
     slopes += count;
   }
-  for (ptrdiff_t a = 0; a < metric.cols; a++) {
-    for (ptrdiff_t b = 0; b < metric.rows; b++) {
-      column_of(metric, a)[b] = moment(&plan->packed[0], column_of(space.pulls[0], a), b);
+  for (ptrdiff_t a = 0; a < form.cols; a++) {
+    for (ptrdiff_t b = 0; b < form.rows; b++) {
+      column_of(form, a)[b] = moment(&plan->packed[0], column_of(space.pulls[0], a), b);
     }
   }
 }

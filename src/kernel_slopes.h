@@ -17,9 +17,9 @@ typedef struct {
 slope_space alloc_slope_space(const kernel *k, ptrdiff_t rows);
 
 /* `plan` pairs a sample with itself. `derivatives` is the function's in each entry, and symmetric.
- * If `metric` has columns, it must have the first leaf's plain width: it gets twice the derivative
+ * If `form` has columns, it must have the first leaf's plain width: it gets twice the derivative
  * in a quadratic form in the weighted coordinates, were that added to the leaf's squared metric. */
 void kernel_slopes(const tile_plan *plan, const_matrix derivatives, slope_space space,
-                   double *slopes, matrix metric);
+                   double *slopes, matrix form);
 
 #endif

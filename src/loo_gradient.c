@@ -75,9 +75,8 @@ static void leave_rows_out(matrix precision, const ridge_problem *problem, matri
   add_weighted_squares(read_only(precision), weights, 0, sensitivity, work[2]);
 }
 
-/* values = inverse values. space: as large as they are. */
-static void multiply_in_place(matrix inverse, matrix values, double *space) {
-  const matrix copy = {space, values.rows, values.cols, values.rows};
+/* values = inverse values, by way of a `copy` of their shape. */
+static void multiply_in_place(matrix inverse, matrix values, matrix copy) {
   copy_matrix(read_only(values), copy);
   fill_zero(values);
   active_tile_ops()->multiply(read_only(inverse), read_only(copy), values);
@@ -123,7 +122,8 @@ static status leave_clusters_out(matrix precision, const ridge_problem *problem,
       *risk += dot_product(column_of(pull, j), column_of(own, j), count);
     }
     for (ptrdiff_t j = 0; j < outputs; j++) {
-      multiply_in_place(square, submatrix(pull, 0, j, count, 1), space.squares[4]);
+      multiply_in_place(square, submatrix(pull, 0, j, count, 1),
+                        (matrix){space.squares[4], count, 1, count});
     }
     symmetric_outer(pull, own, square);
     active_tile_ops()->multiply(read_only(submatrix(precision, 0, first, n, count)),

@@ -94,7 +94,8 @@ static status factor_corner(matrix a, matrix corner) {
 static matrix solve_columns(matrix a, ptrdiff_t first, ptrdiff_t known, ptrdiff_t end,
                             double *strip) {
   const ptrdiff_t count = min_size(ROW_UNIT, a.rows - first);
-  const matrix rows = {strip, ROW_UNIT, end, ROW_UNIT};
+  matrix rows = {.rows = ROW_UNIT, .cols = end, .stride = ROW_UNIT};
+  rows.values = strip;
   if (count < ROW_UNIT) {
     fill_zero(rows);
   }

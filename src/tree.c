@@ -214,46 +214,64 @@ static void bucket_distances(const tree *points, const float *query, ptrdiff_t b
   }
 }
 
+typedef struct {
+  search_space space;
+  ptrdiff_t wanted, found, open;
+  float reach; /* nothing further can be among those wanted */
+  const int *labels;
+  int label;
+} search;
+
+/* Goes down from the nearest open node towards the query, and opens the nodes that it passes. */
+static tree_entry descend(const tree *points, search *state) {
+  tree_entry *open = state->space.open, node = open[0];
+  state->open--;
+  replace_first(open, state->open, open[state->open]);
+  while (node.count > 1 && -node.distance < state->reach) {
+    const tree_entry low = with_distance(points, state->space.query, child_of(node, 0));
+    const tree_entry high = with_distance(points, state->space.query, child_of(node, 1));
+    const tree_entry far = low.distance < high.distance ? low : high;
+    node = low.distance < high.distance ? high : low;
+    if (-far.distance < state->reach) {
+      push(open, state->open++, far);
+    }
+  }
+  return node;
+}
+
+static void visit_bucket(const tree *points, ptrdiff_t bucket, search *state) {
+  float distances[BUCKET], reach = state->reach;
+  bucket_distances(points, state->space.query, bucket, distances);
+  tree_entry *found = state->space.found;
+  const ptrdiff_t first = bucket * BUCKET, count = min_size(BUCKET, points->whole->cols - first);
+  for (ptrdiff_t j = 0; j < count; j++) {
+    if (distances[j] < reach && !(state->labels && state->labels[first + j] == state->label)) {
+      const tree_entry entry = {.distance = distances[j], .first = (int)(first + j)};
+      if (state->found < state->wanted) {
+        push(found, state->found++, entry);
+      } else {
+        replace_first(found, state->found, entry);
+      }
+      reach = state->found < state->wanted ? reach : found[0].distance;
+    }
+  }
+  state->reach = reach;
+}
+
 ptrdiff_t find_nearest(const tree *points, ptrdiff_t row, ptrdiff_t wanted, const int *labels,
                        int label, search_space space) {
   const leaf_tile *whole = points->whole;
   for (ptrdiff_t c = 0; c < points->width; c++) {
     space.query[c] = c < whole->leaf->width ? (float)tree_coordinate(whole, whole->x, row, c) : 0;
   }
-  ptrdiff_t found = 0, open = points->buckets > 0;
-  float reach = INFINITY;
+  search state = {space, wanted, 0, points->buckets > 0, INFINITY, labels, label};
   space.open[0] = root_of(whole->cols);
-  for (int visits = 0; visits < MAX_BUCKETS && open > 0 && -space.open[0].distance < reach;
-       visits++) {
-    tree_entry node = space.open[0];
-    open--;
-    replace_first(space.open, open, space.open[open]);
-    while (node.count > 1 && -node.distance < reach) {
-      const tree_entry low = with_distance(points, space.query, child_of(node, 0));
-      const tree_entry high = with_distance(points, space.query, child_of(node, 1));
-      const tree_entry far = low.distance < high.distance ? low : high;
-      node = low.distance < high.distance ? high : low;
-      if (-far.distance < reach) {
-        push(space.open, open++, far);
-      }
-    }
-    if (-node.distance >= reach) {
-      continue;
-    }
-    float distances[BUCKET];
-    bucket_distances(points, space.query, node.first, distances);
-    const ptrdiff_t first = (ptrdiff_t)node.first * BUCKET;
-    for (ptrdiff_t j = 0; j < min_size(BUCKET, whole->cols - first); j++) {
-      if (distances[j] < reach && !(labels && labels[first + j] == label)) {
-        const tree_entry entry = {.distance = distances[j], .first = (int)(first + j)};
-        if (found < wanted) {
-          push(space.found, found++, entry);
-        } else {
-          replace_first(space.found, found, entry);
-        }
-        reach = found < wanted ? reach : space.found[0].distance;
-      }
+  for (int visits = 0;
+       visits < MAX_BUCKETS && state.open > 0 && -space.open[0].distance < state.reach; visits++) {
+    const tree_entry node = descend(points, &state);
+    if (-node.distance < state.reach) {
+      visit_bucket(points, node.first, &state);
     }
   }
-  return found;
+  return state.found;
 }

@@ -52,11 +52,8 @@ void apply_warp(warp map, double *values, ptrdiff_t count) {
 void add_rise_slopes(warp map, const double *values, const double *derivatives, ptrdiff_t count,
                      double *out) {
   ptrdiff_t segments[WARP_BATCH];
-  double totals[MAX_KNOTS];
+  double totals[MAX_KNOTS] = {0};
   find_segments(map, values, count, segments);
-  for (ptrdiff_t k = 0; k < map.count - 1; k++) {
-    totals[k] = 0;
-  }
   for (ptrdiff_t i = 0; i < count; i++) {
     const warp_place place = place_in(map, segments[i], values[i]);
     totals[segments[i]] += derivatives[i];

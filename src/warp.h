@@ -5,7 +5,7 @@
 
 #include <stddef.h>
 
-enum { MAX_KNOTS = 128 };
+enum { MAX_KNOTS = 80 };
 
 /* Each array has `count` numbers: 0, or from 2 to MAX_KNOTS. */
 typedef struct {
