@@ -59,15 +59,11 @@ telling_groups <- function(choice) {
   effects <- vapply(candidates, function(groups) {
     labels <- group_labels(choice$part, groups)
     # Copies leave together already.
-    clusters <- unname(split(seq_len(rows$count), labels)[
+    clusters <- unname(split(seq_along(labels), labels)[
       as.character(unique(labels[rows$group != labels]))
     ])
     effect <- group_effect(tuned, targets, clusters, choice$problem$ranking(),
-                           function(rows, apart) {
-      # Few groups are plain to the factor. Neighbours in them are alike for other reasons.
-      is_fine <- !is.null(choice[["local_path"]]) && length(clusters) > max_plain_groups
-      if (is_fine) neighbours()(rows, if (apart) labels) else 0
-    })
+                           local_additions(choice, neighbours, labels, length(clusters)))
     if (isTRUE(groups$joint) && !all(effect > log(min_joint_effect))) -Inf else effect[["factor"]]
   }, 0)
   if (max(effects) <= log(min_group_effect)) {
@@ -78,6 +74,14 @@ telling_groups <- function(choice) {
   is_copy <- length(groups$columns) == ncol(x$values) && max(effects) > log(copy_effect) &&
     rows$count <= max_copies * sum(is_first(group_labels(choice$part, groups)))
   c(groups, list(recurs = groups$radius == 0 && !is_copy))
+}
+
+# Few groups are plain to the factor. Neighbours in them are alike for other reasons.
+local_additions <- function(choice, neighbours, labels, count) {
+  if (is.null(choice[["local_path"]]) || count <= max_plain_groups) {
+    return(function(rows, apart) 0)
+  }
+  function(rows, apart) neighbours()(rows, if (apart) labels)
 }
 
 # The function that gives what their neighbours add to the predictions of some training `rows`; with

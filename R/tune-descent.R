@@ -67,7 +67,7 @@ descent_point <- function(space, objective, parts, with_metrics = FALSE) {
   gradient$shared <- gradient$shared - ridge_coupling * sum(ridge_slopes) / length(parts$shared)
   sds <- unlist(space$sds, use.names = FALSE)
   scores <- unlist(parts[names(space$sds)], use.names = FALSE) / sds
-  list(parts = parts, kernel = kernel, ridges = ridges, score = score, 
+  list(parts = parts, kernel = kernel, ridges = ridges, score = score,
        value = sum(score$value) + sum(scores^2) / 2,
        gradient = c(ridge_slopes, unlist(gradient, use.names = FALSE) + scores / sds))
 }

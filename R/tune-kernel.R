@@ -19,10 +19,7 @@ learn_kernel <- function(requested, x, problem, settings, whole = FALSE) {
   space <- if (whole) {
     geometry_space(requested, x, objective$count, problem[["clocks"]])
   } else {
-    start <- resolve_on(requested, x)
-    origin <- if (settings$center) origin_in(start, x$values)
-    c(bandwidth_space(start, free, x, objective$count, origin),
-      size = largest_diagonal(compile_kernel(start, x$columns, origin), objective$blocks[[1L]]$x))
+    requested_space(requested, x, objective, settings$center)
   }
   best <- descend(space, objective, NULL, descent_steps(objective), progress)
   if (whole) best <- refine_geometry(best, space, objective, progress)
@@ -33,6 +30,13 @@ learn_kernel <- function(requested, x, problem, settings, whole = FALSE) {
   }
   if (!is.null(problem[["clocks"]])) tuned <- widen_clocks(tuned, free, x, problem, settings)
   c(tuned, list(determined = determined_count(space, best$parts)))
+}
+
+requested_space <- function(requested, x, objective, center) {
+  start <- resolve_on(requested, x)
+  origin <- if (center) origin_in(start, x$values)
+  c(bandwidth_space(start, free_leaves(requested), x, objective$count, origin),
+    size = largest_diagonal(compile_kernel(start, x$columns, origin), objective$blocks[[1L]]$x))
 }
 
 # A subsample is not worth fitting as closely as the whole.

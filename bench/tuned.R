@@ -75,7 +75,7 @@ blas_times <- function() {
   cat(unlist(lapply(c(300L, 1000L, 2000L, 6000L, 50000L), function(n) {
     data <- problems[[2L]](n)
     c(elapsed(kembed::cme(y ~ ., data)),
-      elapsed(kembed::cme(y ~ ., transform(data, y = stats::rpois(n, y)))))
+      elapsed(kembed::cme(y ~ ., transform(data, y = stats::rpois(n, data$y)))))
   })), "\n")
 }
 

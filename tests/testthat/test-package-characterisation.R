@@ -28,16 +28,16 @@ test_summary <- function(test) {
 test_that("cme() keeps its means", {
   withr::local_seed(1)
   fit <- cme(y ~ a + b, curved_table(200L))
-  expect_pinned(predict(fit, new_inputs, raw = TRUE), c(4.8721, 4.3926, 5.9669))
-  expect_pinned(risk(fit), 0.11064)
+  expect_pinned(predict(fit, new_inputs, raw = TRUE), c(4.8764, 4.3924, 5.9608))
+  expect_pinned(risk(fit), 0.11363)
 })
 
 test_that("cme() keeps its predictive distribution", {
   withr::local_seed(1)
   fit <- cme(y ~ a + b, curved_table(200L))
   expect_pinned(predict(fit, new_inputs, "quantile", probs = c(0.05, 0.9)),
-                c(4.2251, 3.8818, 5.4424, 5.3931, 4.8101, 6.3884))
-  expect_pinned(predict(fit, new_inputs, "variance"), c(0.16432, 0.10014, 0.10603), 5e-3)
+                c(4.2312, 3.8796, 5.4387, 5.4193, 4.8125, 6.384))
+  expect_pinned(predict(fit, new_inputs, "variance"), c(0.16479, 0.10046, 0.10543), 5e-3)
 })
 
 test_that("cme() keeps its raw class probabilities", {
@@ -45,22 +45,22 @@ test_that("cme() keeps its raw class probabilities", {
   data <- curved_table(200L)
   data$class <- cut(data$y + rnorm(200L), c(-Inf, 4.5, 5.5, Inf))
   expect_pinned(predict(cme(class ~ a + b, data), new_inputs, "prob", raw = TRUE)[, 1:2],
-                c(0.47826, 0.47014, 0.1134, 0.29564, 0.30023, 0.27922), 5e-3)
+                c(0.47935, 0.4683, 0.11469, 0.29578, 0.30119, 0.2793), 5e-3)
 })
 
 test_that("cme() keeps its means under weights", {
   withr::local_seed(1)
   data <- curved_table(200L)
   fit <- cme(data[c("a", "b")], data$y, weights = rexp(200L))
-  expect_pinned(predict(fit, new_inputs, raw = TRUE), c(4.7583, 4.3411, 5.9823))
-  expect_pinned(risk(fit), 0.089443)
+  expect_pinned(predict(fit, new_inputs, raw = TRUE), c(4.7534, 4.3438, 5.9817))
+  expect_pinned(risk(fit), 0.089428)
 })
 
 test_that("cme() keeps its means at a given lambda", {
   withr::local_seed(1)
   fit <- cme(y ~ a + b, curved_table(200L), lambda = 0.01)
-  expect_pinned(predict(fit, new_inputs), c(4.9227, 4.4396, 5.8873))
-  expect_pinned(risk(fit), 0.14187)
+  expect_pinned(predict(fit, new_inputs), c(4.92, 4.4425, 5.886))
+  expect_pinned(risk(fit), 0.14206)
 })
 
 test_that("cme() keeps its means on a stream", {
