@@ -92,9 +92,6 @@ quadrature <- function(prediction) {
 # Each row's expectation of `values`, which are a function of those of a quadrature.
 integrate_over <- function(points, values) {
   if (!is.matrix(values)) dim(values) <- dim(points$values)
-  if (length(points$weights) == nrow(values)) {
-    return(drop(crossprod(values, points$weights)))
-  }
   colSums(as.vector(points$weights) * values)
 }
 

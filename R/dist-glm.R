@@ -106,8 +106,9 @@ fit_glm <- function(problem, family, size = NULL, resize = NULL) {
     precision <- weighted_square(features, now$curvature)
     diag(precision) <- diag(precision) * (1 + 1e-10) + penalty
     covariance <- definite_inverse(precision)
-    move <- drop(covariance %*% (crossprod(features, now$slope) - penalty * coefficients))
-    change <- drop(features %*% move)
+    slopes <- drop(product(rbind(now$slope), features)) - penalty * coefficients
+    move <- drop(product(covariance, slopes))
+    change <- drop(product(features, move))
     height <- function(by) {
       sum(at(link + by * change)$value) - sum(penalty * (coefficients + by * move)^2) / 2
     }
@@ -156,7 +157,7 @@ glm_link <- function(model, family, site, features, y, offset) {
     })
     return(list(link = offset + both[, 1L], variance = both[, 2L]))
   }
-  link <- offset + drop(features %*% model$coefficients)
+  link <- offset + drop(product(features, model$coefficients))
   variance <- pmax(rowSums(product(features, model$covariance) * features), 0)
   if (is_held_out(site)) {
     own <- lapply(family(link, y, model$size), `*`, site$left_out * site$path$count)

@@ -11,7 +11,7 @@ evaluate_expansion <- function(expansion, values) {
 
 # The expansion of x -> expansion(x) %*% mixing + shift.
 mix_expansion <- function(expansion, mixing, shift = 0) {
-  new_expansion(expansion$program, expansion$points, expansion$coefficients %*% mixing,
+  new_expansion(expansion$program, expansion$points, product(expansion$coefficients, mixing),
                 as.vector(expansion$intercept %*% mixing) + shift)
 }
 

@@ -83,7 +83,7 @@ score_covariance <- function(scores, design, targets, control) {
 
 moment_covariance <- function(scores, sums, center, level = 0) {
   list(
-    cross = crossprod(scores$coefficients, sums$cross) + outer(scores$intercept, sums$sum),
+    cross = t(product(t(sums$cross), scores$coefficients)) + outer(scores$intercept, sums$sum),
     mean = center * sums$sum + level, spread = sums$squares - center * sums$sum^2
   )
 }

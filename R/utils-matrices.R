@@ -1,4 +1,5 @@
-# These three run on the tile engine, which shares our threads and is as fast with reference BLAS.
+# These three run on the tile engine. It is as fast with reference BLAS, and wakes no second pool of
+# threads, which would spin against ours for many milliseconds.
 product <- function(a, b) {
   .Call(C_product, a, b)
 }

@@ -11,6 +11,7 @@
 #include "matrices.h"
 #include "random.h"
 #include "select.h"
+#include "square_sums.h"
 
 enum { BLOCK = 96 };
 
@@ -57,6 +58,17 @@ static void gather_features(matrix features, const int *rows, matrix out) {
   }
 }
 
+/* corner -= known' known. BLAS would wake its threads for this, and they would spin against ours.
+ */
+static void subtract_square(const_matrix known, matrix corner) {
+  double *weights = alloc_doubles(known.rows);
+  for (ptrdiff_t i = 0; i < known.rows; i++) {
+    weights[i] = -1;
+  }
+  add_weighted_squares(known, weights, 0, corner,
+                       alloc_doubles((corner.rows + SQUARE_MARGIN) * SQUARE_MARGIN));
+}
+
 /* Factors the residual kernel on the block into `corner`, and keeps the rows worth a pivot. */
 static status pivot_block(const pivot_search *search, const int *block, int count, int *kept,
                           matrix *corner) {
@@ -64,7 +76,7 @@ static status pivot_block(const pivot_search *search, const int *block, int coun
   *corner = alloc_matrix(count, count);
   gather_features(search->features, block, known);
   gram_symmetric(search->kernel, sample_subset(search->candidates, block, count), *corner);
-  subtract_outer_square(read_only(known), TRANSPOSED, *corner);
+  subtract_square(read_only(known), *corner);
 
   for (int c = 0; c < count; c++) {
     /* Recomputed, so that a row which only rounding kept above the tolerance is not drawn again. */
