@@ -20,25 +20,25 @@ fold_parameters <- 3
 # `choice` is as from choose_cme(), with a path.
 fit_predictive <- function(part, choice, settings) {
   rows <- fine_path(choice)$rows
-  scored <- fine_path(choice)$scored
   supports <- response_supports(part, rows)
   built <- build_distributions(part, choice, supports, settings)
   count <- effective_count(rows)
-  weights <- rows$weights[scored]
-  worth <- min(count * mean(rows$folds$scored %||% 1), length(scored))
-  held <- list(weights = weights / sum(weights) * worth,
-               folds = random_folds(rows_of(part$y, scored),
-                                    column_spreads(rows_of(part$x, scored))$sizes,
-                                    (rows$cluster %||% rows$group)[scored]))
+  scored_count <- count * mean(rows$folds$scored %||% 1)
   optimism <- choice$determined / count
   if (!is.null(part[["relations"]]$time)) {
     # Bandwidths were not tuned to forecast. But few forecasts are independent, and Student's 95%
     # quantile exceeds the normal one by about one over their number.
-    optimism <- optimism / rows$design_effect + 1 / worth
+    optimism <- optimism / rows$design_effect + 1 / min(scored_count, length(choice$path$scored))
   }
-  is_nested <- optimism > optimism_limit(part, count) && length(scored) == rows$count &&
-    sum(is_first(rows$group)) %in% nested_rows &&
-      length(unique(rows$cluster)) %in% c(0, nested_rows)
+  is_nested <- optimism > optimism_limit(part, count) &&
+    length(choice$path$scored) == rows$count && sum(is_first(rows$group)) %in% nested_rows &&
+    length(unique(rows$cluster)) %in% c(0, nested_rows)
+  scored <- if (is_nested) choice$path$scored else fine_path(choice)$scored
+  weights <- rows$weights[scored]
+  held <- list(weights = weights / sum(weights) * min(scored_count, length(scored)),
+               folds = random_folds(rows_of(part$y, scored),
+                                    column_spreads(rows_of(part$x, scored))$sizes,
+                                    (rows$cluster %||% rows$group)[scored]))
   nested <- if (is_nested) out_of_fold_nodes(part, held$folds, supports, settings)
   distributions <- Map(function(distribution, j) {
     nodes <- nested[[j]] %||% uncalibrated(distribution, site_rows(built$site(j), scored))$nodes

@@ -14,7 +14,8 @@
 #'   each row left out of its own fit. `"pit"` is the probability integral transform: the level of
 #'   each response in its held-out distribution, at the middle of any point mass. It is uniform if
 #'   the distributions are right. With clusters, groups or times, it is `NA` for rows that were not
-#'   scored: those of the first half of the time, and all but 10,000.
+#'   scored: those of the first half of the time, and all but 10,000. If the kernel has a
+#'   [local part][kernels], it is `NA` for the few hundred rows that are pivots.
 #' @return A numeric vector with one element for each row used, or a matrix if the response has
 #'   several columns or levels. With `na.exclude`, rows that were not used give `NA`.
 #' @examples
@@ -50,11 +51,20 @@ held_out_pit <- function(fit, whole) {
       rowMeans(own$scores[, c("below", "at_most")])[match(seq_len(nobs(whole)), model$scored)]
     })))
   }
-  by_batches(nobs(whole), function(rows) {
+  pit <- by_batches(nobs(whole), function(rows) {
     do.call(cbind, lapply(seq_along(model$distributions), function(j) {
       rowMeans(pit_at(held_out_prediction(model, whole, rows, j), whole$y$values[rows, j]))
     }))
   })
+  pit[is_unscored_pivot(model, whole$design$points), ] <- NA
+  pit
+}
+
+is_unscored_pivot <- function(model, values) {
+  if (!isTRUE(model$path[["local"]]$skips_pivots)) {
+    return(logical(nrow(values)))
+  }
+  is_pivot(values, model$path$scores$points)
 }
 
 # The prediction of one response column at training rows that are each left out in turn. A fit

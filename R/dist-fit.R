@@ -86,7 +86,8 @@ calibrated_scores <- function(pit, weights, inflation) {
   line <- stats::lm.wfit(cbind(1, knots), observed, stats::dnorm(knots))$coefficients
   # With a handful of rows, even the line is mostly noise.
   line <- unname(count * line + 5 * c(0, 1)) / (count + 5)
-  slope <- max(line[2L], 0.05)
+  # Nor can they show a steep one, which would reach far into the tails.
+  slope <- clamp(line[2L], c(0.05, 1 + count / 8))
   nearness <- stats::dnorm(outer(knots, knots, `-`), sd = 0.35)
   smooth <- function(values) drop(nearness %*% values) / rowSums(nearness)
   departures <- smooth(observed - line[1L] - slope * knots)

@@ -6,11 +6,16 @@ with_neighbours <- function(path, kernel, x, ranking, position) {
   local <- new_local(kernel, x, path$rows, ranking)
   near <- local_neighbours(local, local$points[local$point, , drop = FALSE], path$rows$left_out)
   local$overlaps <- local_overlaps(local, near, path, position)
-  # A pivot sits on the tip of its own feature, which neighbours cannot level out. No new row does.
-  labels <- row_labels(rbind(path$nystrom$points, design_points(path$design, path$scored)))
-  others <- path$scored[utils::tail(labels, length(path$scored)) > nrow(path$nystrom$points)]
-  if (length(others) >= min_unpivoted_share * length(path$scored)) path$scored <- others
+  others <- path$scored[!is_pivot(design_points(path$design, path$scored), path$nystrom$points)]
+  local$skips_pivots <- length(others) >= min_unpivoted_share * length(path$scored)
+  if (local$skips_pivots) path$scored <- others
   c(path, list(local = local, near = near))
+}
+
+# A pivot sits on the tip of its own feature, which neighbours cannot level out. No new row does, so
+# its held-out error says nothing of theirs.
+is_pivot <- function(values, pivots) {
+  utils::tail(row_labels(rbind(pivots, values)), nrow(values)) <= nrow(pivots)
 }
 
 # Where fewer rows are left, they are only those of the densest regions.

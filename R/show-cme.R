@@ -61,6 +61,7 @@ fan_figure <- function(fit, along, response) {
     figure_layer("points", x = x, y = fit$y$values[rows, response], colour = "grey25", size = 0.5)
   }
   if (is.null(along)) {
+    rows <- rows[!is_unscored_pivot(predictive(fit), design_points(fit$design, rows))]
     quantiles <- quantiles_at(held_out_prediction(predictive(fit), fit, rows, response), fan_levels)
     kind <- if (predictive(fit)$is_folded) "Fitted" else "Leave-one-out"
     return(new_figure(

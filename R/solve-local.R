@@ -9,11 +9,19 @@ new_local <- function(kernel, x, rows, ranking) {
   program <- compile_kernel(fine, x$columns)
   labels <- row_labels(x$values[, seen_columns(fine, x$columns), drop = FALSE])[rows$group]
   firsts <- unique(labels[ranking])
-  firsts <- firsts[.Call(C_tree_order, program, x$values[firsts, , drop = FALSE])]
+  firsts <- firsts[tree_order(program, rows_of(x, firsts))]
   point <- match(labels, firsts)
   count <- effective_count(rows)
   list(program = program, noise = kernel$local$noise, points = x$values[firsts, , drop = FALSE],
        counts = count * drop(rowsum(rows$weights, point)), count = count, point = point)
+}
+
+# Levels are split in the order of their labels, so that their own does not matter.
+tree_order <- function(program, x) {
+  for (j in which(is_factor_column(x$columns))) {
+    x$values[, j] <- order(label_order(x$columns$levels[[j]]))[x$values[, j]]
+  }
+  .Call(C_tree_order, program, x$values)
 }
 
 # The weights that rows give their neighbours, as in src/local.h. A training row takes the weight

@@ -52,6 +52,8 @@ tuning_subsamples <- function(problem) {
 # varies.
 block_objective <- function(x, subsamples, groups, rows, settings, floor = 1e-14) {
   weights <- rows$left_out / mean(rows$left_out[unlist(subsamples)])
+  # A distance that overflows has no slope.
+  limits <- column_limits(rows_of(x, unlist(subsamples)), deviations = 1e100)
   new_block <- function(own, wanted, share = 1) {
     terms <- lapply(wanted, function(group) {
       list(targets = groups[[group]](own), group = group, weights = weights[own],
@@ -59,8 +61,7 @@ block_objective <- function(x, subsamples, groups, rows, settings, floor = 1e-14
            lasts = which(!duplicated(rows$cluster[own], fromLast = TRUE)),
            floor = floor * sum(weights[own]), share = share * sum(weights[own]))
     })
-    # A distance that overflows has no slope.
-    list(x = clamp(x$values[own, , drop = FALSE], c(-1e150, 1e150)), terms = Filter(function(term) {
+    list(x = clip_numeric_columns(rows_of(x, own), limits)$values, terms = Filter(function(term) {
       any(shift_columns(term$targets, -term$targets[1L, ]) != 0)
     }, terms))
   }

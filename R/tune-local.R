@@ -58,8 +58,7 @@ block_radius <- function(kernel, x, blocks) {
 # As block_objective(), on evenly spread runs of the k-d tree, with the `null` score of predicting
 # 0.
 neighbour_objective <- function(kernel, x, distinct, residuals, rows) {
-  sorted <- distinct[.Call(C_tree_order, compile_kernel(kernel, x$columns),
-                           x$values[distinct, , drop = FALSE])]
+  sorted <- distinct[tree_order(compile_kernel(kernel, x$columns), rows_of(x, distinct))]
   runs <- spread_rows(length(sorted) %/% local_block_rows, max_local_blocks)
   subsamples <- lapply(runs - 1L, function(run) {
     sorted[run * local_block_rows + seq_len(local_block_rows)]

@@ -11,10 +11,12 @@
 bandwidth_space <- function(start, free, x, rows, origin = NULL) {
   bandwidths <- lapply(kernel_leaves(start)[free], `[[`, "bandwidth")
   program <- compile_kernel(start, x$columns, origin)
+  # A rough part is a leaf of its own in the program.
+  sizes <- 1L + vapply(kernel_leaves(start), function(leaf) !is.null(leaf[["rough"]]), NA)
   own_sd <- 0.7 * (rows / 300)^0.2
   list(
     start = start, free = free, columns = x$columns, origin = origin, own_sd = own_sd,
-    steps = which(vapply(program, function(step) step$step == "leaf", NA))[free],
+    steps = which(vapply(program, function(step) step$step == "leaf", NA))[cumsum(sizes)[free]],
     leaf_of = rep(seq_along(free), lengths(bandwidths)),
     varying = sum(is.finite(unlist(bandwidths))),
     sds = list(shared = rep(shared_sd, length(free)), own = rep(own_sd, sum(lengths(bandwidths))))

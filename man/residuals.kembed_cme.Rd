@@ -16,7 +16,8 @@
 each row left out of its own fit. \code{"pit"} is the probability integral transform: the level of
 each response in its held-out distribution, at the middle of any point mass. It is uniform if
 the distributions are right. With clusters, groups or times, it is \code{NA} for rows that were not
-scored: those of the first half of the time, and all but 10,000.}
+scored: those of the first half of the time, and all but 10,000. If the kernel has a
+\link[=kernels]{local part}, it is \code{NA} for the few hundred rows that are pivots.}
 
 \item{raw}{Logical, or \code{NULL}: take the mean from the linear estimator? \code{NULL} is \code{TRUE} if the
 fit's \code{lambda} or \code{rank} was given, or its response has both numbers and factors.}

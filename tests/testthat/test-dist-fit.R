@@ -205,3 +205,12 @@ test_that("a distant minority has a distribution of its own", {
   expect_close(predict(fit, factor(1:2), "quantile", probs = c(0.05, 0.5, 0.95)),
                outer(c(0, 100), qnorm(c(0.05, 0.5, 0.95)), `+`), 1)
 })
+
+test_that("three rows give means of their own size", {
+  withr::local_seed(1)
+  distances <- replicate(30L, {
+    y <- rnorm(3L)
+    max(abs(predict(cme(runif(3L), y)) - mean(y))) / diff(range(y))
+  })
+  expect_lt(max(distances), 3)
+})

@@ -93,22 +93,22 @@ test_that("a row that is held out gets what a fit without it gives", {
   expect_lt(sd(fit_on(1:600)$held[1:25] - refits), 0.04 * sd(data$y[1:25] - refits))
 })
 
-test_that("neighbours supply the detail that the factor cannot hold, in memory and in shards", {
+test_that("neighbours supply the detail that the factor cannot hold", {
   skip_on_cran()
   withr::local_seed(1)
   train <- detail(6000L)
   new <- detail(3000L)
-  check <- function(fit, most) {
-    p <- predict(fit, data.frame(new$x), interval = "prediction", level = 0.9)
-    expect_lt(sd(p[, "fit"] - new$truth), most)
-    expect_close(mean(new$y > p[, "lwr"] & new$y < p[, "upr"]), 0.9, 0.025)
-    expect_close(score_predictions(fit)$rmse / sd(p[, "fit"] - new$y), 1, 0.06)
-    expect_close(mean(abs(residuals(fit, "pit") - 0.5) < 0.45), 0.9, 0.02)
-  }
   table <- data.frame(train$x, y = train$y)
   fit <- cme(y ~ ., table)
   expect_output(print(fit), "local part")
-  check(fit, sd(predict(fit, data.frame(new$x), raw = TRUE) - new$truth) / 2)
+  p <- predict(fit, data.frame(new$x), interval = "prediction", level = 0.9)
+  expect_lt(sd(p[, "fit"] - new$truth),
+            sd(predict(fit, data.frame(new$x), raw = TRUE) - new$truth) / 2)
+  expect_close(mean(new$y > p[, "lwr"] & new$y < p[, "upr"]), 0.9, 0.025)
+  expect_close(score_predictions(fit)$rmse / sd(p[, "fit"] - new$y), 1, 0.06)
+  pit <- residuals(fit, "pit")
+  expect_identical(sum(is.na(pit)), fit$solver$rank)
+  expect_close(mean(abs(pit - 0.5) < 0.45, na.rm = TRUE), 0.9, 0.02)
   expect_close(predict(update(fit, kernel_x = kernels(fit)$x), table[1:9, ]),
                predict(fit, table[1:9, ]), 0.01)
   expect_null(kernels(cme(train$x, train$x[, 1L] + rnorm(6000L)))$x$local)
@@ -126,4 +126,15 @@ test_that("groups that only neighbours can see are still held out whole", {
   scores <- suppressWarnings(score_predictions(cme(y ~ ., make(1200L, 4L)), new))
   expect_lt(scores$rmse, 1.05 * sqrt(1.09))
   expect_close(scores$coverage_90, 0.9, 0.03)
+})
+
+test_that("the local part does not depend on the order of rows or levels", {
+  skip_on_cran()
+  withr::local_seed(1)
+  data <- with(detail(1500L), data.frame(x, f = sample(letters[1:4], 1500L, TRUE), y))
+  data$y <- data$y + (data$f == "b") * cos(30 * data$X1)
+  fit <- cme(y ~ ., data)
+  expect_false(is.null(kernels(fit)$x$local))
+  turned <- transform(data, f = factor(f, c("c", "a", "d", "b")))[sample(1500L), ]
+  expect_close(predict(cme(y ~ ., turned), data[1:50, ]), predict(fit, data[1:50, ]), 1e-5)
 })

@@ -36,3 +36,10 @@ test_that("a warp keeps a column's spread, and gives a long gap ten spreads at m
   expect_gt(cor(warped, log(x$a)), 0.97)
   expect_lt(diff(range(warps$code$to)), 10)
 })
+
+test_that("the fit is the same in any unit, however large", {
+  withr::local_seed(1)
+  x <- normal_matrix(100L, 2L)
+  y <- sin(2 * x[, 1L]) + rnorm(100L, sd = 0.05)
+  expect_close(predict(cme(1e180 * x, y)), predict(cme(x, y)), 1e-6)
+})
