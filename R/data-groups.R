@@ -26,7 +26,9 @@ candidate_groups <- function(x, y, most = 3L) {
     }
     seeds <- setdiff(seeds, shared$columns)
   }
-  radii <- c(near_radius(x), near_radius(bind_samples(x, y), wider = 2, most = 3))
+  # Classes and counts are equal by chance, and groups made of that would give each other away.
+  radii <- c(near_radius(x),
+             if (has_sparse_values(y)) near_radius(bind_samples(x, y), wider = 2, most = 3))
   c(unique(candidates), lapply(which(radii > 0), function(k) {
     list(columns = seq_along(is_numeric), radius = radii[k], joint = k == 2L)
   }))

@@ -102,3 +102,12 @@ test_that("clusters and times that cannot be used are refused", {
   expect_refused(cme(dist ~ speed, cars, time = month.name[1L + speed %% 12L]), "not text")
   expect_identical(nobs(cme(dist ~ speed, cars, cluster = replace(speed, 1:2, NA))), 48L)
 })
+
+test_that("near rows that share a class are no group", {
+  withr::local_seed(1)
+  for (run in 1:5) {
+    x <- rnorm(800L)
+    y <- factor(max.col(cbind(sin(9 * x), cos(7 * x), x / 2, 0) / 0.3 - log(rexp(3200L))))
+    expect_length(candidate_groups(as_sample(x, "x"), as_sample(y, "y")), 0L)
+  }
+})
