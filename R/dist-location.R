@@ -104,6 +104,9 @@ regress_centred <- function(path, values, partials) {
   }, stages, levels)
 }
 
+# In ranges of its targets. A stage that passes them by more has divided by a leverage of 1.
+max_overshoot <- 3
+
 # The `location` at a site and its `variance`. A held-out site also gets the `sizes` of its errors,
 # and the weight that is `left_out` of the later stages.
 locate <- function(part, site) {
@@ -111,6 +114,8 @@ locate <- function(part, site) {
   placed <- list(location = stage_values(site, stage, scaled_response(part, site$y))[, 1L],
                  variance = posterior_variance(site, stage))
   if (is_held_out(site)) {
+    placed$location <- clamp(placed$location,
+                             stage$limits + c(-1, 1) * max_overshoot * diff(stage$limits))
     # On the scale of roots, quiet regions count nearly as much as noisy ones.
     placed$sizes <- sqrt(abs(on_scale(site$y, part$scale) - placed$location) /
                            sqrt(1 + placed$variance))
@@ -133,7 +138,8 @@ max_change <- 1e6
 with_spread <- function(part, site, placed) {
   size <- part$size
   roots <- stage_values(site, size, clamp(placed$sizes, size$limits) / size$unit, placed$left_out)
-  noise <- size_from_root(size, roots[, 1L])
+  most <- (1 + max_overshoot) * max(size$limits[2L] / size$unit, 1)
+  noise <- size_from_root(size, pmin(roots[, 1L], most))
   # However wide the kernel, the location is not more uncertain than the response's own range.
   within <- pmin(noise * sqrt(1 + placed$variance), pmax(noise, diff(part$location$limits) / 4))
   spread <- within + change_share * change_past_data(part, site, placed$location)

@@ -15,7 +15,15 @@ path_summary <- function(path, kernel, x) {
          range = training_range(seen, kernel), is_streamed = is_streamed(path$design))
   })
   c(summaries[[1L]], list(by_fold = summaries[-1L], trains = folds$trains,
+                          usual_rest = usual_rest(path),
                           local = path[["local"]][names(path[["local"]]) != "point"]))
+}
+
+# What a capped factor leaves of the kernel's diagonal, on average over the rows that are no pivots.
+usual_rest <- function(path) {
+  accuracy <- path$spectrum$accuracy
+  others <- 1 - accuracy$rank * mean(path$rows$left_out)
+  if (accuracy$capped && others > 0) accuracy$mean_error * path$design$size / others else 0
 }
 
 # Only calibration needs the folds.
@@ -132,9 +140,11 @@ posterior_variance <- function(site, stage) {
   }
   norms <- .Call(C_gram_diagonal, path$scores$program, site$values) + path$mean_square -
     2 * evaluate_expansion(path$mean, site$values)[, 1L]
+  rest <- pmax(norms - sums[, 2L] + path$center - 10 * tolerance_floor * path$size, 0)
+  # Nothing is left of a pivot. But no new row is one, so held out it counts as a usual row.
+  if (is_held_out(site)) rest[rest < 1e-4 * path$usual_rest] <- path$usual_rest
   # The later stages of a stream are summed without this part, so its rows must go without too.
-  rest <- pmax(norms - sums[, 2L] + path$center - 10 * tolerance_floor * path$size, 0) *
-    !path$is_streamed
+  if (path$is_streamed) rest <- 0
   variance <- (sums[, 1L] / pmax(1 - stage_leverages(site, stage), 1e-9) + rest / lambda) /
     path$count
   if (is.null(stage[["local"]])) {

@@ -17,3 +17,13 @@ test_that("held-out and new rows get the variance of a Gaussian process", {
   expect_close(posterior_variance(new_site(summary, new), list(position = 1L)) / plain(x, new),
                rep(1, 30L), 0.05)
 })
+
+test_that("without noise, intervals hold their level where half of the rows are pivots", {
+  skip_on_cran()
+  withr::local_seed(1)
+  make <- function(n) transform(data.frame(matrix(runif(4L * n), n)), y = sin(3 * X1) + X2 * X3^2)
+  covered <- replicate(3L, {
+    suppressWarnings(score_predictions(cme(y ~ ., make(1000L)), make(3000L)))$coverage_90
+  })
+  expect_close(covered, rep(0.905, 3L), 0.055)
+})
