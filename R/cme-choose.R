@@ -48,7 +48,7 @@ path_nystrom <- function(design, tuned, part, problem, settings) {
 # bench/boosting.R, ranks of 300 and 500 have the same loss. Neighbours see more as the rows grow,
 # until those of a stream are only a sample.
 learnt_pivots <- function(rows) {
-  as.integer(max(clamp(512 * (2000 / rows)^0.3, c(320, 512)), min(0.7 * sqrt(rows), 1000)))
+  as.integer(max(clamp(512 * (2000 / rows)^0.3, c(320, 512)), min(sqrt(rows) / 2, 512)))
 }
 
 # What the inputs explain of the clusters' differences costs no precision.

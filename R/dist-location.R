@@ -42,7 +42,8 @@ fit_location_scale <- function(path, site, column, levels, scales) {
   unit <- max(sum(weights * sizes), 1e-6 * sqrt(diff(part$location$limits)))
   size <- regress_centred(path, list(sizes / unit),
                           list(partial(error_sizes, column, part, limits, unit)))[[1L]]
-  part$size <- c(size, list(limits = limits, unit = unit, variance = size$df / site$path$count))
+  part$size <- c(size, list(limits = limits, unit = unit, variance = size$df / site$path$count,
+                            usual = 1 + stats::median(placed$variance)))
   placed <- with_spread(part, site, placed)
   errors <- standard_errors(site, part, placed)
   marginal <- new_marginal(errors, weights, levels)
@@ -133,12 +134,18 @@ change_share <- 0.75
 # In ranges of the response. It keeps an absurd input from overflowing.
 max_change <- 1e6
 
+# A root of which nothing is known is then at least a third of the mean one.
+max_root_variance <- 0.5
+
 # Adds the `spread`, the part of it that is `usual` in the data, and the `trust` that is left in
 # whatever else the data say.
 with_spread <- function(part, site, placed) {
   size <- part$size
   roots <- stage_values(site, size, clamp(placed$sizes, size$limits) / size$unit, placed$left_out)
   most <- (1 + max_overshoot) * max(size$limits[2L] / size$unit, 1)
+  # Where the location is unusually uncertain, so is the size.
+  size$variance <- clamp(size$variance * (1 + placed$variance) / size$usual,
+                         c(size$variance, max(size$variance, max_root_variance)))
   noise <- size_from_root(size, pmin(roots[, 1L], most))
   # However wide the kernel, the location is not more uncertain than the response's own range.
   within <- pmin(noise * sqrt(1 + placed$variance), pmax(noise, diff(part$location$limits) / 4))

@@ -29,3 +29,16 @@ test_that("a wild value changes nothing far from it, and keeps some density", {
   }
   expect_close(predict(cme(c(x, 1e300), c(y, 0)), c(-2.5, 0)), sin(c(-5, 0)), 0.15)
 })
+
+test_that("a size that is extrapolated below zero leaves an uncertain row its spread", {
+  withr::local_seed(1)
+  x <- runif(3000L)
+  model <- predictive(cme(x, sin(6 * x) + (0.1 + x) * rnorm(3000L)))
+  part <- model$distributions[[1L]]$model
+  site <- new_site(model$path, cbind(c(0.5, 0.5)))
+  placed <- locate(part, site)
+  part$size$fitted <- cbind(c(1, -5))
+  placed$variance[2L] <- 1e3
+  noise <- with(with_spread(part, site, placed), spread / sqrt(1 + variance))
+  expect_gt(noise[2L], noise[1L] / 10)
+})

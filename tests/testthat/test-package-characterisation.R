@@ -36,8 +36,8 @@ test_that("cme() keeps its predictive distribution", {
   withr::local_seed(1)
   fit <- cme(y ~ a + b, curved_table(200L))
   expect_pinned(predict(fit, new_inputs, "quantile", probs = c(0.05, 0.9)),
-                c(4.2312, 3.8796, 5.4387, 5.4193, 4.8125, 6.384))
-  expect_pinned(predict(fit, new_inputs, "variance"), c(0.16479, 0.10046, 0.10543), 5e-3)
+                c(4.2318, 3.8802, 5.4393, 5.4228, 4.8128, 6.3842))
+  expect_pinned(predict(fit, new_inputs, "variance"), c(0.16479, 0.1004, 0.10534), 5e-3)
 })
 
 test_that("cme() keeps its raw class probabilities", {
