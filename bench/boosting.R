@@ -77,11 +77,16 @@ compare_on <- function(load, name) {
                     "seconds", "LightGBM's"))
 }
 
+# Their ratios say little, and would carry a mean.
+nearly_noise_free <- c("energy", "yacht")
+
 summarise <- function(table) {
+  time <- sum(table[, "seconds"]) / sum(table[, "LightGBM's"])
+  table <- table[!rownames(table) %in% nearly_noise_free, , drop = FALSE]
   ratios <- table[, "kembed"]
   c(sets = nrow(table), `geometric mean` = exp(mean(log(ratios))), median = stats::median(ratios),
     worst = max(ratios), `LightGBM's mean` = exp(mean(log(table[, "LightGBM"]))),
-    `time over LightGBM's` = sum(table[, "seconds"]) / sum(table[, "LightGBM's"]))
+    `time over LightGBM's` = time)
 }
 
 report_boosting <- function() {
