@@ -30,6 +30,10 @@ choose_cme <- function(part, problem, settings, needs_lambda = TRUE) {
   choice
 }
 
+# Past this share of the rows a factor saves little, and the few rows that are no pivots say nothing
+# of how much it leaves of new ones.
+max_pivot_share <- 2 / 3
+
 path_nystrom <- function(design, tuned, part, problem, settings) {
   control <- settings$control
   has_neighbours <- is_learnt(tuned$kernel) && !is_related(part)
@@ -38,7 +42,8 @@ path_nystrom <- function(design, tuned, part, problem, settings) {
   # A smaller factor pays where each fold has a decomposition of its own, and where neighbours make
   # up for it and the raw estimator has a dual form.
   is_small_enough <- is_related(part) ||
-    (has_neighbours && is_plain_tikhonov(settings$filter) && problem$count > max_pivots)
+    (has_neighbours && is_plain_tikhonov(settings$filter) &&
+       max_pivots < max_pivot_share * problem$count)
   is_dense <- starts_dense(design, control) && !(control$solver == "auto" && is_small_enough)
   if (has_neighbours) design$ranking <- problem$ranking()
   choose_nystrom(design, is_dense, tuned[["lambda"]], max_pivots, control)
