@@ -43,3 +43,33 @@ test_that("the fit is the same in any unit, however large", {
   y <- sin(2 * x[, 1L]) + rnorm(100L, sd = 0.05)
   expect_close(predict(cme(1e180 * x, y)), predict(cme(x, y)), 1e-6)
 })
+
+test_that("useless columns get wide bandwidths, and the fit gains", {
+  withr::local_seed(1)
+  x <- matrix(runif(1400L * 6L), ncol = 6L)
+  truth <- sin(6 * x[, 1L]) * x[, 2L]
+  y <- truth + rnorm(1400L, sd = 0.1)
+  tuned <- cme(x[1:400, ], y[1:400])
+  bandwidths <- kernels(tuned)$x$bandwidth
+  expect_gt(min(bandwidths[3:6]), 3 * bandwidths[1L])
+  fixed <- cme(x[1:400, ], y[1:400], resolve_kernel(kernel_matern(), x[1:400, ]))
+  error <- function(fit) mean((predict(fit, x[-(1:400), ]) - truth[-(1:400)])^2)
+  expect_lt(error(tuned), error(fixed) / 2)
+})
+
+test_that("given bandwidths and lambda are left as given", {
+  kernel <- kernel_gaussian(3, "Girth") * kernel_matern(columns = "Height")
+  fit <- cme(Volume ~ ., trees, kernel_x = kernel, lambda = 0.02)
+  expect_identical(kernels(fit)$x$parts[[1L]], kernel$parts[[1L]])
+  expect_identical(fit$lambda, 0.02)
+  expect_identical(predict(fit), predict(update(fit, kernel_x = kernels(fit)$x)))
+})
+
+test_that("a large sample finds structure that is too fine for a subsample", {
+  skip_on_cran()
+  withr::local_seed(1)
+  x <- runif(30000L)
+  y <- sin(120 * x) + rnorm(30000L, sd = 3)
+  fit <- cme(x, y, kernel_gaussian())
+  expect_lt(mean((predict(fit) - sin(120 * x))^2), 0.05)
+})
