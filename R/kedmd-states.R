@@ -102,10 +102,7 @@ delay_kernel <- function(kernel, columns, delays) {
     if (delays == 1L || !all(leaf[["columns"]] %in% c(seq_len(count), columns$names))) {
       return(leaf)
     }
-    if (is_learnt(leaf)) {
-      abort("A {.arg kernel} that {.fn cme} has learnt is for single rows. Use {.code delays = 1}.",
-            kind = "kernel")
-    }
+    check_not_learnt(leaf)
     positions <- leaf_positions(leaf, columns)
     for (field in c("bandwidth", "period")) {
       if (length(leaf[[field]]) == length(positions) && length(positions) > 1L) {
@@ -121,4 +118,11 @@ delay_kernel <- function(kernel, columns, delays) {
     }
     leaf
   })
+}
+
+check_not_learnt <- function(leaf) {
+  if (is_learnt(leaf)) {
+    abort("A {.arg kernel} that {.fn cme} has learnt is for single rows. Use {.code delays = 1}.",
+          kind = "kernel")
+  }
 }
