@@ -35,7 +35,7 @@ allowed <- alist(
   gram(x[1:7000, ]), cme(x[1:7000, ], y[1:7000], kernel, lambda = 0.1, control = dense),
   mmd2(x[1:50000, ], x[1:50000, ]), mmd_test(x[1:5, ], x), predict(fit, x, "quantile"),
   hsic_test(x, y), modes(dynamics), risk(fit), eigenfunctions(dynamics),
-  mmd(many_levels, many_levels, kernel)
+  mmd(many_levels, many_levels, kernel), cme(many_levels, y[1:40000])
 )
 for (call in allowed) eval(call)
 failed <- outcomes != "refused"

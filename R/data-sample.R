@@ -150,6 +150,10 @@ label_order <- function(levels) {
   order(enc2utf8(levels), method = "radix")
 }
 
+label_ranks <- function(levels) {
+  order(label_order(levels))
+}
+
 is_one_factor <- function(columns) {
   length(columns$levels) == 1L && is_factor_column(columns)
 }

@@ -32,7 +32,7 @@ column_spreads <- function(sample, positions = seq_len(ncol(sample$values))) {
     shares <- tabulate(codes) / length(codes)
     spreads[j] <- sqrt(1 - sum(shares^2))
     # Labels break ties between equally common levels, whatever order the levels are in.
-    ranks <- order(label_order(sample$columns$levels[[positions[j]]]))
+    ranks <- label_ranks(sample$columns$levels[[positions[j]]])
     summary$sizes <- summary$sizes - log(shares[codes]) + 1e-3 * sqrt(ranks[codes])
   }
   list(spreads = spreads, sizes = summary$sizes)

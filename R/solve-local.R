@@ -19,7 +19,7 @@ new_local <- function(kernel, x, rows, ranking) {
 # Levels are split in the order of their labels, so that their own does not matter.
 tree_order <- function(program, x) {
   for (j in which(is_factor_column(x$columns))) {
-    x$values[, j] <- order(label_order(x$columns$levels[[j]]))[x$values[, j]]
+    x$values[, j] <- label_ranks(x$columns$levels[[j]])[x$values[, j]]
   }
   .Call(C_tree_order, program, x$values)
 }

@@ -7,19 +7,14 @@
 # That Python needs catboost, lightgbm and pandas. CatBoost is slow and its time is not compared, so
 # its quantiles can be kept in a folder for the next run. PATTERN selects sets by name.
 source("bench/data-sets.R")
+source("bench/probes.R")
 
-levels <- 1:19 / 20
 threads <- 2L
 arguments <- commandArgs(trailingOnly = TRUE)
 
 option <- function(name, default = NULL) {
   prefix <- paste0("--", name, "=")
   c(substring(arguments[startsWith(arguments, prefix)], nchar(prefix) + 1L), default)[1L]
-}
-
-pinball <- function(y, quantiles) {
-  errors <- y - quantiles
-  mean(errors * (rep(levels, each = length(y)) - (errors < 0)))
 }
 
 # Without standard splits, a random fifth is tested. Training rows are shuffled, since CatBoost

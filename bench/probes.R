@@ -32,3 +32,16 @@ dgemm_rate <- function(size = 1500L) {
   a <- matrix(stats::rnorm(size^2), size)
   2 * size^3 / min(replicate(3L, seconds(function() a %*% a))) / 1e9
 }
+
+levels <- 1:19 / 20
+
+pinball <- function(y, quantiles) {
+  errors <- y - quantiles
+  mean(errors * (rep(levels, each = length(y)) - (errors < 0)))
+}
+
+# Debian keeps each BLAS in a folder of its own.
+installed_blas <- function() {
+  list(openblas = Sys.glob("/usr/lib/*/openblas-pthread"),
+       reference = dirname(Sys.glob(c("/usr/lib/*/blas/*.so.3", "/usr/lib/*/lapack/*.so.3"))))
+}

@@ -4,12 +4,11 @@
 #   Rscript bench/quantiles.R
 source("tools/setup.R")
 source("bench/data-sets.R")
+source("bench/probes.R")
 needed <- c(data_packages, "ranger", "drf", "mgcv")
 install_lacking(stats::setNames(rep("0.0", length(needed)), needed))
 install_kembed()
 invisible(kembed::kembed_threads(2L))
-
-levels <- 1:19 / 20
 
 # Each takes training data and returns a function from new data to quantiles.
 contenders <- list(
@@ -46,11 +45,6 @@ contenders <- list(
     }
   }
 )
-
-pinball <- function(y, quantiles) {
-  errors <- y - quantiles
-  mean(errors * (rep(levels, each = length(y)) - (errors < 0)))
-}
 
 # Row i is in fold (i - 1) %% 5 + 1. A row with a level that its training folds lack is scored for
 # no one. A peer that fails, or needs more than a minute for a fold, gets NA.

@@ -5,8 +5,7 @@
 #
 #   Rscript bench/related.R [clusters] [times] [missing]
 source("bench/data-sets.R")
-
-levels <- 1:19 / 20
+source("bench/probes.R")
 
 # Each has the response `y` and the `unit` that rows share; a panel also has its `time`.
 with_roles <- function(package, name, response, inputs, unit, time = NULL, prepare = identity) {
@@ -67,7 +66,7 @@ by_nlme <- function(formula, train, new, known) {
 scores <- function(predictions, y) {
   errors <- y - predictions[, -1L]
   c(rmse = sqrt(mean((y - predictions[, 1L])^2)),
-    pinball = mean(errors * (rep(levels, each = length(y)) - (errors < 0))),
+    pinball = pinball(y, predictions[, -1L]),
     coverage = mean(errors[, 1L] >= 0 & errors[, length(levels)] <= 0))
 }
 

@@ -5,6 +5,7 @@
 # JOB is a name in bench/jobs.R, or "small". Python peers that cannot be imported are skipped.
 source("tools/setup.R")
 source("bench/jobs.R")
+source("bench/probes.R")
 
 arguments <- commandArgs(trailingOnly = TRUE)
 option <- function(name, default) {
@@ -18,12 +19,9 @@ if (length(chosen) == 0L) chosen <- c(names(jobs), "small")
 stopifnot("unknown job" = chosen %in% c(names(jobs), "small"))
 rounds <- 3L
 
-# Debian keeps each BLAS in a folder of its own. Elsewhere R's own is the only one.
+# Without those of Debian, R's own is the only one.
 blas_folders <- function() {
-  folders <- list(
-    openblas = Sys.glob("/usr/lib/*/openblas-pthread"),
-    reference = dirname(Sys.glob(c("/usr/lib/*/blas/*.so.3", "/usr/lib/*/lapack/*.so.3")))
-  )
+  folders <- installed_blas()
   folders <- Filter(length, folders[option("blas", names(folders))])
   if (length(folders) > 0L) folders else list(default = character())
 }

@@ -8,8 +8,6 @@ source("bench/probes.R")
 source("bench/seeds.R")
 invisible(kembed::kembed_threads(2L))
 
-levels <- 1:19 / 20
-
 # Ten columns, some useless, with noise that varies.
 problems <- list(
   smooth = function(n) {
@@ -25,11 +23,6 @@ problems <- list(
 )
 
 elapsed <- function(expression) system.time(expression)[["elapsed"]]
-
-pinball <- function(y, quantiles) {
-  errors <- y - quantiles
-  mean(errors * (rep(levels, each = length(y)) - (errors < 0)))
-}
 
 quantiles_of <- function(fit, new) {
   suppressWarnings(stats::predict(fit, new, "quantile", probs = levels),
@@ -80,11 +73,7 @@ blas_times <- function() {
 }
 
 report_blas <- function() {
-  libraries <- list(
-    OpenBLAS = Sys.glob("/usr/lib/*/openblas-pthread"),
-    reference = dirname(Sys.glob(c("/usr/lib/*/blas/*.so.3", "/usr/lib/*/lapack/*.so.3")))
-  )
-  seconds <- vapply(libraries, function(folders) {
+  seconds <- vapply(installed_blas(), function(folders) {
     path <- paste0("R_LD_LIBRARY_PATH=", paste(c(folders, R.home("lib")), collapse = ":"))
     code <- "source('bench/tuned.R'); blas_times()"
     scan(text = system2("Rscript", c("-e", shQuote(code)), stdout = TRUE, env = path), quiet = TRUE)

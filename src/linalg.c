@@ -39,10 +39,10 @@ void multiply_matrices(const_matrix a, orientation a_is, const_matrix b, matrix 
    b.values, STRIDE(b), &ZERO, out.values, STRIDE(out) FCONE FCONE);
 }
 
-void subtract_outer_square(const_matrix a, orientation a_is, matrix out) {
+void subtract_outer_square(const_matrix a, matrix out) {
   F77_CALL(dsyrk)
-  ("U", flag(a_is), SIZE(out.rows), SIZE(a_is == AS_IS ? a.cols : a.rows), &MINUS_ONE, a.values,
-   STRIDE(a), &ONE, out.values, STRIDE(out) FCONE FCONE);
+  ("U", "N", SIZE(out.rows), SIZE(a.cols), &MINUS_ONE, a.values, STRIDE(a), &ONE, out.values,
+   STRIDE(out) FCONE FCONE);
 }
 
 void solve_left(const_matrix upper, orientation upper_is, matrix b) {

@@ -13,8 +13,8 @@ ptrdiff_t blas_batch(double work);
 /* out = op(a) b */
 void multiply_matrices(const_matrix a, orientation a_is, const_matrix b, matrix out);
 
-/* out -= op(a) op(a)' */
-void subtract_outer_square(const_matrix a, orientation a_is, matrix out);
+/* out -= a a' */
+void subtract_outer_square(const_matrix a, matrix out);
 
 /* b = op(upper)^-1 b */
 void solve_left(const_matrix upper, orientation upper_is, matrix b);

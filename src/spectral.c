@@ -18,7 +18,7 @@ status covariance_axes(const_matrix square, const_matrix mean, principal_axes *o
     trace += square.values[j + j * square.stride];
   }
   copy_matrix(square, vectors);
-  subtract_outer_square(mean, AS_IS, vectors);
+  subtract_outer_square(mean, vectors);
   const status result = symmetric_eigen(vectors, values);
   if (result != STATUS_OK) {
     return result;

@@ -90,8 +90,9 @@ test_that("small shards are fitted as in memory, and then let go", {
   parts <- cme(y ~ poly(g == "u", 1) + x, local_shards(cut_rows(data, c(1300, 1300))),
                control = control)
   expect_close(predict(parts, new, "quantile"), predict(whole, new, "quantile"), 1e-8)
-  pit <- function(fit) (\(values) replace(values, is.na(values), -1))(residuals(fit, "pit"))
-  expect_close(pit(parts), pit(whole), 1e-8)
+  pits <- lapply(list(parts = parts, whole = whole), residuals, "pit")
+  expect_identical(is.na(pits$parts), is.na(pits$whole))
+  expect_close(c(na.omit(pits$parts)), c(na.omit(pits$whole)), 1e-8)
   expect_output(print(parts), "2,599 \\(1 dropped")
 })
 
