@@ -5,7 +5,7 @@ predictive <- function(fit) {
   if (!has_distributions(fit)) {
     abort("This needs a response that is numeric, or one factor. Use {.code raw = TRUE}.")
   }
-  if (fit$calibrated) fit$predictive else recall(fit, NULL, late_predictive(fit))
+  if (fit$calibrated) fit$predictive else recall_for(fit, NULL, late_predictive(fit))
 }
 
 # Shards are not read again for this: their fit's sample stands for them.
@@ -38,17 +38,7 @@ held_part <- function(fit) {
     list(x = training_inputs(fit), weights = weights))
 }
 
-# The last few results, so that a fit can stay a plain object and yet build each only once.
-recent <- new.env(parent = emptyenv())
-max_recent <- 16L
-
-recall <- function(fit, what, value) {
-  key <- list(what, fit$design[names(fit$design) != "stream"], row_count(fit$design),
-              unclass(fit)[c("y", "exposure", "relations", "request", "filter", "control")])
-  found <- Find(function(entry) identical(entry$key, key), recent$entries)
-  if (is.null(found)) {
-    found <- list(key = key, value = value)
-    recent$entries <- c(list(found), utils::head(recent$entries, max_recent - 1L))
-  }
-  found$value
+recall_for <- function(fit, what, value) {
+  recall(list(what, fit$design[names(fit$design) != "stream"], row_count(fit$design),
+              unclass(fit)[c("y", "exposure", "relations", "request", "filter", "control")]), value)
 }

@@ -117,7 +117,7 @@ route_model <- function(fit, route) {
   if (all(route[-1L] == 0) && (route[1L] == 0 || !is.null(main$groups))) {
     return(if (route[1L] == 0) main else main$groups$familiar)
   }
-  recall(fit, route, fit_route(fit, route[1:2] != 0, route[3L], which(route[-(1:3)] != 0)))
+  recall_for(fit, route, fit_route(fit, route[1:2] != 0, route[3L], which(route[-(1:3)] != 0)))
 }
 
 # An input that is `unknown` is made constant. If it is a factor, its levels are held out whole.

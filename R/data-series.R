@@ -70,7 +70,7 @@ series_form <- function(x, paired = FALSE) {
       NCOL(part) == 1L
   }
   list(is_frame = timing$is_frame %||% is.data.frame(last), tsp = if (!paired) stats::tsp(last),
-       timing = timing,
+       timing = timing, is_paired = paired,
        is_univariate_ts = !paired && all(vapply(parts[sizes > 0L], is_univariate_ts, NA)))
 }
 

@@ -1,6 +1,8 @@
 # Values are held within so many robust standard deviations of their median, so that no outlier
 # rules a loss.
-outlier_limits <- function(values, deviations = 6) {
+clipped_deviations <- 6
+
+outlier_limits <- function(values, deviations = clipped_deviations) {
   stats::median(values) + c(-1, 1) * deviations * .Call(C_column_spreads, values, 1L)$spreads
 }
 

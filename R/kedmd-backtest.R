@@ -67,15 +67,15 @@ backtest_run <- function(origins, fit, request, ahead) {
   series <- fit$series
   past <- series_head(series, origins[1L])
   refit <- replace(fit_dynamics(past, fit$request), "labels", fit["labels"])
-  simulator <- new_simulator(refit)
+  forecaster <- forecaster_of(refit)
   autoregression <- fit_autoregression(past)
   trials <- lapply(origins, function(origin) {
     known <- series_head(series, origin)
-    start <- forecast_origins(refit, known, max(which(known$lengths > 0L)))[[1L]]
+    start <- forecast_origins(refit, known, forecaster$span, max(which(known$lengths > 0L)))[[1L]]
     if (is.null(start)) {
       return(NULL)
     }
-    ours <- forecast_means(refit, simulator, start, request)
+    ours <- forecast_means(forecaster, start, request)
     truth <- series$values[origin + ahead, , drop = FALSE]
     part <- function(position) column_group(ours, position, ncol(truth))
     list(origin = origin, kedmd = part(1L) - truth, covered = part(2L) <= truth & truth <= part(3L),

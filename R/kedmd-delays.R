@@ -1,179 +1,139 @@
-max_default_delays <- 256L
+# Chooses what a state is: the view of its columns, and its delays and differences.
 
 plain_window <- function(request) {
   list(delays = request$delays %||% 1L, differences = request$differences %||% 0L)
 }
 
-chooses_window <- function(series, request) {
-  series$form$is_univariate_ts && !request$reversible &&
+# A bandwidth or lambda asks for the estimator on the rows as they are, unless they are a lone ts.
+# `data` is a series or a stream.
+chooses_window <- function(data, request) {
+  form <- data$form
+  has_bandwidth <- function(leaf) !is.null(leaf[["bandwidth"]])
+  is_given <- !is.null(request$lambda) ||
+    any(vapply(optional(kernel_leaves, request$kernel), has_bandwidth, NA))
+  is_even <- !isTRUE(form[["is_paired"]]) && is.null(series_grid(data)$gaps)
+  is_even && (form$is_univariate_ts || !is_given) && !request$reversible &&
     (is.null(request$delays) || is.null(request$differences))
 }
 
-# The window, and which of its parts were `chosen`. Only a univariate ts gets more than the
-# observation itself.
+# The window, which of its parts were `chosen`, and any `view`. The `stretches` of the `data` are
+# not touched unless they are needed.
+choose_state <- function(stretches, data, request) {
+  view <- if (is.null(request$kernel) && is.null(request$lambda)) choose_view(stretches, request)
+  window <- if (chooses_window(data, request)) {
+    choose_window(replace(stretches, c("values", "columns"), view_states(view, stretches)), request)
+  }
+  c(window %||% plain_window(request), list(view = view))
+}
+
+# NULL if the data cannot tell.
 choose_window <- function(series, request) {
-  free <- c("delays", "differences")[c(is.null(request$delays), is.null(request$differences))]
-  values <- if (chooses_window(series, request)) longest_stretch(series)
-  if (length(values) < 10L || sum(series$lengths) < 20L || all(values == values[1L])) {
-    return(plain_window(request))
-  }
-  seen <- !is.na(series$values)
-  series$values[seen] <- clip_outliers(series$values[seen])
-  plan <- window_candidates(to_unit_size(clip_outliers(values)), series, request)
-  best <- if (nrow(plan$windows) > 1L) best_window(plan, series, request) else 1L
-  c(plan$windows[best, c("delays", "differences")], list(chosen = free))
-}
-
-# If one observation is a Markov state, no window predicts the next one better. Chance plays far
-# more at longer horizons.
-best_window <- function(plan, series, request) {
-  scores <- window_scores(plan, series, request)
-  single <- plan$windows$delays == 1L
-  if (any(single) && min(scores[1L, single]) < min(scores[1L, ]) + plan$chance) {
-    scores[, !single] <- Inf
-  }
-  which.min(plan$windows$handicap + colMeans(scores))
-}
-
-to_unit_size <- function(values) {
-  values <- values - stats::median(values, na.rm = TRUE)
-  values / max(abs(values), .Machine$double.xmin, na.rm = TRUE)
-}
-
-# The longest trajectory, with its gaps bridged by lines.
-longest_stretch <- function(series) {
-  runs <- whole_trajectories(series)
-  longest <- which.max(runs$lengths)
-  values <- series$values[seq(runs$first[longest], length.out = runs$lengths[longest])]
-  seen <- which(!is.na(values))
-  if (length(seen) == length(values)) {
-    return(values)
-  }
-  if (length(seen) > 1L) stats::approx(seen, values[seen], seen[1L]:seen[length(seen)])$y
-}
-
-# The `windows` to compare, each with a handicap on its log risk, the `horizons` to predict at, and
-# the gain in log risk that `chance` can give.
-window_candidates <- function(values, series, request) {
-  # The end of a long series cannot show whether the whole of it wanders.
-  overview <- series[["overview"]] %||% list(is_most = 2 * length(values) > sum(series$lengths))
-  whole <- if (is.null(overview$values)) values else to_unit_size(clip_outliers(overview$values))
-  orders <- request$differences %||% difference_orders(whole)
-  steady <- if (max(orders) > 0L) diff(values, differences = max(orders)) else values
-  # Every window is tried on the same pairs, and the longest must leave most of them.
-  runs <- complete_runs(series)
-  room <- min(sum(runs$lengths), 2 * sum(runs$lengths^2) / sum(runs$lengths))
-  cycle <- clear_cycle(steady, room / 4)
-  season <- round(series_grid(series)$season %||% series$form$tsp[3L])
-  cycles <- c(cycle, if (repeats_after(steady, season, room / 3)) season)
-  whole_cycles <- pmin(c(cycles, 2 * cycles) + 1, max_default_delays)
-  delays <- request$delays %||% unique(c(2^(0:8), whole_cycles))
-  if (is.null(request$delays)) delays <- delays[delays <= max(room / 4, cycles + 1)]
-
-  penalties <- difference_penalties(whole, length(cycles) > 0L, overview$is_most)
-  penalty <- function(orders) penalties[pmin(orders, 2L) + 1L]
-  if (length(orders) > 1L) orders <- orders[is.finite(penalty(orders))]
-  windows <- expand.grid(delays = as.integer(delays), differences = orders)
-  windows$holds_cycle <- windows$delays %in% whole_cycles
-  chance <- 0.01 + 8 / sum(runs$lengths)
-  windows$handicap <- chance * log2(windows$delays) / 6 +
-    0.1 * (windows$delays > 1L & windows$delays < min(max(cycle, 0), max_default_delays)) +
-    if (length(orders) > 1L) penalty(windows$differences) else 0
-  horizon <- min(max(4 * request$lag, cycles, (length(orders) > 1L) * room / 20), room / 8)
-  list(windows = windows, chance = chance,
-       horizons = unique(round(request$lag * max(horizon / request$lag, 1)^(0:3 / 3))))
-}
-
-# Handicaps of no, one and more differences. Left in, a trend would pass for a slow mode and hide
-# the cycles; but differencing a stationary series would destroy its real slow modes. A stretch that
-# is not `most` of the data shows neither.
-difference_penalties <- function(values, has_cycle, most) {
-  if (most && stats::cor(values, seq_along(values))^2 > if (has_cycle) 0.5 else 0.8) {
-    return(c(Inf, 0, 0.1))
-  }
-  # Fewer than ten relaxation times cannot be told from a random walk.
-  is_walk <- most && sum(diff(values)^2) / (2 * stats::var(values)) < 10
-  c(0, 0.1, 0.2) - c(0, 1, 1) * if (is_walk) 0.2 else 0.1 * (most && has_cycle)
-}
-
-# None, and one more for as long as the level wanders.
-difference_orders <- function(values) {
-  wanders <- function(values) {
-    means <- stats::ave(values, equal_blocks(length(values), fold_count))
-    isTRUE(stats::var(means) > stats::var(values) / 3 && stats::sd(values) > 1e-10)
-  }
-  if (!wanders(values)) 0L else if (wanders(diff(values))) 0:2 else 0:1
-}
-
-# The period, in observations, at the peak of the autoregressive spectrum, if the series repeats
-# after it.
-clear_cycle <- function(values, longest) {
-  values <- utils::head(values, 50000L)
-  if (length(values) < 10L || stats::sd(values) < 1e-10) {
+  levels <- prod(pmax(lengths(series$columns$levels), 1L))
+  rows <- distinct_starts(series, 1L, max_scored_rows)
+  # Each delay of a factor multiplies the states, which want ten visits each.
+  most <- if (levels > 1) log(length(rows) / 10, levels) else max_lags
+  if (length(rows) < 4L * fold_count || most < 2) {
     return(NULL)
   }
-  spectrum <- stats::spec.ar(as.vector(scale(values)), n.freq = 4096L, plot = FALSE)
-  period <- round(1 / spectrum$freq[which.max(spectrum$spec)])
-  if (repeats_after(values, period, longest)) period
+  periods <- column_periods(request$kernel, series$columns)
+  is_plain <- levels == 1 && all(is.na(periods))
+  series <- window_coordinates(series, periods, rows)
+  if (is.null(series)) {
+    return(NULL)
+  }
+  window <- best_window(series, request$differences %||% if (!is_plain) 0L, floor(most),
+                        request$control)
+  list(delays = request$delays %||% window[[if (levels > 1) "needed" else "delays"]],
+       differences = window$differences,
+       chosen = c("delays", "differences")[c(is.null(request$delays), is.null(request$differences))])
 }
 
-# Is the series more like itself after this period than at some time before?
-repeats_after <- function(values, period, longest) {
-  if (period < 2 || period > min(longest, length(values) - 2, 4 * max_default_delays)) {
+# The series as a few numbers of unit size, with outliers clipped; NULL if it is constant.
+window_coordinates <- function(series, periods, rows) {
+  turns <- scale_columns(series$values, 2 / periods)[, !is.na(periods), drop = FALSE]
+  values <- cbind(one_hot(select_columns(series, which(is.na(periods)))), cospi(turns), sinpi(turns))
+  known <- which(stats::complete.cases(values))
+  white <- whiten_columns(numeric_sample(values[known, , drop = FALSE]),
+                          min(max_plain_columns, length(rows) * max_feature_share))$values
+  if (ncol(white) > 0L) with_values(series, white[match(seq_len(nrow(values)), known), , drop = FALSE])
+}
+
+max_differences <- 2L
+# A longer window costs more in pairs and time than doubling it gains.
+max_doubled_lags <- 64L
+
+# The `differences`, unless they are given; the delays that are `needed` to predict; and the `delays`
+# of a state, which are at most so many `lags`. The series has been differenced `taken` times.
+best_window <- function(series, differences, lags, control, taken = 0L) {
+  once_more <- function() {
+    steps <- rbind(NA, diff(series$values))
+    steps[run_depths(series) < 2L, ] <- NA
+    steps <- scale_columns(steps, 1 / sqrt(colMeans(steps^2, na.rm = TRUE) + tolerance_floor))
+    best_window(with_values(series, steps), differences, lags, control, taken + 1L)
+  }
+  if (isTRUE(differences > taken)) {
+    return(once_more())
+  }
+  past <- new_past(series, distinct_starts(series, 1L, max_scored_rows))
+  wanders <- if (is.null(differences) && taken < max_differences) wandering_columns(series)
+  options <- list(smoothings = if (length(wanders) > 0L) smoothings else 0, lags = lags,
+                  cycles = series_cycles(series))
+  candidates <- search_autoregressions(past, seq_len(ncol(series$values)), options, TRUE, control)
+  spans <- plausible_spans(candidates, past)
+  if (!1 %in% spans$all && any(vapply(wanders, has_unit_root, NA, past, options, control))) {
+    return(once_more())
+  }
+  needed <- min(spans$levels, lags)
+  # What a window leaves out enters the evidence at second order, but an eigenvalue at first. And
+  # only a window that holds a cycle finds its period.
+  spare <- min(2 * needed, max_doubled_lags, stats::median(past$depths))
+  wanted <- max(min(max(needed, spare), max(length(past$rows) / 8, 4)), options$cycles + 1)
+  list(differences = taken, needed = as.integer(needed),
+       delays = as.integer(if (needed > 1) min(wanted, lags) else 1))
+}
+
+# The spans of the candidates that predict as well as the best does: among `all`, and among those on
+# the series' `levels`.
+plausible_spans <- function(candidates, past) {
+  count <- sum(past$weights)
+  # Nothing is gained by more than determining the next observation.
+  scores <- total_scores(candidates) - vapply(candidates, function(candidate) {
+    count / 2 * sum(log1p(determined_share / candidate$unexplained))
+  }, 0)
+  spans <- vapply(candidates, full_span, 0)
+  # Beyond chance, a gain of a thousandth of the error is of no consequence.
+  plausible <- function(own) {
+    spans[own][scores[own] >= max(scores[own], -Inf) - strong_evidence - count * determined_share / 2]
+  }
+  list(all = plausible(TRUE) %else% 1,
+       levels = plausible(vapply(candidates, `[[`, 0, "smoothing") == 0) %else% 1)
+}
+
+# Those in which the means of five stretches hold a third of the variance. A stationary series does
+# that only if it spans fewer than about twenty of its timescales.
+wandering_columns <- function(series) {
+  Filter(function(column) {
+    values <- longest_stretch(series, column)
+    means <- stats::ave(values, equal_blocks(length(values), fold_count))
+    isTRUE(stats::var(means) > stats::var(values) / 3 + tolerance_floor)
+  }, seq_len(ncol(series$values)))
+}
+
+# Does the level add nothing to the best linear prediction that does without it? This is the
+# likelihood ratio of Dickey and Fuller (1981), at a level near 10%. Differences would destroy the
+# slow modes of a stationary series; but left in, a trend passes for one and hides the cycles.
+has_unit_root <- function(column, past, options, control) {
+  options$smoothings <- setdiff(smoothings, 0)
+  candidates <- search_autoregressions(past, column, options, FALSE, control)
+  if (length(candidates) == 0L) {
     return(FALSE)
   }
-  correlations <- stats::acf(utils::head(values, 50000L), period, plot = FALSE)$acf[-1L]
-  isTRUE(correlations[period] > 0.15 && correlations[period] - min(correlations) > 0.25)
-}
-
-# Held-out log risks, horizons by windows. The folds are five stretches of time, so that a window
-# which cannot follow a trend pays for it.
-window_scores <- function(plan, series, request) {
-  windows <- plan$windows
-  longest <- list(delays = max(windows$delays), differences = max(windows$differences))
-  rows <- pair_starts(series, longest, max(plan$horizons))
-  if (length(rows) < 2L * fold_count) {
-    return(matrix(0, 1L, nrow(windows)))
-  }
-  rows <- rows[spread_rows(length(rows), 4000L)]
-  folds <- unname(split(seq_along(rows), equal_blocks(length(rows), fold_count)))
-  weights <- as_weights(series$weights[rows], length(rows))
-  trial <- list(rows = rows, folds = folds, weights = weights, horizons = plan$horizons)
-  scores <- matrix(Inf, length(plan$horizons), nrow(windows))
-  show <- shows_progress(request$control)
-  if (show) cli::cli_progress_bar("Choosing delays", total = nrow(windows))
-  for (i in order(windows$delays)) {
-    # Where lengthening the window has stopped paying, only a cycle is worth a try.
-    best <- windows$delays[which.min(colMeans(scores) + windows$handicap)]
-    if (windows$delays[i] <= 8L * best || windows$holds_cycle[i]) {
-      scores[, i] <- window_score(as.list(windows[i, ]), trial, series, request)
-    }
-    if (show) cli::cli_progress_update()
-  }
-  scores
-}
-
-window_score <- function(window, trial, series, request) {
-  states <- states_at(series, trial$rows, window)
-  future <- future_values(series, trial$rows, trial$horizons, window$differences, request$center)
-  problem <- c(trial, list(
-    states = states, max_pivots = max(window$delays + 32L, 96L),
-    targets = structure(known_targets(future), groups = seq_len(ncol(future)))
-  ))
-  kernel <- state_kernel(request, series, window)
-  least <- function(risks) apply(risks, 2L, min)
-  least(search_width(kernel, resolve_on(kernel, states), problem, request,
-                     function(risks) mean(least(risks)), step = 4, patience = 1L)$risks)
-}
-
-# The series at each horizon, less what its differences alone would extrapolate. An error in these
-# is an error in the series itself, whatever the window.
-future_values <- function(series, rows, horizons, differences, center) {
-  values <- to_unit_size(series$values)
-  future <- matrix(values[rows + rep(horizons, each = length(rows))], length(rows))
-  for (order in seq_len(differences) - 1L) {
-    latest <- states_at(list(values = values), rows, list(delays = 1L, differences = order))$values
-    future <- future - outer(as.vector(latest), choose(horizons + order - 1, order))
-  }
-  shift_columns(future, -center * colMeans(future))
+  data <- autoregression_data(best_candidate(candidates), past)
+  fits <- lapply(list(data$inputs, cbind(data$anchors, data$inputs)), function(inputs) {
+    stats::lm.wfit(cbind(1, inputs), drop(data$targets), data$weights)
+  })
+  errors <- vapply(fits, function(fit) sum(data$weights * fit$residuals^2), 0) +
+    sqrt(tolerance_floor) * sum(data$weights)
+  sum(data$weights) / 2 * log(errors[1L] / errors[2L]) < strong_evidence ||
+    isTRUE(fits[[2L]]$coefficients[2L] > 0)
 }

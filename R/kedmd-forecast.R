@@ -48,7 +48,7 @@
 predict.kembed_kedmd <- function(object, newdata = NULL,
                                  n.ahead = 1, # nolint: object_name_linter. predict.ar()'s name.
                                  interval = c("none", "prediction"), level = 0.95,
-                                 type = c("mean", "class", "prob"), paths = 1000, ...) {
+                                 type = c("mean", "class", "prob"), paths = 1000, ..., raw = NULL) {
   object <- migrate(object)
   check_no_dots(...)
   request <- forecast_request(n.ahead, interval, level, paths)
@@ -63,10 +63,10 @@ predict.kembed_kedmd <- function(object, newdata = NULL,
   if (is_chain) {
     return(forecast_chain(object, newdata, request, type))
   }
-  simulator <- new_simulator(object)
+  forecaster <- forecaster_of(object, raw)
   names <- colnames(one_hot(rows_of(object$series, integer())))
-  for_each_origin(object, newdata, request, names, function(origin) {
-    forecast_means(object, simulator, origin, request)
+  for_each_origin(object, newdata, forecaster$span, request, names, function(origin) {
+    forecast_means(forecaster, origin, request)
   })
 }
 
@@ -80,24 +80,44 @@ forecast_request <- function(steps, interval = "none", level = 0.95, paths = 100
 }
 
 # Steps by outputs: the means, then the quantiles at each of `request$probs`.
-forecast_means <- function(fit, simulator, origin, request) {
+forecast_means <- function(forecaster, origin, request) {
   # One step's mean needs no draws, and later ones fewer than a quantile does.
-  paths <- if (request$steps + nrow(origin$observed) == 1L) 1L else max(request$paths %/% 4L, 2L)
-  cbind(run_paths(fit, simulator, origin, request$steps, paths, "mean",
-                  function(observations, means) colMeans(means)),
-        forecast_quantiles(fit, simulator, origin, request, identity))
+  is_first <- request$steps == 1L && origin$start == nrow(origin$values) && origin$lag == forecaster$stride
+  paths <- if (is_first && length(forecaster$models) == 1L) 1L else max(request$paths %/% 4L, 2L)
+  supports <- forecaster$supports
+  # Means are one-hot, and no factor is on a circle.
+  own <- forecaster$source[forecaster$source <= length(supports$periods)]
+  if (!is.null(forecaster[["basis"]])) own <- seq_along(supports$periods)
+  means <- run_paths(forecaster, origin, request$steps, paths, if (is_first) "first" else "mean",
+                     function(observations, means) {
+                       circular_means(means, 1 / paths, supports$periods[own], supports$from[own])
+                     })
+  cbind(means, forecast_quantiles(forecaster, origin, request, function(observations) {
+    around_mean(observations, supports)
+  }))
+}
+
+# Angles are moved to within half a turn of their mean, so that an interval is one stretch.
+around_mean <- function(observations, supports) {
+  turning <- which(!is.na(supports$periods))
+  means <- circular_means(observations[, turning, drop = FALSE], 1 / nrow(observations),
+                          supports$periods[turning], supports$from[turning])
+  periods <- rep(supports$periods[turning], each = nrow(observations))
+  observations[, turning] <- wrap(observations[, turning], periods,
+                                  down_columns(means, observations) - periods / 2)
+  observations
 }
 
 # Steps by outputs of `observe(observations)`, for each of `request$probs` in turn.
-forecast_quantiles <- function(fit, simulator, origin, request, observe) {
+forecast_quantiles <- function(forecaster, origin, request, observe) {
   if (is.null(request$probs)) {
     return(NULL)
   }
   quantiles <- function(observations, means) {
-    values <- observe(confine(observations, simulator, snap = TRUE))
+    values <- observe(confine(observations, forecaster$supports, snap = TRUE))
     as.vector(t(column_quantiles(values, request$probs, type = 1L)))
   }
-  run_paths(fit, simulator, origin, request$steps, request$paths, "interval", quantiles)
+  run_paths(forecaster, origin, request$steps, request$paths, "interval", quantiles)
 }
 
 #' @rdname predict.kembed_kedmd
@@ -105,7 +125,7 @@ forecast_quantiles <- function(fit, simulator, origin, request, observe) {
 expected_value.kembed_kedmd <- function(object, f, # nolint: object_name_linter. A method.
                                         newdata = NULL, n.ahead = 1, # nolint: object_name_linter.
                                         interval = c("none", "prediction"), level = 0.95,
-                                        paths = 1000, ...) {
+                                        paths = 1000, ..., raw = NULL) {
   check_no_dots(...)
   check_given(missing(f), "f")
   request <- forecast_request(n.ahead, interval, level, paths)
@@ -114,34 +134,35 @@ expected_value.kembed_kedmd <- function(object, f, # nolint: object_name_linter.
   is_frame <- series$form$is_frame
   decode <- function(values) decode_sample(replace(series, "values", list(values)), is_frame)
   observe <- function(values) function_values(f, decode(values))
-  is_linear <- fit$differences == 0L
+  is_linear <- fit$differences == 0L && is_raw_forecast(fit, raw)
   covariance <- if (is_linear) {
     design <- regression_design(fit)
-    upcoming <- decode(next_observations(design, held_rows(design), 1L, 0L)$values)
+    upcoming <- decode(next_observations(design, held_rows(design))$values)
     values <- function_values(f, upcoming)
     check_by_row(f, upcoming, design)
     observable_covariance(fit, values, partial(observe_successors, f, is_frame))
   }
-  simulator <- if (!is_linear || !is.null(request$probs)) new_simulator(fit)
+  forecaster <- if (!is_linear || !is.null(request$probs)) forecaster_of(fit, raw)
   example <- observe(series$values[utils::head(fit$rows, 2L), , drop = FALSE])
   average <- function(observations, means) {
-    colMeans(observe(confine(observations, simulator, snap = TRUE)))
+    colMeans(observe(confine(observations, forecaster$supports, snap = TRUE)))
   }
   names <- colnames(example) %||% character(ncol(example))
-  for_each_origin(fit, newdata, request, names, function(origin) {
+  for_each_origin(fit, newdata, forecaster$span %||% window_span(fit), request, names, function(origin) {
     means <- if (is_linear) {
       operator_powers(fit, covariance, origin, request$steps)
     } else {
-      run_paths(fit, simulator, origin, request$steps, request$paths, "mean", average)
+      run_paths(forecaster, origin, request$steps, request$paths, "mean", average)
     }
-    cbind(means, forecast_quantiles(fit, simulator, origin, request, observe))
+    cbind(means, forecast_quantiles(forecaster, origin, request, observe))
   })
 }
 
 #' @rdname predict.kembed_kedmd
 #' @export
 simulate.kembed_kedmd <- function(object, nsim = 1, seed = NULL, newdata = NULL,
-                                  n.ahead = 1, ...) { # nolint: object_name_linter. As above.
+                                  n.ahead = 1, # nolint: object_name_linter. As above.
+                                  ..., raw = NULL) {
   object <- migrate(object)
   check_no_dots(...)
   request <- list(steps = check_count(n.ahead, "n.ahead"))
@@ -149,9 +170,9 @@ simulate.kembed_kedmd <- function(object, nsim = 1, seed = NULL, newdata = NULL,
   width <- length(object$labels)
   check_memory((3 * request$steps + 256) * nsim * width, "The simulation",
                "Lower `nsim` or `n.ahead`")
-  simulator <- new_simulator(object)
+  forecaster <- forecaster_of(object, raw)
   draw <- function(origin) {
-    run_paths(object, simulator, origin, request$steps, nsim, "simulation",
+    run_paths(forecaster, origin, request$steps, nsim, "simulation",
               function(observations, means) c(t(observations)))
   }
   as_paths <- function(values, request, names, form) {
@@ -161,12 +182,12 @@ simulate.kembed_kedmd <- function(object, nsim = 1, seed = NULL, newdata = NULL,
       if (is.numeric(path)) on_time_axis(path, form[c("tsp", "lag")]) else path
     }))
   }
-  with_simulation_seed(seed, for_each_origin(object, newdata, request, character(nsim * width),
+  with_simulation_seed(seed, for_each_origin(object, newdata, forecaster$span, request, character(nsim * width),
                                              draw, as_paths))
 }
 
 observe_successors <- function(part, rows, f, is_frame) {
-  function_values(f, decode_sample(next_observations(part, rows, 1L, 0L), is_frame))
+  function_values(f, decode_sample(next_observations(part, rows), is_frame))
 }
 
 forecast_chain <- function(fit, newdata, request, type) {
@@ -174,7 +195,7 @@ forecast_chain <- function(fit, newdata, request, type) {
   upcoming <- next_covariance(fit)
   covariance <- list(cross = upcoming$cross[, seq_along(levels), drop = FALSE],
                      mean = upcoming$mean[seq_along(levels)])
-  for_each_origin(fit, newdata, request, levels, function(origin) {
+  for_each_origin(fit, newdata, window_span(fit), request, levels, function(origin) {
     means <- operator_powers(fit, covariance, origin, request$steps)
     if (type == "mean") means else project_to_simplex(means)
   }, shape = function(values, ...) {
@@ -193,12 +214,13 @@ observable_covariance <- function(fit, values, streamed) {
 # E[f(Y) | origin] at each step, by powers of the operator. `covariance` is that of the features
 # with f at the end of each pair, as from score_covariance().
 operator_powers <- function(fit, covariance, origin, steps) {
-  features <- evaluate_expansion(fit$operator$scores, history_states(fit, origin$history))
-  course <- matrix(0, nrow(origin$observed) + steps, ncol(features))
+  features <- evaluate_expansion(fit$operator$scores, origin$state)
+  gap <- (nrow(origin$values) - origin$start) %/% origin$lag
+  course <- matrix(0, gap + steps, ncol(features))
   for (step in seq_len(nrow(course))) {
     course[step, ] <- features
     features <- fit$transition$intercept + features %*% fit$transition$matrix
   }
-  shift_columns(course[nrow(origin$observed) + seq_len(steps), , drop = FALSE] %*% covariance$cross,
+  shift_columns(course[gap + seq_len(steps), , drop = FALSE] %*% covariance$cross,
                 covariance$mean)
 }

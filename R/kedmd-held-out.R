@@ -4,12 +4,7 @@
 held_out_modes <- function(fit, modes) {
   design <- fit$design
   control <- fit$request$control
-  states <- list(values = design$points, columns = fit$state_columns)
-  folds <- if (is_streamed(design)) {
-    pair_dependence(fit)
-  } else {
-    pair_folds(design, states, held_rows(design), pair_dependence(fit))
-  }
+  folds <- design_folds(design, fit$state_columns, pair_dependence(fit))
   parts <- fold_moments(fit$nystrom, design, folds, control, fit$reversible)
   moments <- pool_moments(parts)
   covariance <- moments$square - fit$center * tcrossprod(moments$sum)

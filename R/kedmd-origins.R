@@ -1,12 +1,11 @@
 # Where forecasts start, and the shape in which they come back.
 
-# Where to continue each trajectory from: the `history` of its last whole window that lies a whole
-# number of lags before its end, and the `observed` histories of the steps from there to the end,
-# which hold NA. NULL if there is no such window.
-forecast_origins <- function(fit, series, trajectories = seq_along(series$lengths)) {
+# Where to continue each trajectory from: its last `values`, and the row among them at which to `start`.
+# That ends the last `span` complete rows that lie a whole number of lags before its end, and has this
+# `state`. NULL if there are no such rows.
+forecast_origins <- function(fit, series, span, trajectories = seq_along(series$lengths)) {
   row_lag <- lag_in_rows(fit$series, fit$lag)
-  window <- list(delays = window_span(fit), differences = 0L)
-  whole <- rows_within(complete_runs(series), window$delays, 0L)
+  whole <- rows_within(complete_runs(series), span, 0L)
   ends <- cumsum(series$lengths)
   lapply(trajectories, function(i) {
     start <- ends[i]
@@ -18,22 +17,26 @@ forecast_origins <- function(fit, series, trajectories = seq_along(series$length
       }
       start <- max(usable)
     }
-    histories <- states_at(series, seq(start, ends[i], by = row_lag), window)$values
-    list(history = histories[1L, , drop = FALSE], observed = histories[-1L, , drop = FALSE])
+    before <- max(ends[i] - series$lengths[i], start - max(span, tuning_states(ncol(series$values))))
+    values <- series$values[seq(before + 1L, ends[i]), , drop = FALSE]
+    own <- rev(seq(start - before, by = -1L, length.out = window_span(fit)))
+    own <- list(values = values[replace(own, own < 1L, NA), , drop = FALSE])
+    list(values = values, start = start - before, lag = row_lag,
+         state = states_at(own, window_span(fit), fit)$values)
   })
 }
 
 # Gives `forecast(origin)`, which has a row for each step, for each trajectory that is to be
 # continued.
-for_each_origin <- function(fit, newdata, request, names, forecast, shape = shape_forecast) {
+for_each_origin <- function(fit, newdata, span, request, names, forecast, shape = shape_forecast) {
   names <- names %||% character(length(fit$labels))
   if (is.null(newdata)) {
-    origins <- forecast_origins(fit, fit$series, last_trajectory(fit$series$lengths))
+    origins <- forecast_origins(fit, fit$series, span, last_trajectory(fit$series$lengths))
     forms <- list(fit$series$form)
   } else {
     series <- new_trajectories(newdata, fit$series)
     newdata <- series$parts
-    origins <- new_origins(fit, series)
+    origins <- new_origins(fit, series, span)
     forms <- lapply(trajectory_list(newdata), function(part) {
       list(tsp = stats::tsp(part), timing = attr(part, "timing"))
     })
@@ -46,16 +49,16 @@ for_each_origin <- function(fit, newdata, request, names, forecast, shape = shap
   if (is_trajectory_list(newdata)) stats::setNames(results, names(newdata)) else results[[1L]]
 }
 
-new_origins <- function(fit, series) {
-  if (any(series$lengths < window_span(fit))) {
+new_origins <- function(fit, series, span) {
+  if (any(series$lengths < span)) {
     abort("{.arg newdata} has {min(series$lengths)} observation{?s}, and a state of this fit takes",
-          "{window_span(fit)}.")
+          "{span}.")
   }
-  origins <- forecast_origins(fit, series)
+  origins <- forecast_origins(fit, series, span)
   found <- lengths(origins) > 0L
   if (any(found)) {
-    histories <- do.call(rbind, lapply(origins, `[[`, "history"))
-    warn_outside(history_states(fit, histories), state_range(fit), cumsum(series$lengths)[found])
+    warn_outside(do.call(rbind, lapply(origins, `[[`, "state")), state_range(fit),
+                 cumsum(series$lengths)[found])
   }
   origins
 }

@@ -85,11 +85,8 @@ fit_dynamics_stream <- function(stream, x, request) {
     fit <- fit_dynamics(gather_series(stream, control, "The fit"), request)
     return(subsample_kedmd(fit, restream(stream, fit, request$lag, control)))
   }
-  window <- if (chooses_window(stream, request)) {
-    choose_window(window_series(stream, x, control), request)
-  } else {
-    plain_window(request)
-  }
+  stretches <- lazily(stream_stretches(stream, control))
+  window <- choose_state(stretches(), stream, request)
   stream <- restream(stream, window, stream$layout$row_lag, control)
   part <- sample_stream(stream, sample_size(is_tuned, width(window)), control)
   pairs <- c(pairs_at(part$series, part$starts, part$ends, window),
@@ -102,36 +99,20 @@ fit_dynamics_stream <- function(stream, x, request) {
   subsample_kedmd(fit, stream)
 }
 
-# The ends of the longest trajectories, with an `overview` of the whole of the longest.
-window_series <- function(stream, x, control) {
-  lengths <- if (is_sharded(stream)) {
-    vapply(stream$chunks, function(chunk) as.double(chunk$notes$length), 0)
-  } else {
-    as.double(lengths(trajectory_list(x)))
-  }
-  longest <- order(lengths, decreasing = TRUE)
-  longest <- longest[cumsum(lengths[longest]) - lengths[longest] < tuning_sample_rows]
-  stretches <- if (is_sharded(stream)) {
-    map_stream(stream$chunks[longest], part_job(stream, partial(shard_stretches)),
-               "Choosing delays", control)
-  } else {
-    lapply(trajectory_list(x)[longest], trajectory_stretches)
-  }
-  c(as_trajectories(lapply(stretches, `[[`, "end")), list(
-    paired = FALSE, form = stream$form,
-    overview = list(values = stretches[[1L]]$overview, is_most = 2 * max(lengths) > sum(lengths))
-  ))
+# As series_stretches(), from chunks that are spread over the stream.
+stream_stretches <- function(stream, control) {
+  rows <- tuning_states(length(stream$layout$columns$to$units))
+  count <- length(stream$chunks)
+  taken <- spread_with_last(count, max(ceiling(count * rows / stream$count), rows / max_stretch_rows))
+  job <- part_job(stream, partial(part_stretches, ceiling(rows / length(taken))))
+  parts <- map_stream(stream$chunks[taken], job, "Choosing the state", control)
+  field <- function(name) unlist(lapply(parts, `[[`, name))
+  c(pool_samples(parts), list(lengths = field("lengths"), weights = field("weights"),
+                              paired = parts[[1L]]$paired, form = stream$form))
 }
 
-shard_stretches <- function(part, chunk, stream) {
-  trajectory_stretches(part$series$values)
-}
-
-trajectory_stretches <- function(values) {
-  n <- length(values)
-  overview <- as.double(values[seq(1, n, by = ceiling(n / tuning_sample_rows))])
-  list(end = as.double(values[max(n - tuning_sample_rows + 1, 1):n]),
-       overview = overview[!is.na(overview)])
+part_stretches <- function(part, chunk, stream, rows) {
+  series_stretches(part$series, rows)
 }
 
 # The pairs that a streamed kedmd() lets go of, and fetches again.
@@ -153,7 +134,9 @@ subsample_kedmd <- function(fit, stream) {
     modes <- union(leading_modes(fit, 10L), utils::head(varying[order(-cache$explained)], 4L))
     cache$scales <- replace(rep(NA_complex_, max(modes, 0L)), modes, mode_scales(fit, modes))
     cache$upcoming <- next_covariance(fit)
-    cache$simulator <- new_simulator(replace(fit, "cache", list(cache)))
+    if (!is_raw_forecast(fit, NULL)) {
+      cache$forecaster <- forecaster_of(replace(fit, "labels", list(column_labels(fit$series$columns, "x"))))
+    }
   }
   parts <- list(take_pairs(part, kept$rows, stream$layout),
                 if (!fit$series$paired) last_observations(fit, stream))

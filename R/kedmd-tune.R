@@ -1,18 +1,11 @@
-# What a kedmd() is tuned for. `on_rows(rows)` gives those pairs' `folds`, `weights` and `targets`,
-# and `effective` is the number of pairs that do not overlap.
-transition_problem <- function(pairs, series, window, row_lag, request) {
-  dependence <- window_span(window) + row_lag - 1
-  on_rows <- function(rows) {
-    weights <- as_weights(pairs$weights[rows], length(rows))
-    part <- list(points = pairs$states$values, to = pairs$to[rows])
-    newest <- part_outputs(part, seq_along(rows), seq_along(series$columns$units))
-    successors <- list(values = newest, columns = series$columns)
-    partials <- observation_targets(successors, weights, request$center)
-    list(folds = pair_folds(pairs, pairs$states, rows, dependence), weights = weights,
-         targets = cached_targets(bind_targets(lapply(partials, new_targets, part)), length(rows)))
-  }
-  list(on_rows = on_rows, row_lag = row_lag, dependence = dependence,
-       effective = effective_rows(pairs) / row_lag)
+# Chooses the kernel and lambda of a transition operator, for the sake of its spectrum.
+
+# These `rows` of the pairs as pairs of their own, with `folds`.
+some_pairs <- function(pairs, rows, dependence) {
+  touched <- distinct_rows(cbind(pairs$from[rows], pairs$to[rows]))
+  list(states = rows_of(pairs$states, touched$rows), from = touched$at[, 1L], to = touched$at[, 2L],
+       weights = as_weights(pairs$weights[rows], length(rows)),
+       folds = pair_folds(pairs, pairs$states, rows, dependence))
 }
 
 # Folds of positions among `rows`, which are spread over the pairs.
@@ -23,32 +16,94 @@ pair_folds <- function(pairs, states, rows, dependence) {
                      dependence = dependence * length(rows) / row_count(pairs)))
 }
 
-# Returns the `kernel`, a guess at `lambda`, and whether a bandwidth was `chosen`.
-tune_kernel <- function(requested, pairs, problem, request) {
-  start <- resolve_on(requested, pairs$states)
-  n <- row_count(pairs)
-  is_free <- !is_resolved(requested) && n >= 2L * fold_count
-  needs_guess <- is.null(request$lambda) && n > always_dense_rows
-  if (!is_free && !needs_guess) {
-    return(list(kernel = start, chosen = if (!is_resolved(requested)) "bandwidth"))
+design_folds <- function(design, columns, dependence) {
+  if (is_streamed(design)) {
+    return(dependence)
   }
-  rows <- held_rows(pairs, min(max(n %/% 8L, 5000L), 100000L))
-  states <- rows_of(pairs$states, pairs$from[rows])
-  trial <- c(problem$on_rows(rows), list(states = states, max_pivots = trial_pivots))
-  best <- search_width(requested, start, trial, request, function(risks) min(rowMeans(risks)))
-  list(kernel = best$kernel,
-       lambda = best$lambda[which.min(rowMeans(best$risks))] * length(rows) / n,
-       chosen = if (is_free) "bandwidth")
+  pair_folds(design, list(values = design$points, columns = columns), held_rows(design), dependence)
+}
+
+# Returns the `kernel`, whether a bandwidth was `chosen`, and if lambda is still to be chosen, a guess
+# at it and the partials of the `targets` that will choose it. `state` is as from choose_state().
+tune_kernel <- function(requested, pairs, state, dependence, request) {
+  chosen <- if (!is_resolved(requested)) "bandwidth"
+  if (is.null(chosen) && !is.null(request$lambda)) {
+    return(list(kernel = resolve_on(requested, pairs$states)))
+  }
+  n <- row_count(pairs)
+  trial <- some_pairs(pairs, held_rows(pairs, clamp(n %/% 16L, max_vamp_rows * c(1, 8))), dependence)
+  targets <- next_targets(trial, state, request$center)
+  states <- trial$states
+  trial$states <- view_states(state$view, states)
+  if (n < 2L * fold_count) requested <- resolve_on(requested, trial$states)
+  risks <- function(kernel) {
+    design <- new_design(kernel, trial$states, trial$weights, request$center, trial$from)
+    nystrom <- trial_nystrom(design, min(request$control$max_pivots, vamp_pivots + ncol(design$points)), request$control)
+    part <- list(points = states$values, to = trial$to)
+    path <- fold_risks(nystrom, design, trial$folds, bound_targets(targets, part), request, by = 0.5)
+    risk <- rowMeans(path$risks)
+    list(score = min(risk), lambda = path$lambda[which.min(risk)] * length(trial$from) / n)
+  }
+  if (state$delays > 1L) {
+    # Overlapping windows have singular functions that say nothing.
+    best <- tune_width(resolve_on(requested, trial$states), free_leaves(requested), risks,
+                       narrowing_factors(), 1 / length(trial$from),
+                       function(last, misses) misses == 2L)
+  } else {
+    best <- best_vamp_width(requested, trial, request)
+    targets <- c(targets, slow_targets(best, state$view, states$columns))
+    if (is.null(request$lambda) && n > always_dense_rows) best$lambda <- risks(best$kernel)$lambda
+  }
+  list(kernel = mapped_kernel(best$kernel, state$view, states$columns), lambda = best[["lambda"]],
+       targets = targets, chosen = chosen)
+}
+
+bound_targets <- function(partials, part) {
+  cached_targets(bind_targets(lapply(partials, new_targets, part)), length(part$to))
+}
+
+# Partials for the next observation, as the kernel sees it.
+next_targets <- function(pairs, state, center) {
+  newest <- seq_len(ncol(pairs$states$values) %/% state$delays)
+  successors <- select_columns(rows_of(pairs$states, pairs$to), newest)
+  if (is.null(state$view)) {
+    return(observation_targets(successors, pairs$weights, center))
+  }
+  seen <- one_hot(view_states(state$view, successors))
+  limits <- column_limits(numeric_sample(seen))
+  list(partial(viewed_outputs, state$view, successors$columns, limits, center * colMeans(seen),
+               apply(seen, 2L, function(values) nonzero_root(stats::var(values)))))
+}
+
+viewed_outputs <- function(part, rows, view, columns, limits, level, sizes) {
+  successors <- list(values = part_outputs(part, rows, seq_along(columns$units)), columns = columns)
+  seen <- clip_numeric_columns(numeric_sample(one_hot(view_states(view, successors))), limits)
+  scale_columns(shift_columns(seen$values, -level), 1 / sizes)
+}
+
+# A partial for the singular functions of a vamp_trial() that held-out pairs bear out. Each is in
+# units of its error, so that the slowest count as much as any.
+slow_targets <- function(trial, view, columns) {
+  kept <- which(trial[["errors"]] < 1)
+  if (length(kept) > 0L) {
+    mixing <- diag(1 / sqrt(trial$errors), length(trial$errors))[, kept, drop = FALSE]
+    list(partial(function_outputs, mix_expansion(trial$functions(), mixing), view, columns))
+  }
+}
+
+function_outputs <- function(part, rows, functions, view, columns) {
+  successors <- list(values = part_outputs(part, rows), columns = columns)
+  evaluate_expansion(functions, view_states(view, successors)$values)
 }
 
 # For the sake of its spectrum, a fit may exceed the least held-out risk by this share.
 risk_slack <- 0.05
 
-# Chooses lambda for a transition operator.
+# Chooses lambda. `problem` has the partials of its `targets`, the pairs' `row_lag` and their
+# `dependence`.
 tune_transition <- function(nystrom, design, request, problem, dense) {
-  held <- problem$on_rows(held_rows(design))
-  folds <- if (is_streamed(design)) problem$dependence else held$folds
-  path <- fold_risks(nystrom, design, folds, held$targets, request, by = 0.25,
+  path <- fold_risks(nystrom, design, design_folds(design, problem$columns, problem$dependence),
+                     bound_targets(problem$targets, design), request, by = 0.25,
                      both_squares = request$reversible)
   risk <- exp(rowMeans(path$risks))
   spectrum <- transition_spectrum(nystrom, design, path$moments, request$reversible)
@@ -62,7 +117,7 @@ tune_transition <- function(nystrom, design, request, problem, dense) {
   lower <- first:(min(too_risky[too_risky > first]) - 1L)
   model <- solve_at(first)
   position <- lower[first_unbiased(model, spectrum$values, unreduced(request$filter),
-                                   path$lambda[lower], problem$effective)]
+                                   path$lambda[lower], effective_rows(design) / problem$row_lag)]
   if (position != first) model <- solve_at(position)
   # Four positions are a factor of 10.
   limit <- max(too_risky[too_risky < first])

@@ -163,30 +163,33 @@ check_series <- function(series, request) {
 }
 
 fit_dynamics <- function(series, request) {
-  window <- choose_window(series, request)
+  state <- choose_state(series_stretches(series), series, request)
   row_lag <- lag_in_rows(series, request$lag)
-  fit <- fit_pairs(series_pairs(series, window, row_lag, request$min_rows), series, window, request)
-  fit$dropped <- dropped_pairs(series, window, row_lag)
+  fit <- fit_pairs(series_pairs(series, state, row_lag, request$min_rows), series, state, request)
+  fit$dropped <- dropped_pairs(series, state, row_lag)
   fit
 }
 
 # `pairs` is as from series_pairs(), and may be the sample of a `stream`.
-fit_pairs <- function(pairs, series, window, request) {
-  problem <- transition_problem(pairs, series, window, lag_in_rows(series, request$lag), request)
-  tuned <- tune_kernel(state_kernel(request, series, window), pairs, problem, request)
+fit_pairs <- function(pairs, series, state, request) {
+  row_lag <- lag_in_rows(series, request$lag)
+  problem <- list(row_lag = row_lag, dependence = window_span(state) + row_lag - 1,
+                  columns = pairs$states$columns)
+  tuned <- tune_kernel(state_kernel(request, series, state), pairs, state, problem$dependence,
+                       request)
   design <- c(new_design(tuned$kernel, pairs$states, pairs$weights, request$center, pairs$from,
                          pairs$to),
               pairs[intersect(c("rows", "stream", "positions"), names(pairs))])
-  model <- fit_transition(design, request, problem, tuned$lambda)
+  model <- fit_transition(design, request, c(problem, tuned["targets"]), tuned$lambda)
   new_object("kembed_kedmd",
-    lag = request$lag, delays = window$delays, differences = window$differences,
-    chosen = c(window$chosen, tuned$chosen, if (is.null(request$lambda)) "lambda"),
+    lag = request$lag, delays = state$delays, differences = state$differences,
+    chosen = c(state$chosen, tuned$chosen, if (is.null(request$lambda)) "lambda"),
     lambda = model$lambda, tuning = model$tuning,
     center = request$center, reversible = request$reversible, filter = request$filter,
     kernels = list(x = tuned$kernel, y = tuned$kernel), solver = model$operator$solver,
     request = request, series = series, rows = pairs$rows, state_columns = pairs$states$columns,
-    design = bare_design(design), nystrom = model$nystrom, operator = model$operator,
-    transition = model$transition, koopman = model$koopman
+    view = state$view, design = bare_design(design), nystrom = model$nystrom,
+    operator = model$operator, transition = model$transition, koopman = model$koopman
   )
 }
 

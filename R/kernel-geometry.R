@@ -47,3 +47,14 @@ warn_outside <- function(values, range, labels = seq_len(nrow(values))) {
          "say little about the result there.", kind = "extrapolation")
   }
 }
+
+# For each column, the period at which a kernel wraps it round, or NA.
+column_periods <- function(kernel, columns) {
+  periods <- rep(NA_real_, length(columns$units))
+  for (leaf in Filter(function(leaf) leaf$family == "periodic", optional(kernel_leaves, kernel))) {
+    positions <- leaf_positions(leaf, columns)
+    periods[positions] <- per_column(leaf$period, columns_at(columns, positions), "period")
+  }
+  # A column that another leaf sees whole is a line with a season, and no circle.
+  replace(periods, optional(seen_columns, kernel, columns), NA)
+}

@@ -46,7 +46,29 @@ with_learnt_coordinates <- function(step, leaf, columns, bandwidth) {
 # For format().
 learnt_parts <- function(leaf) {
   directions <- NROW(leaf[["map"]])
-  c(if (any(lengths(leaf[["warp"]]) > 0L)) "warped",
+  c(if (any(lengths(lapply(leaf[["warp"]], `[[`, "from")) > 2L)) "warped",
     if (directions > 0L) cli::pluralize("{directions} direction{?s}"),
     if (!is.null(leaf[["rough"]])) "rough part", if (!is.null(leaf[["local"]])) "local part")
+}
+
+# The leaf whose distance is that of `loadings` times the numeric `columns`, each of which has an
+# `origin` in the data. Factors keep their own bandwidths.
+with_directions <- function(leaf, loadings, origin, factor_bandwidths, columns) {
+  numeric <- which(!is_factor_column(columns))
+  names <- if (has_usable_names(columns$names)) columns$names
+  sizes <- pmax(do.call(pmax, asplit(abs(loadings), 1L)), .Machine$double.xmin)
+  lengths <- sizes * sqrt(colSums(scale_columns(loadings, 1 / sizes)^2))
+  bandwidth <- numeric(length(columns$units))
+  bandwidth[numeric] <- 1 / lengths
+  bandwidth[-numeric] <- factor_bandwidths
+  leaf$bandwidth <- stats::setNames(bandwidth, names)
+  leaf$warp <- stats::setNames(vector("list", length(bandwidth)), names)
+  # These warps only take the origin away.
+  leaf$warp[numeric] <- lapply(origin, function(at) {
+    ends <- at + c(0, 1 + abs(at))
+    list(from = ends, to = ends - at)
+  })
+  leaf$map <- matrix(0, nrow(loadings), length(bandwidth), dimnames = list(NULL, names))
+  leaf$map[, numeric] <- scale_columns(loadings, ifelse(lengths > 0, 1 / lengths, 0))
+  leaf
 }

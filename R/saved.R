@@ -8,9 +8,7 @@ migrate <- function(object) {
   for (path in format_1_names) {
     object <- rename_field(object, path[-length(path)], path[length(path)])
   }
-  if (!is.null(object[["cache"]]$simulator)) {
-    object$cache$simulator$supports <- lapply(object$cache$simulator$supports, migrate_support)
-  }
+  if (!is.null(object[["cache"]]$stepper)) object$cache$stepper <- NULL
   if (inherits(object, "kembed_sets")) object$fit <- migrate(object$fit)
   replace(object, "format", object_format)
 }
@@ -19,7 +17,7 @@ migrate <- function(object) {
 format_1_names <- strsplit(split = " ", c(
   "basis nystrom", "reach range", "known cache", "operator gain filtered",
   "transition drift intercept", "cache reach range", "cache fresh upcoming",
-  "cache stepper simulator", "cache simulator reach range", "design stream pieces chunks",
+  "design stream pieces chunks",
   "design stream all_pieces all_chunks", "design stream landmarks extremes",
   "design stream layout hop row_lag"
 ))
@@ -48,9 +46,4 @@ migrate_cme <- function(fit) {
   fit[c("left_out", "row_share", "laws", "plain_laws", "law_scores", "scores", "class_shares",
         "tunes_in_kernel_y")] <- NULL
   fit
-}
-
-migrate_support <- function(support) {
-  list(range = support$range, bounds = support$natural, values = support$values, origin = 0,
-       step = as.double(support$whole))
 }

@@ -108,9 +108,10 @@ forecast_figure <- function(fit, steps, shown_columns) {
     abort("A forecast's plot needs a numeric column, not a factor.")
   }
   request <- forecast_request(steps)
-  origin <- forecast_origins(fit, series, last_trajectory(series$lengths))[[1L]]
+  forecaster <- forecaster_of(fit)
+  origin <- forecast_origins(fit, series, forecaster$span, last_trajectory(series$lengths))[[1L]]
   if (is.null(origin)) abort("The last trajectory has no whole state to continue.")
-  quantiles <- forecast_quantiles(fit, new_simulator(fit), origin,
+  quantiles <- forecast_quantiles(forecaster, origin,
                                   replace(request, "probs", list(fan_levels)),
                                   function(observations) observations[, column, drop = FALSE])
   end <- nrow(series$values)

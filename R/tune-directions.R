@@ -24,7 +24,7 @@ refine_geometry <- function(best, space, objective, progress) {
   if (mapped$value < best$value - loading_cost * sum(map != 0)) mapped else best
 }
 
-# As in src/kernel.h.
+# Each adds a loading for every column to the descent.
 max_directions <- 8L
 max_map_columns <- 200L
 # Two draws of the largest eigenvalue of noise rarely differ by this factor, from five columns on.

@@ -65,7 +65,8 @@ observation_targets <- function(sample, weights, center) {
   if (length(varying) == 0L) {
     return(list(partial(constant_target, 1 - center)))
   }
-  default_targets(sample, weights, center, unname(varying))
+  default_targets(sample, weights, center,
+                  unname(varying[spread_rows(length(varying), max_tuning_features)]))
 }
 
 constant_target <- function(part, rows, value) {

@@ -70,18 +70,13 @@ widen_clocks <- function(tuned, free, x, problem, settings) {
 
 widest_factor <- 8
 
-# Tries multiples of the free bandwidths of `start`, `step` apart, for the least `score(risks)`.
-# It narrows from the widest until `patience` steps in a row gain no more than chance would.
-search_width <- function(requested, start, problem, settings, score, step = 2, patience = 2L) {
-  control <- settings$control
-  tune_width(start, free_leaves(requested), function(kernel) {
-    design <- new_design(kernel, problem$states, problem$weights, settings$center)
-    # Pivots among some of the rows are enough to compare kernels.
-    candidates <- replace(design, "points", list(design_points(design, held_rows(design, 2000L))))
-    nystrom <- low_rank_nystrom(candidates, tolerance_floor * design$size,
-                                min(control$max_pivots, problem$max_pivots), control)
-    path <- fold_risks(nystrom, design, problem$folds, problem$targets, settings, by = 0.5)
-    list(lambda = path$lambda, risks = path$risks, score = score(path$risks))
-  }, widest_factor / step^(0:log(2^10, step)), 1 / length(problem$weights),
-  function(last, misses) misses == patience)
+# The factors of a search that narrows from the widest.
+narrowing_factors <- function(step = 2) {
+  widest_factor / step^(0:log(2^10, step))
+}
+
+# Pivots among some of the rows are enough to compare kernels.
+trial_nystrom <- function(design, max_pivots, control, tolerance = tolerance_floor) {
+  candidates <- replace(design, "points", list(design_points(design, held_rows(design, 2000L))))
+  low_rank_nystrom(candidates, tolerance * design$size, max_pivots, control)
 }

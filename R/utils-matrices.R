@@ -54,6 +54,22 @@ clamp <- function(values, limits) {
   pmin(pmax(values, limits[1L]), limits[2L])
 }
 
+# Moved by whole periods into the one that starts at `from`.
+wrap <- function(values, period, from = -period / 2) {
+  (values - from) %% period + from
+}
+
+# The weighted means of columns, each on a circle unless its period is NA. Such a mean is in the
+# period that starts at `from`.
+circular_means <- function(values, weights, periods, from) {
+  means <- colSums(weights * values)
+  for (j in which(!is.na(periods))) {
+    turns <- sum(weights * exp(2i * pi * values[, j] / periods[j]))
+    means[j] <- wrap(Arg(turns) * periods[j] / (2 * pi), periods[j], from[j])
+  }
+  means
+}
+
 # Each column's normal scores: the normal quantiles of its ranks, which ties share. One sort serves
 # all columns.
 normal_scores <- function(values) {

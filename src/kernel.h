@@ -32,8 +32,6 @@ typedef enum {
   COORDINATE_CODE       /* a factor's code: if two differ, the metric gains the weight */
 } coordinate_kind;
 
-enum { MAX_DIRECTIONS = 8 };
-
 /* One of the numbers that a leaf derives from a row. */
 typedef struct {
   coordinate_kind kind;

@@ -63,29 +63,36 @@ typedef struct {
   double *values, *squared_norms, *lengths;
 } writable_panels;
 
-/* Coordinate c of at most TILE rows. The plain ones add up to the `directions` as they pass. */
-static void next_coordinate(const leaf *part, ptrdiff_t c, sample x, double directions[][TILE],
+/* Coordinate c of at most TILE rows. The plain ones add up to the `directions` as they pass; those
+ * are TILE numbers each. */
+static void next_coordinate(const leaf *part, ptrdiff_t c, sample x, double *directions,
                             double *values) {
   if (part->coordinates[c].kind == COORDINATE_DIRECTION) {
-    memcpy(values, directions[c - plain_width(part)], sizeof(double) * (size_t)x.rows);
+    memcpy(values, directions + (c - plain_width(part)) * TILE, sizeof(double) * (size_t)x.rows);
     return;
   }
   coordinate_values(part->coordinates[c], x, values);
   for (ptrdiff_t k = 0; k < part->directions && c < plain_width(part); k++) {
     const double loading = part->loadings[k + c * part->directions];
-    for (ptrdiff_t i = 0; i < x.rows; i++) {
-      directions[k][i] = (c > 0 ? directions[k][i] : 0) + loading * values[i];
+    double *sums = directions + k * TILE;
+    if (c == 0) {
+      memset(sums, 0, sizeof(double) * TILE);
+    }
+    if (loading != 0) {
+      SIMD_LOOP
+      for (ptrdiff_t i = 0; i < x.rows; i++) {
+        sums[i] += loading * values[i];
+      }
     }
   }
 }
 
 /* Packs at most TILE rows. With a centre, all but codes are moved to it and weighted. */
 static void pack_rows(const leaf *part, const double *centre, sample x, ptrdiff_t first,
-                      writable_panels out) {
+                      double *directions, writable_panels out) {
   const ptrdiff_t rows = min_size(TILE, x.rows - first), padded = round_up(rows, ROW_UNIT);
   const ptrdiff_t width = part->width;
   double values[TILE] = {0}, squared_norms[TILE] = {0}, squared_lengths[TILE] = {0};
-  double directions[MAX_DIRECTIONS][TILE];
   for (ptrdiff_t c = 0; c < width; c++) {
     next_coordinate(part, c, sample_slice(x, first, rows), directions, values);
     if (c < width - part->codes) {
@@ -112,9 +119,10 @@ static panels pack_sample(const leaf *part, const double *centre, sample x, int 
   const ptrdiff_t padded = round_up(x.rows, ROW_UNIT);
   const writable_panels out = {alloc_doubles(padded * part->width), alloc_doubles(padded),
                                alloc_doubles(padded)};
+  const matrix directions = alloc_matrix((ptrdiff_t)TILE * part->directions, threads);
   PARALLEL_FOR(threads)
   for (ptrdiff_t first = 0; first < x.rows; first += TILE) {
-    pack_rows(part, centre, x, first, out);
+    pack_rows(part, centre, x, first, column_of(directions, thread_index()), out);
   }
   return (panels){out.values, out.squared_norms, out.lengths};
 }

@@ -54,7 +54,7 @@ static leaf leaf_arg(SEXP step, ptrdiff_t cols) {
     part.codes += kinds[c] == COORDINATE_CODE;
   }
   if (part.directions > 0) {
-    if (part.directions > MAX_DIRECTIONS || plain_width(&part) == 0) {
+    if (plain_width(&part) == 0) {
       raise_malformed("kind");
     }
     part.loadings = matrix_field(step, "loadings", part.directions, plain_width(&part)).values;
