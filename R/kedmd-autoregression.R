@@ -23,8 +23,9 @@ candidate_pivots <- 96L
 # successor, their `weights`, which count rows, and the `depths` of their past.
 new_past <- function(series, rows) {
   weights <- as_weights(series$weights[rows], length(rows))
-  list(values = series$values, rows = rows, weights = weights / sum(weights^2),
-       depths = run_depths(series)[rows] * (run_depths(series)[rows + 1L] > 0L))
+  depths <- run_depths(series)
+  list(values = series$values, rows = rows, weights = weights / sum(weights^2), run_depths = depths,
+       depths = depths[rows] * (depths[rows + 1L] > 0L))
 }
 
 # The observations that a candidate must have, and those that it would like to have.
@@ -112,10 +113,10 @@ scored_candidates <- function(candidate, features, drifts, data, past) {
 }
 
 # The `axes` that give a kernel's inputs from a regression's, and the `design` on those.
-kernel_inputs <- function(data, width) {
+kernel_inputs <- function(data, components) {
   centred <- shift_columns(data$inputs, -colMeans(data$inputs))
   parts <- eigen(weighted_square(centred, data$weights / sum(data$weights)), symmetric = TRUE)
-  kept <- seq_len(min(ncol(centred), max(kernel_components, width)))
+  kept <- seq_len(min(ncol(centred), components))
   axes <- parts$vectors[, kept, drop = FALSE] / nonzero_root(sum(parts$values[kept]))
   list(axes = axes, sample = numeric_sample(product(data$inputs, axes)))
 }
@@ -136,7 +137,8 @@ linear_candidates <- function(candidate, past) {
 # A list of the one with the best kernel among these `widths`.
 curved_candidates <- function(candidate, past, widths, control) {
   data <- autoregression_data(candidate, past)
-  inputs <- kernel_inputs(data, length(candidate$columns))
+  candidate$components <- max(kernel_components, length(candidate$columns))
+  inputs <- kernel_inputs(data, candidate$components)
   tune_width(kernel_gaussian(1), 1L, function(kernel) {
     features <- kernel_features(kernel, inputs, data, candidate_pivots, control)$features
     scored <- scored_candidates(c(candidate, list(kernel = kernel)), features, Inf, data, past)

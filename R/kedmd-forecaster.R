@@ -1,6 +1,6 @@
 # A forecaster takes paths one step on. It is a list of
 #   models       each has a `treatment`, `members` that cover the columns, and a `weight`; a path keeps
-#                to one model. The last have no weight, and serve histories too short for the others.
+#                to one model. Some have no weight, and serve histories too short for the others.
 #   pool         held-out errors, as from new_error_pool()
 #   span         the fewest observations that it can start from
 #   stride       the observations that a step passes
@@ -71,7 +71,7 @@ average_forecaster <- function(series, options) {
   rest <- if (has_basis && width < count) {
     observed[rows + 1L, , drop = FALSE] - from_basis(series$values[rows + 1L, , drop = FALSE], basis)
   }
-  list(models = c(do.call(c, models), scales[[1L]]$fallbacks), span = 1L, stride = 1L, differences = 0L,
+  list(models = do.call(c, models), span = 1L, stride = 1L, differences = 0L,
        source = seq_len(width), numeric = rep(TRUE, width), basis = basis,
        pool = new_error_pool(blend, series$values[rows, , drop = FALSE], rest))
 }
@@ -101,7 +101,7 @@ model_draws <- 16L
 
 # The `models` on one scale, `fallbacks`, and their mean `held_out` prediction for the `pool`.
 scale_models <- function(series, scale, rows, pool, options) {
-  searches <- search_treatments(series, scale_treatments(scale, options$seasons), rows, options)
+  searches <- search_treatments(series, scale_treatments(scale, options$seasons), rows, pool, options)
   totals <- vapply(searches, `[[`, 0, "total")
   levels <- (seq_len(model_draws) - 0.5) / model_draws
   drawn <- draw_in_order(totals, levels)
@@ -109,20 +109,26 @@ scale_models <- function(series, scale, rows, pool, options) {
     search <- searches[[i]]
     within <- drawn$within[drawn$position == i]
     picks <- apply(search$logs, 2L, function(logs) draw_in_order(logs, within)$position)
-    treatment_models(search, matrix(picks, length(within)), rows, pool, options$control)
+    treatment_models(search, matrix(picks, length(within)), 1 / model_draws, rows, pool, options$control)
   }))
-  held <- vapply(models, `[[`, models[[1L]]$held_out, "held_out")
   plain <- searches[[1L]]
   needs <- vapply(plain$candidates, needed_span, 0)
   fallbacks <- if (!scale$is_log) {
     best <- lapply(unique(c(options$least_span, 1)), function(span) {
       max.col(t(plain$logs + log(needs <= span)), "first")
     })
-    treatment_models(plain, do.call(rbind, best), rows, pool, options$control)
+    treatment_models(plain, do.call(rbind, best), 0, rows, pool, options$control)
   }
-  lean <- function(model, weight) c(model[c("treatment", "members", "needs")], list(weight = weight))
-  list(models = lapply(models, lean, 1 / model_draws), fallbacks = lapply(fallbacks, lean, 0),
-       held_out = rowMeans(array(held, c(length(pool), ncol(series$values), model_draws)), TRUE, 2L))
+  lean <- function(model) model[names(model) != "held_out"]
+  list(models = lapply(c(models, fallbacks), lean),
+       held_out = mean_of_known(lapply(models, `[[`, "held_out"), vapply(models, `[[`, 0, "weight")))
+}
+
+# The weighted mean of some matrices, over those that have each entry.
+mean_of_known <- function(matrices, weights) {
+  stacked <- array(unlist(matrices), c(dim(matrices[[1L]]), length(matrices)))
+  weights <- is.finite(stacked) * rep(weights, each = length(matrices[[1L]]))
+  rowSums(stacked * weights, TRUE, 2L) / rowSums(weights, dims = 2L)
 }
 
 log_sums <- function(logs) {
@@ -141,12 +147,14 @@ draw_in_order <- function(logs, levels) {
 
 # For each treatment, its treated series with the `candidates` and their tempered `logs` of evidence,
 # which have a column for each of the series'. `total` is that of them all.
-search_treatments <- function(series, treatments, rows, options) {
+search_treatments <- function(series, treatments, rows, pool, options) {
   scored <- rows[spread_rows(length(rows), max_scored_rows)]
   search <- function(treatment, options, rival) {
     treated <- treat_series(series, treatment)
     c(treated, list(treatment = treatment),
-      search_columns(new_past(treated$series, scored), options, rival))
+      search_columns(new_past(treated$series, scored), options, rival, function(candidates) {
+        refine_by_rollouts(candidates, new_past(treated$series, rows), pool, options$control)
+      }))
   }
   # A pattern takes the place of the longer lags.
   within_season <- replace(options, c("lags", "cycles"), list(max(options$seasons, 0) + 1, options$seasons))
@@ -156,7 +164,7 @@ search_treatments <- function(series, treatments, rows, options) {
 
 # Each column may be predicted with the `joint` ones, or from its own past. Kernels are tried unless
 # the linear candidates fall far short of a `rival` total.
-search_columns <- function(past, options, rival) {
+search_columns <- function(past, options, rival, refine) {
   window <- options$window
   options$lags <- min(options[["lags"]], window$delays %||% max_lags)
   # Exponential means reach further back than a given window. A single row is the last resort.
@@ -175,7 +183,8 @@ search_columns <- function(past, options, rival) {
     list(candidates = candidates, logs = logs, total = sum(log_sums(logs)))
   }
   search <- function(columns, is_curved = FALSE) {
-    search_autoregressions(past, columns, options, is_curved, options$control)
+    found <- search_autoregressions(past, columns, options, is_curved, options$control)
+    if (is.null(window$delays) && needs_rollouts(found, past)) refine(found) else found
   }
   joint <- search(options$joint, rival == -Inf)
   is_done <- length(options$joint) == 1L || any(vapply(joint, is_determined, NA))
@@ -187,14 +196,18 @@ search_columns <- function(past, options, rival) {
   found
 }
 
-# A model for each row of `picks`, which names the candidate for each column. Members that several
+# A model of this `weight` for each row of `picks`, which names the candidate for each column. Members that several
 # models have are fitted once.
-treatment_models <- function(search, picks, rows, pool, control) {
+treatment_models <- function(search, picks, weight, rows, pool, control) {
   past <- new_past(search$series, rows)
   used <- unique(as.vector(picks))
-  members <- lapply(search$candidates[used], fit_member, past, pool, control)
+  members <- lapply(search$candidates[used], function(candidate) {
+    candidate[["member"]] %||% fit_member(candidate, past, pool, control)
+  })
   pattern <- search$pattern[rows[pool] + 1L, , drop = FALSE]
-  lapply(asplit(picks, 1L), function(own) {
+  labels <- row_labels(picks + 0)
+  lapply(which(is_first(labels)), function(row) {
+    own <- picks[row, ]
     predicted <- noise <- pattern
     chosen <- lapply(unique(own), function(pick) {
       member <- members[[match(pick, used)]]
@@ -205,7 +218,7 @@ treatment_models <- function(search, picks, rows, pool, control) {
       predicted[, columns] <- pattern[, columns] + member$held_out[, member$gives]
       noise[, columns] <- down_columns(member$noise[member$gives], pattern)
     }
-    list(treatment = search$treatment,
+    list(treatment = search$treatment, weight = weight * sum(labels == row),
          members = lapply(chosen, function(member) member[names(member) != "held_out"]),
          needs = max(vapply(chosen, `[[`, 0, "needs"), 2 * search$treatment[["period"]]),
          held_out = from_scale(predicted, search$treatment$scale, noise))
@@ -216,13 +229,8 @@ treatment_models <- function(search, picks, rows, pool, control) {
 # `shares` inverse to their squared errors (Bates and Granger 1969), in common units: powers of the prediction, if the series
 # `is_positive`. Also returns the blended `means`, their `errors` and `weights`, and those `powers`.
 blend_scales <- function(predictions, observed, weights, is_positive) {
-  stacked <- array(unlist(predictions), c(dim(observed), length(predictions)))
-  blend <- function(shares) {
-    shares <- is.finite(stacked) * rep(shares, each = length(observed))
-    rowSums(stacked * shares, TRUE, 2L) / rowSums(shares, dims = 2L)
-  }
-  even <- blend(rep(1, length(predictions)))
-  known <- stats::complete.cases(even) & rowSums(!is.finite(stacked)) == 0
+  even <- mean_of_known(predictions, rep(1, length(predictions)))
+  known <- is.finite(rowSums(Reduce(`+`, predictions)))
   count <- min(sum(weights)^2 / sum(weights^2), sum(known))
   mean_of <- function(values) weighted_means(values[known, , drop = FALSE], weights[known] / sum(weights[known]))
   growth <- list(powers = numeric(ncol(observed)), least = pmax(mean_of(abs(observed)) / 100, 1e-300))
@@ -240,7 +248,7 @@ blend_scales <- function(predictions, observed, weights, is_positive) {
   }
   logs <- -2 * vapply(predictions, function(means) mean(losses(means, growth)), 0) / count
   shares <- exp(logs - log_sums(cbind(logs)))
-  means <- blend(shares + 1e-9)
+  means <- mean_of_known(predictions, shares + 1e-9)
   list(shares = shares, means = means, errors = (observed - means) / noise_sizes(means, growth),
        weights = weights, growth = growth)
 }

@@ -21,7 +21,7 @@ fit_member <- function(candidate, past, pool, control) {
   part <- list(features = data$inputs)
   width <- length(candidate$columns)
   if (!is.null(candidate[["kernel"]])) {
-    inputs <- kernel_inputs(data, width)
+    inputs <- kernel_inputs(data, candidate$components)
     part <- kernel_features(candidate$kernel, inputs, data, member_pivots, control,
                             clamp(candidate$ridge / 100, c(tolerance_floor, 1e-6)))
   }

@@ -28,7 +28,7 @@ run_paths <- function(forecaster, origin, steps, paths, purpose, record) {
       abort("The paths diverge by step {step}: the fitted dynamics are unstable.", kind = "numerical")
     }
     if (step <= gap) drawn$draw <- with_observed(drawn$draw, values, row)
-    groups <- lapply(groups, extend_history, drawn$draw, row)
+    groups <- lapply(groups, extend_history, drawn$draw - (step > gap) * drawn$passing, row)
     newest <- drawn$draw[, seq_len(ncol(values)), drop = FALSE]
     if (step > gap && (step - gap) %% every == 0L) {
       records[[(step - gap) %/% every]] <- record(
@@ -75,7 +75,7 @@ path_groups <- function(forecaster, values, start, levels, ahead) {
 # A group's `means` for the observations up to this `row`, and the same with the errors of their
 # estimates. A path keeps its own draw of those, which its `doubts` name, from step to step.
 group_means <- function(group, row, width, doubts) {
-  means <- doubtful <- noise <- matrix(0, length(group$rows), width)
+  means <- doubtful <- noise <- passing <- matrix(0, length(group$rows), width)
   for (member in group$members) {
     paths <- member$paths
     values <- member_values(member, group$history[paths, , drop = FALSE])
@@ -83,6 +83,7 @@ group_means <- function(group, row, width, doubts) {
     own <- doubts[group$rows[paths]]
     draws <- length(member$columns) + 1L + outer(own %/% 2L, columns, `+`) %% error_draws
     noise[paths, columns] <- rep(member$noise[member$gives], each = length(paths))
+    passing[paths, columns] <- 1 - member[["feedback"]] %||% 1
     errors <- (-1)^own * values[cbind(seq_along(paths), as.vector(draws))] * noise[paths, columns]
     most <- if (is.null(member[["largest_step"]])) Inf else {
       abs(group$history[paths, columns]) + rep(member$largest_step[member$gives], each = length(paths))
@@ -90,9 +91,10 @@ group_means <- function(group, row, width, doubts) {
     means[paths, columns] <- pmin.int(pmax.int(values[, member$gives], -most), most)
     doubtful[paths, columns] <- pmin.int(pmax.int(values[, member$gives] + errors, -most), most)
   }
-  lapply(list(means = means, doubtful = doubtful), function(values) {
+  untreated <- function(values) {
     if (is.null(group$scale)) values else from_scale(shift_columns(values, group$pattern[row, ]), group$scale, noise)
-  })
+  }
+  list(means = untreated(means), doubtful = untreated(doubtful), passing = passing)
 }
 
 # The `means` of each path's next observations, a `draw` of them, and the `rest` beyond any basis.
@@ -110,7 +112,8 @@ draw_step <- function(forecaster, groups, row, newest, chance) {
   drawn <- if (chance$purpose != "first") draw_noise(pool, chance$distributions, means, newest, chance$uniform)
   if (!is.null(drawn)) {
     if (chance$purpose != "simulation") drawn$noise <- shift_columns(drawn$noise, -colMeans(drawn$noise))
-    draw[, numeric] <- draw[, numeric] + drawn$noise * noise_sizes(means, pool$growth)
+    drawn$noise <- drawn$noise * noise_sizes(means, pool$growth)
+    draw[, numeric] <- draw[, numeric] + drawn$noise
   }
   for (j in which(!numeric)) {
     draw[, j] <- draw_codes(project_to_simplex(means[, source == j, drop = FALSE]),
@@ -122,7 +125,8 @@ draw_step <- function(forecaster, groups, row, newest, chance) {
     both$draw <- confine(both$draw, forecaster$supports, chance$purpose == "simulation")
     if (all(numeric)) both$means <- confine(both$means, forecaster$supports, snap = FALSE)
   }
-  c(both, list(rest = pool$rest[drawn$rows, , drop = FALSE]))
+  passing <- if (all(numeric)) field("passing") * drawn$noise %||% 0 else 0
+  c(both, list(rest = pool$rest[drawn$rows, , drop = FALSE], passing = passing))
 }
 
 # From the `upcoming` differences to the observations, both newest first.
