@@ -143,6 +143,9 @@ check_values <- function(sample, arg, allow_na) {
 }
 
 is_factor_column <- function(columns) {
+  if (is.null(unlist(columns$levels, use.names = FALSE))) {
+    return(logical(length(columns$levels)))
+  }
   !vapply(columns$levels, is.null, NA)
 }
 

@@ -3,25 +3,24 @@
 clipped_deviations <- 6
 
 outlier_limits <- function(values, deviations = clipped_deviations) {
-  stats::median(values) + c(-1, 1) * deviations * .Call(C_column_spreads, values, 1L)$spreads
-}
-
-clip_outliers <- function(values) {
-  clamp(values, outlier_limits(values))
+  summary <- .Call(C_column_spreads, values, 1L)
+  summary$medians + c(-1, 1) * deviations * summary$spreads
 }
 
 # For each column its outlier_limits(), and none for a factor.
-column_limits <- function(sample, ...) {
+column_limits <- function(sample, deviations = clipped_deviations) {
   is_factor <- is_factor_column(sample$columns)
-  lapply(seq_along(is_factor), function(j) {
-    if (!is_factor[j]) outlier_limits(sample$values[, j], ...)
-  })
+  summary <- .Call(C_column_spreads, sample$values, which(!is_factor))
+  reaches <- deviations * summary$spreads
+  replace(vector("list", length(is_factor)), !is_factor,
+          Map(c, summary$medians - reaches, summary$medians + reaches))
 }
 
 clip_numeric_columns <- function(sample, limits = column_limits(sample)) {
-  for (j in which(lengths(limits) > 0L)) {
-    sample$values[, j] <- clamp(sample$values[, j], limits[[j]])
-  }
+  own <- which(lengths(limits) > 0L)
+  ends <- matrix(as.double(unlist(limits)), 2L)
+  sample$values[, own] <- pmin.int(pmax.int(sample$values[, own], down_columns(ends[1L, ], sample$values)),
+                                   down_columns(ends[2L, ], sample$values))
   sample
 }
 
@@ -37,7 +36,8 @@ column_spreads <- function(sample, positions = seq_len(ncol(sample$values))) {
     ranks <- label_ranks(sample$columns$levels[[positions[j]]])
     summary$sizes <- summary$sizes - log(shares[codes]) + 1e-3 * sqrt(ranks[codes])
   }
-  list(spreads = spreads, sizes = summary$sizes)
+  list(spreads = spreads, sizes = summary$sizes,
+       medians = replace(numeric(length(positions)), !is_factor, summary$medians))
 }
 
 # Without the columns that are constant, or so but for rounding. If all are, one of zeros is left.

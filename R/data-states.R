@@ -89,5 +89,19 @@ later_states <- function(design, steps) {
   }
   successor <- rep(NA_integer_, nrow(design$points))
   successor[design$from] <- design$to
-  Reduce(function(states, step) successor[states], seq_len(steps), design$from)
+  states <- design$from
+  while (steps > 0L) {
+    if (steps %% 2L == 1L) states <- successor[states]
+    successor <- successor[successor]
+    steps <- steps %/% 2L
+  }
+  states
+}
+
+# Linear `filters` of the delays that stand side by side in `values`, or those as they are.
+filter_delays <- function(values, filters) {
+  if (is.null(filters)) {
+    return(values)
+  }
+  matrix(product(matrix(values, ncol = nrow(filters)), filters), nrow(values))
 }

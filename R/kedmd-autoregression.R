@@ -3,6 +3,7 @@
 #   smoothing  it predicts the change from their exponential mean, which gives the newest value this
 #              weight: 1 for differences, and 0 for the series as it is
 #   lags       the observations that it reads beyond that mean
+#   filters    if it reads only these combinations of them, as from window_filters()
 #   drift      the intercept's prior standard deviation, in those of the noise
 #   kernel     a Gaussian one that is added to the linear terms, or NULL
 # and, once scored, its `score` and the `unexplained` share of the increments, for each column.
@@ -72,8 +73,8 @@ autoregression_terms <- function(candidate, history) {
   dim(anchors) <- c(nrow(history) * width, length(weights))
   anchors <- matrix(anchors %*% weights, ncol = width)
   lags <- seq_len(candidate$lags)
-  list(anchors = anchors,
-       inputs = at(lags - 1L) - if (candidate$smoothing == 1) at(lags) else as.vector(anchors))
+  inputs <- at(lags - 1L) - if (candidate$smoothing == 1) at(lags) else as.vector(anchors)
+  list(anchors = anchors, inputs = filter_delays(inputs, candidate[["filters"]]))
 }
 
 # The regression that a candidate is, on the rows of the `past` that it can use. Inputs are in the
@@ -89,7 +90,7 @@ autoregression_data <- function(candidate, past) {
   upcoming <- values[rows + 1L, , drop = FALSE]
   sizes <- sqrt(mean_squares(upcoming - terms$anchors))
   steps <- upcoming - values[rows, , drop = FALSE]
-  units <- as.vector(outer(sizes, sqrt(seq_len(candidate$lags))))
+  units <- as.vector(outer(sizes, sqrt(seq_len(ncol(terms$inputs) %/% length(sizes)))))
   list(used = used, weights = weights, sizes = sizes, units = units, anchors = terms$anchors,
        inputs = scale_columns(terms$inputs, 1 / units),
        targets = scale_columns(upcoming - terms$anchors, 1 / sizes),
@@ -195,8 +196,12 @@ search_autoregressions <- function(past, columns, options, is_curved, control) {
 }
 
 # A window must leave half of the rows, and twice as many as it has lags.
+leaves_enough_rows <- function(candidate, past) {
+  sum(past$depths >= needed_span(candidate)) >= max(sum(past$depths > 0L) / 2, 2 * candidate$lags)
+}
+
 is_affordable <- function(candidate, past) {
-  sum(past$depths >= needed_span(candidate)) >= max(sum(past$depths > 0L) / 2, 2 * candidate$lags) &&
+  leaves_enough_rows(candidate, past) &&
     (candidate$lags == 1L || candidate$lags * length(candidate$columns) <= max_lags)
 }
 

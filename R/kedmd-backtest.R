@@ -1,7 +1,9 @@
 #' Test forecasts on the past
 #'
 #' Forecasts the later part of the training series from a rolling origin, and compares the errors
-#' with those of [ar()] and of the naive forecast, which repeats the last observation.
+#' with those of [ar()], of the naive forecast, which repeats the last observation, and of the seasonal
+#' naive one, which repeats the last season. That is the frequency of the series' times, or else the
+#' period that its values show, or else one observation.
 #'
 #' No forecast uses anything after its origin. Before each of `refits` runs of origins, both models
 #' are fitted again on the data so far, and whatever [kedmd()] chose the first time it chooses
@@ -17,7 +19,7 @@
 #' @param x A result of `backtest()`.
 #' @param ... For `plot()`, graphical parameters.
 #' @return A data frame of class `kembed_backtest`, with a row for each step and columns `step`;
-#'   `kedmd`, `ar` and `naive`, the root mean squared errors; and `coverage`, the share of
+#'   `kedmd`, `ar`, `naive` and `snaive`, the root mean squared errors; and `coverage`, the share of
 #'   observations inside our intervals. Several columns are pooled, each in units of its standard
 #'   deviation. `ar` is `NA` if `ar()` cannot fit the series. The attribute `origins` holds their
 #'   positions in the series.
@@ -54,7 +56,7 @@ backtest <- function(object, n.ahead = 1, # nolint: object_name_linter. predict.
     rowMeans(do.call(cbind, lapply(trials, function(trial) measure(trial[[name]]))))
   }
   squares <- function(errors) scale_columns(errors, ifelse(units > 0, 1 / units, 0))^2
-  errors <- lapply(c(kedmd = "kedmd", ar = "ar", naive = "naive"),
+  errors <- lapply(c(kedmd = "kedmd", ar = "ar", naive = "naive", snaive = "snaive"),
                    function(name) unit * sqrt(pooled(name, squares)))
   table <- list2DF(c(list(step = seq_along(ahead)), errors,
                      list(coverage = pooled("covered", identity))))
@@ -69,6 +71,7 @@ backtest_run <- function(origins, fit, request, ahead) {
   refit <- replace(fit_dynamics(past, fit$request), "labels", fit["labels"])
   forecaster <- forecaster_of(refit)
   autoregression <- fit_autoregression(past)
+  season <- c(series_seasons(past), 1L)[1L]
   trials <- lapply(origins, function(origin) {
     known <- series_head(series, origin)
     start <- forecast_origins(refit, known, forecaster$span, max(which(known$lengths > 0L)))[[1L]]
@@ -80,9 +83,18 @@ backtest_run <- function(origins, fit, request, ahead) {
     part <- function(position) column_group(ours, position, ncol(truth))
     list(origin = origin, kedmd = part(1L) - truth, covered = part(2L) <= truth & truth <= part(3L),
          ar = autoregression(known, max(ahead))[ahead, , drop = FALSE] - truth,
-         naive = shift_columns(-truth, series$values[origin, ]))
+         naive = shift_columns(-truth, series$values[origin, ]),
+         snaive = last_season(known, season, ahead) - truth)
   })
   Filter(length, trials)
+}
+
+# The latest observations in the phase of each step `ahead`; the last of all where there is none.
+last_season <- function(series, season, ahead) {
+  end <- nrow(series$values)
+  rows <- seq(end - series$lengths[last_trajectory(series$lengths)] + 1L, end)
+  rows <- rev(rows[stats::complete.cases(series$values[rows, ])])
+  series$values[rows[match((end + ahead) %% season, rows %% season, nomatch = 1L)], , drop = FALSE]
 }
 
 # A function from a series and a count to the next so many observations.

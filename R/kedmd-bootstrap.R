@@ -18,12 +18,12 @@ block_excess <- function(count) {
   matrix(tabulate(cells, bootstrap_draws * count) - 1, bootstrap_draws)
 }
 
-# For each of 0 to so many `steps`, the sums by block of weight times eta(start) times xi(the state
+# For 0 and each of the rising `steps`, the sums by block of weight times eta(start) times xi(the state
 # that much later), over the `pairs` that go on so long. `fit` has the settings.
 mode_covariances <- function(model, design, modes, steps, fit) {
   functions <- bind_expansions(list(modes_expansion(density_modes(model, modes)),
                                     modes_expansion(koopman_modes(model, modes))))
-  count <- bootstrap_blocks(row_count(design), pair_dependence(fit, steps))
+  count <- bootstrap_blocks(row_count(design), pair_dependence(fit, max(steps)))
   sums <- over_chunks(design, partial(part_covariances, functions, steps, count), add_lists,
                       "Resampling blocks", fit$request$control)
   held <- sums[[1L]] > 0L
@@ -33,8 +33,8 @@ mode_covariances <- function(model, design, modes, steps, fit) {
 
 # The pairs in each block come first.
 part_covariances <- function(part, functions, steps, count) {
-  later <- do.call(cbind, lapply(0:steps, later_states, design = part))
-  usable <- which(!is.na(later[, steps + 1L]))
+  later <- do.call(cbind, lapply(c(0L, steps), later_states, design = part))
+  usable <- which(!is.na(later[, ncol(later)]))
   blocks <- part_blocks(part, count)
   sums <- if (length(usable) > 0L) {
     sum_batches(length(usable), function(batch) {
@@ -42,19 +42,19 @@ part_covariances <- function(part, functions, steps, count) {
       states <- distinct_rows(later[rows, , drop = FALSE])
       values <- evaluate_expansion(functions, part$points[states$rows, , drop = FALSE])
       pairs <- list(from = states$at[, 1L], weights = part$weights[rows], blocks = blocks[rows])
-      lapply(seq_len(steps + 1L), function(side) {
+      lapply(seq_len(ncol(later)), function(side) {
         .Call(C_block_covariances, values, c(pairs, list(later = states$at[, side])), count)
       })
     })
   }
   c(list(as.double(tabulate(blocks[usable], count))),
-    sums %||% rep(list(matrix(0, count, ncol(functions$coefficients) / 2)), steps + 1L))
+    sums %||% rep(list(matrix(0, count, ncol(functions$coefficients) / 2)), ncol(later)))
 }
 
 # Resamples by modes. With eta and xi held fixed, an eigenvalue is the ratio of the covariances one
 # step apart and at one time, the second with the ridge's share; for dual eigenfunctions that
-# denominator is 1. Attributes give the number of `blocks`, the `eigengap_factor`, and the
-# eigenvalues `unshrunk` by the ridge.
+# denominator is 1. Attributes give the number of `blocks`, the `eigengap_factor`, and as
+# `others` a list of the eigenvalues without the ridge.
 bootstrap_eigenvalues <- function(model, design, modes, fit) {
   sums <- mode_covariances(model, design, modes, 1L, fit)
   blocks <- nrow(sums[[1L]])
@@ -62,7 +62,7 @@ bootstrap_eigenvalues <- function(model, design, modes, fit) {
   draws <- shift_columns(excess %*% sums[[2L]], model$koopman$values[modes]) /
     (1 + excess %*% sums[[1L]])
   structure(draws, blocks = blocks, eigengap_factor = eigengap_factor(model$koopman, modes, draws),
-            unshrunk = colSums(sums[[2L]]) / colSums(sums[[1L]]))
+            others = list(colSums(sums[[2L]]) / colSums(sums[[1L]])))
 }
 
 # First order fails as an eigenvalue's error nears the distance to its neighbour, which then moves
@@ -93,22 +93,21 @@ mode_intervals <- function(values, draws, level, fit) {
   even <- even_eigenvalues(values, fit)
   slopes <- (even_eigenvalues(values + 1e-6, fit) - even) / 1e-6
   draws[] <- shift_columns(scale_columns(shift_columns(draws, -values), slopes), even)
-  attr(draws, "unshrunk") <- even + slopes * (attr(draws, "unshrunk") - values)
+  attr(draws, "others") <- lapply(attr(draws, "others"), function(own) even + slopes * (own - values))
   cbind(intervals[1:2], eigenvalue_intervals(even, draws, level, step_time(fit))[-(1:2)])
 }
 
 eigenvalue_intervals <- function(values, draws, level, step) {
   inflation <- attr(draws, "eigengap_factor") * few_blocks_inflation(attr(draws, "blocks"), level)
   changes <- scale_columns(shift_columns(draws, -values), inflation)
-  # An interval reaches round both the eigenvalue and what it would be without the ridge.
+  # An interval reaches round the eigenvalue and the others that it might have been.
   ends <- function(part) {
     around <- function(centre) {
       column_quantiles(part(shift_columns(changes, centre)), c(1 - level, 1 + level) / 2)
     }
-    shrunk <- around(values)
-    unshrunk <- around(attr(draws, "unshrunk"))
-    rbind(pmin(shrunk[1L, ], unshrunk[1L, ], na.rm = TRUE),
-          pmax(shrunk[2L, ], unshrunk[2L, ], na.rm = TRUE))
+    all <- lapply(c(list(values), attr(draws, "others")), around)
+    extreme <- function(pick, end) do.call(pick, c(lapply(all, function(ends) ends[end, ]), na.rm = TRUE))
+    rbind(extreme(pmin, 1L), extreme(pmax, 2L))
   }
   corners <- ends(Re) + 1i * ends(Im)
   turn <- function(draws) scale_columns(draws, exp(-1i * Arg(values)))

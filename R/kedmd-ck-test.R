@@ -4,8 +4,8 @@
 #' agree with one long step in the data.
 #'
 #' For each of the slowest modes it compares the autocorrelation \eqn{c(s)} after \eqn{s} steps with
-#' the model's \eqn{c(1)^s}, and tolerates a 2% error in the decay rate; see `vignette("methods")`.
-#' A small p-value calls for a longer lag, more delays or a narrower kernel. The plot shows how
+#' the fitted eigenvalue's \eqn{\mu^s}, and tolerates a 2% error in the decay rate; see `vignette("methods")`.
+#' A small p-value calls for a longer lag, more delays, a narrower kernel or a smaller `lambda`. The plot shows how
 #' large the gaps are. The result does not depend on [set.seed()].
 #'
 #' @param object A fit from [kedmd()] to trajectories.
@@ -16,13 +16,13 @@
 #' @param ... For `plot()`, graphical parameters.
 #' @return A list of class `c("kembed_ck_test", "kembed_test", "htest")`. Beside the usual fields it
 #'   has `curves`, a data frame with columns `index` (into [eigenvalues()]), `step`, `time`, and the
-#'   real parts of \eqn{c(1)^s} (`predicted`), of \eqn{c(s)} (`observed`), and of the range in which
+#'   real parts of \eqn{\mu^s} (`predicted`), of \eqn{c(s)} (`observed`), and of the range in which
 #'   the model expects that (`lwr`, `upr`).
 #' @references Prinz, J.-H. and others (2011). Markov models of molecular kinetics: generation and
 #' validation. *The Journal of Chemical Physics*, 134, 174105.
 #' @examples
 #' rings <- as.vector(treering)
-#' test <- ck_test(kedmd(rings), k = 1) # one year's growth is no Markov state
+#' test <- ck_test(kedmd(rings, delays = 1), k = 1) # one year's growth is no Markov state
 #' test
 #' plot(test)
 #' @export
@@ -33,20 +33,17 @@ ck_test <- function(object, steps = 5, k = 3, level = 0.95) {
   modes <- utils::head(nonstationary_modes(object, object$design), check_count(k, "k"))
   if (length(modes) == 0L) abort("This fit has no mode but the stationary one.")
   object <- materialise_slices(object)
-  correlations <- mode_correlations(object, modes, steps)
-
-  later <- seq_len(steps)[-1L]
-  gaps <- do.call(cbind, lapply(later, function(s) correlations[[s]] - correlations[[1L]]^s))
-  noise <- shift_columns(gaps[-1L, , drop = FALSE], -gaps[1L, ]) *
-    few_blocks_inflation(attr(correlations, "blocks"), 0.95)
-  errors <- sqrt(colMeans(Mod(noise)^2)) + 1e-16
-  statistic <- max(pmax(Mod(gaps[1L, ]) - tolerated_gaps(object, correlations[[1L]][1L, ], later),
-                        0) / errors)
-  resampled <- apply(scale_columns(Mod(noise), 1 / errors), 1L, max)
-
-  predicted <- Re(as.vector(outer(correlations[[1L]][1L, ], seq_len(steps), `^`)))
-  margins <- cbind(matrix(0, 2L, length(modes)),
-                   column_quantiles(Re(noise), c(1 - level, 1 + level) / 2))
+  if (steps * object$lag >= longest_run(object)) abort("No trajectory is {steps} {.arg steps} long.")
+  found <- correlation_gaps(object, modes, seq_len(steps))
+  if (found$count < least_stretches) {
+    abort("The data hold {found$count} stretch{?es} of {steps} {.arg steps}; this needs",
+          "{least_stretches}.")
+  }
+  excess <- pmax(Mod(found$gaps) - tolerated_gaps(object, found), 0)
+  statistic <- max(excess / found$errors)
+  resampled <- apply(scale_columns(Mod(found$noise), 1 / found$errors), 1L, max)
+  predicted <- Re(as.vector(outer(object$koopman$values[modes], seq_len(steps), `^`)))
+  margins <- column_quantiles(Re(found$noise), c(1 - level, 1 + level) / 2)
   step <- rep(seq_len(steps), each = length(modes))
   structure(list(
     statistic = c(`largest z` = statistic), parameter = c(modes = length(modes), steps = steps),
@@ -56,30 +53,50 @@ ck_test <- function(object, steps = 5, k = 3, level = 0.95) {
     curves = list2DF(list(
       index = rep(modes, steps), step = step, time = step * step_time(object),
       predicted = predicted,
-      observed = Re(unlist(lapply(correlations, function(values) values[1L, ]))),
+      observed = predicted + Re(found$gaps),
       lwr = predicted + margins[1L, ], upr = predicted + margins[2L, ]
     ))
   ), class = c("kembed_ck_test", "kembed_test", "htest"))
 }
 
-# No finite feature map is exactly Markov, and a fit to single steps is optimistic about them. The
-# last term is rounding.
-tolerated_gaps <- function(fit, one_step, steps) {
-  decay <- as.vector(outer(pmin(Mod(one_step), 1), steps, `^`))
+# Of the decay rate.
+tolerated_rate_error <- 0.02
+least_stretches <- 20L
+
+# No finite feature map is exactly Markov, and a fit to single steps is optimistic about them. Nor is
+# a ridge at fault that moves an eigenvalue by less than its sampling error. The last term is rounding.
+tolerated_gaps <- function(fit, found) {
+  decay <- pmin(Mod(found$predicted), 1)
   optimism <- fit$operator$df * fit$lag / effective_rows(fit$design)
-  -0.02 * decay * log(decay + 1e-300) + optimism * (1 - decay^2) + 1e-8
+  -tolerated_rate_error * decay * log(decay + 1e-300) + optimism * (1 - decay^2) +
+    pmin(found$shrinkage, 2 * found$sampling) + 1e-8
 }
 
-# For each step a matrix with a column for each mode: c(s) on the data, then on each resample.
-mode_correlations <- function(fit, modes, steps) {
-  if (steps * fit$lag >= longest_run(fit)) abort("No trajectory is {steps} {.arg steps} long.")
+# For each mode at each of the `steps` in turn, of which the first is 1:
+#   predicted            the eigenvalue to that power
+#   gaps                 how far the autocorrelation lies from that
+#   noise, errors        the gaps' resampled changes, and their standard errors
+#   shrinkage, sampling  what the ridge and chance each do to the prediction
+# `count` is that of the stretches that are long enough.
+correlation_gaps <- function(fit, modes, steps) {
   sums <- mode_covariances(fit, fit$design, modes, steps, fit)
-  count <- attr(sums, "pairs")
-  if (count < 20L) {
-    abort("The data hold {count} stretch{?es} of {steps} {.arg steps}; this needs 20.")
-  }
   blocks <- nrow(sums[[1L]])
+  if (attr(sums, "pairs") < least_stretches) {
+    return(list(count = attr(sums, "pairs")))
+  }
   counts <- rbind(0, block_excess(blocks)) + 1
-  structure(lapply(sums[-1L], function(by_block) counts %*% by_block / counts %*% sums[[1L]]),
-            blocks = blocks)
+  observed <- lapply(sums[-1L], function(by_block) counts %*% by_block / counts %*% sums[[1L]])
+  first <- observed[[1L]]
+  # The stretches are not all the pairs, so the ridge's share is taken from the whole fit.
+  whole <- mode_covariances(fit, fit$design, modes, 1L, fit)
+  shares <- fit$koopman$values[modes] * colSums(whole[[1L]]) / colSums(whole[[2L]])
+  powers <- function(values) do.call(cbind, lapply(steps, function(step) values^step))
+  predicted <- powers(scale_columns(first, ifelse(is.finite(shares), shares, 1)))
+  gaps <- do.call(cbind, observed) - predicted
+  changes <- function(values) shift_columns(values[-1L, , drop = FALSE], -values[1L, ])
+  noise <- changes(gaps) * few_blocks_inflation(blocks, 0.95)
+  list(count = attr(sums, "pairs"), predicted = predicted[1L, ], gaps = gaps[1L, ], noise = noise,
+       errors = sqrt(colMeans(Mod(noise)^2)) + 1e-16,
+       shrinkage = Mod(powers(first)[1L, ] - predicted[1L, ]),
+       sampling = sqrt(colMeans(Mod(changes(predicted))^2)))
 }

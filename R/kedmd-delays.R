@@ -21,17 +21,21 @@ chooses_window <- function(data, request) {
 choose_state <- function(stretches, data, request) {
   view <- if (is.null(request$kernel) && is.null(request$lambda)) choose_view(stretches, request)
   window <- if (chooses_window(data, request)) {
-    choose_window(replace(stretches, c("values", "columns"), view_states(view, stretches)), request)
+    choose_window(replace(stretches, c("values", "columns"), view_states(view, stretches)), request,
+                  max(max_state_width %/% ncol(stretches$values), 2L))
   }
   c(window %||% plain_window(request), list(view = view))
 }
 
-# NULL if the data cannot tell.
-choose_window <- function(series, request) {
+# Delays of wide data stop at this many numbers, or at two.
+max_state_width <- 65536L
+
+# NULL if the data cannot tell. It has at `most` so many delays.
+choose_window <- function(series, request, most) {
   levels <- prod(pmax(lengths(series$columns$levels), 1L))
   rows <- distinct_starts(series, 1L, max_scored_rows)
   # Each delay of a factor multiplies the states, which want ten visits each.
-  most <- if (levels > 1) log(length(rows) / 10, levels) else max_lags
+  most <- min(most, if (levels > 1) log(length(rows) / 10, levels) else max_lags)
   if (length(rows) < 4L * fold_count || most < 2) {
     return(NULL)
   }
@@ -41,10 +45,11 @@ choose_window <- function(series, request) {
   if (is.null(series)) {
     return(NULL)
   }
-  window <- best_window(series, request$differences %||% if (!is_plain) 0L, floor(most),
-                        request$control)
+  options <- list(differences = request$differences %||% if (!is_plain) 0L, lags = floor(most),
+                  may_filter = is_plain && is.null(c(request$kernel, request$lambda, request$delays)))
+  window <- best_window(series, options, request$control)
   list(delays = request$delays %||% window[[if (levels > 1) "needed" else "delays"]],
-       differences = window$differences,
+       differences = window$differences, filters = window[["filters"]],
        chosen = c("delays", "differences")[c(is.null(request$delays), is.null(request$differences))])
 }
 
@@ -62,34 +67,43 @@ max_differences <- 2L
 # A longer window costs more in pairs and time than doubling it gains.
 max_doubled_lags <- 64L
 
-# The `differences`, unless they are given; the delays that are `needed` to predict; and the `delays`
-# of a state, which are at most so many `lags`. The series has been differenced `taken` times.
-best_window <- function(series, differences, lags, control, taken = 0L) {
+# The `differences`, unless the `options` give them; the delays that are `needed` to predict; and the
+# `delays` of a state, with any `filters`. The series has been differenced `taken` times.
+best_window <- function(series, options, control, taken = 0L) {
   once_more <- function() {
     steps <- rbind(NA, diff(series$values))
     steps[run_depths(series) < 2L, ] <- NA
     steps <- scale_columns(steps, 1 / sqrt(colMeans(steps^2, na.rm = TRUE) + tolerance_floor))
-    best_window(with_values(series, steps), differences, lags, control, taken + 1L)
+    best_window(with_values(series, steps), options, control, taken + 1L)
   }
-  if (isTRUE(differences > taken)) {
+  if (isTRUE(options$differences > taken)) {
     return(once_more())
   }
   past <- new_past(series, distinct_starts(series, 1L, max_scored_rows))
-  wanders <- if (is.null(differences) && taken < max_differences) wandering_columns(series)
-  options <- list(smoothings = if (length(wanders) > 0L) smoothings else 0, lags = lags,
-                  cycles = series_cycles(series))
+  wanders <- if (is.null(options$differences) && taken < max_differences) wandering_columns(series)
+  options[c("smoothings", "cycles")] <- list(if (length(wanders) > 0L) smoothings else 0, series_cycles(series))
   candidates <- search_autoregressions(past, seq_len(ncol(series$values)), options, TRUE, control)
   spans <- plausible_spans(candidates, past)
   if (!1 %in% spans$all && any(vapply(wanders, has_unit_root, NA, past, options, control))) {
     return(once_more())
   }
-  needed <- min(spans$levels, lags)
+  c(list(differences = taken), window_length(min(spans$levels), series, past, candidates, options, control))
+}
+
+window_length <- function(needed, series, past, candidates, options, control) {
+  window <- list(needed = as.integer(needed), delays = 1L)
+  if (length(candidates) == 0L || needed == 1 && !has_measurement_noise(series, candidates, control)) {
+    return(window)
+  }
+  filters <- if (options$may_filter && length(options$cycles) == 0L) best_filters(past, candidates, options$lags)
+  if (!is.null(filters)) {
+    return(c(replace(window, "delays", nrow(filters)), list(filters = filters)))
+  }
   # What a window leaves out enters the evidence at second order, but an eigenvalue at first. And
   # only a window that holds a cycle finds its period.
-  spare <- min(2 * needed, max_doubled_lags, stats::median(past$depths))
+  spare <- min(2 * max(needed, 2), max_doubled_lags, stats::median(past$depths))
   wanted <- max(min(max(needed, spare), max(length(past$rows) / 8, 4)), options$cycles + 1)
-  list(differences = taken, needed = as.integer(needed),
-       delays = as.integer(if (needed > 1) min(wanted, lags) else 1))
+  replace(window, "delays", as.integer(min(wanted, options$lags)))
 }
 
 # The spans of the candidates that predict as well as the best does: among `all`, and among those on

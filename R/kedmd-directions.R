@@ -3,17 +3,18 @@
 #   origin    a value for each of those
 #   loadings  those columns by directions; the directions' coordinates are white
 #   count     how many of the leading directions the kernel sees
+#   filters   any linear filters of their delays that it sees, in place of those
 
 # Neither stage should have more features than this share of its pairs.
 max_feature_share <- 1 / 5
-max_principal_columns <- 200L
+max_principal_columns <- 500L
 # The products of 40 columns. Their decomposition takes about a second.
 max_products <- 820L
 max_product_functions <- 8L
 max_product_rows <- 16384L
 
 # Returns a view whose directions run from slow to fast, with the `counts` at which each persistent
-# function has brought in all of its own; or NULL.
+# function has brought in all of its own, if its `count` is still open; or NULL.
 slow_directions <- function(series, row_lag, control) {
   columns <- which(!is_factor_column(series$columns))
   starts <- if (length(columns) > 1L) distinct_starts(series, row_lag, Inf)
@@ -27,9 +28,16 @@ slow_directions <- function(series, row_lag, control) {
   if (ncol(white$values) == 0L) {
     return(NULL)
   }
+  # Components that stand out among many columns all count, whatever one step shows of them.
+  if (white$is_cut) {
+    return(list(columns = columns, origin = white$origin, loadings = white$loadings, count = ncol(white$values)))
+  }
   linear <- linear_metrics(white$values, pairs)
   found <- c(linear$found, quadratic_metrics(white$values, linear$order, pairs, control))
   found <- found[order(-vapply(found, `[[`, 0, "correlation"))]
+  if (length(found) == 0L) {
+    return(NULL)
+  }
   basis <- Reduce(add_directions, found, white$values[0L, , drop = FALSE], accumulate = TRUE)
   counts <- unique(vapply(basis, nrow, 0L))[-1L]
   whole <- qr.Q(qr(t(basis[[length(basis)]])), complete = TRUE)
@@ -41,13 +49,13 @@ slow_directions <- function(series, row_lag, control) {
 whiten_columns <- function(sample, most) {
   summary <- column_spreads(sample)
   scales <- ifelse(summary$spreads > 0, 1 / summary$spreads, 0)
-  origin <- sample$values[which.min(summary$sizes), ]
+  origin <- summary$medians
   values <- clamp(scale_columns(shift_columns(sample$values, -origin), scales),
                   c(-1, 1) * clipped_deviations)
   means <- colMeans(values)
   values <- shift_columns(values, -means)
   axes <- principal_axes(values, most)
-  list(values = product(values, axes), loadings = scales * axes,
+  list(values = product(values, axes), loadings = scales * axes, is_cut = ncol(values) > most,
        origin = unname(origin + means * summary$spreads))
 }
 
@@ -58,7 +66,13 @@ principal_axes <- function(values, most) {
   square <- weighted_square(if (is_wide) t(values) else values,
                             rep(1 / nrow(values), dim(values)[1L + is_wide]))
   parts <- eigen(square, symmetric = TRUE)
-  kept <- utils::head(which(parts$values > sqrt(tolerance_floor) * parts$values[1L]), most)
+  kept <- which(parts$values > sqrt(tolerance_floor) * parts$values[1L])
+  if (length(kept) > most) {
+    # Gavish and Donoho's (2014) threshold for singular values under noise of unknown size.
+    aspect <- min(dim(values)) / max(dim(values))
+    limit <- sum(c(1.43, 1.82, -0.95, 0.56) * aspect^(0:3))^2 * stats::median(parts$values)
+    kept <- seq_len(clamp(sum(parts$values[kept] > limit), c(1, most)))
+  }
   axes <- scale_columns(parts$vectors[, kept, drop = FALSE], 1 / sqrt(parts$values[kept]))
   if (!is_wide) {
     return(axes)
@@ -67,10 +81,11 @@ principal_axes <- function(values, most) {
 }
 
 # The canonical correlations of so many features of noise end at the edge of Wachter's (1980)
-# distribution. This allows a tenth more, and two standard errors.
+# distribution. This allows a tenth more, and two standard errors, on Fisher's scale.
 chance_correlation <- function(features, pairs) {
   count <- effective_rows(pairs)
-  (2.2 * sqrt(features) + 2) * sqrt(max(1 - features / count, 0) / count)
+  share <- min(features / count, 0.5)
+  tanh(1.1 * atanh(2 * sqrt(share * (1 - share))) + 2 / sqrt(count))
 }
 
 # A persistent pair of functions is `found` as its `correlation`, and the mean outer product of its
@@ -129,11 +144,11 @@ view_states <- function(view, states) {
   numeric <- matrix(which(!is_factor), length(view$columns))
   loadings <- view$loadings[, seq_len(view$count), drop = FALSE]
   coordinates <- lapply(seq_len(ncol(numeric)), function(delay) {
-    product(shift_columns(select_columns(states, numeric[, delay])$values, -view$origin), loadings)
+    shift_columns(product(select_columns(states, numeric[, delay])$values, loadings), -view$origin %*% loadings)
   })
   factors <- select_columns(states, which(is_factor))
   factors$columns["names"] <- list(NULL)
-  bind_samples(numeric_sample(unname(do.call(cbind, coordinates))), factors)
+  bind_samples(numeric_sample(filter_delays(unname(do.call(cbind, coordinates)), view[["filters"]])), factors)
 }
 
 # A Gaussian `kernel` on what view_states() gives, as one on the states with these `columns`.
@@ -143,9 +158,8 @@ mapped_kernel <- function(kernel, view, columns) {
   }
   is_factor <- is_factor_column(columns)
   delays <- sum(!is_factor) %/% length(view$columns)
-  directions <- seq_len(view$count * delays)
-  loadings <- kronecker(diag(delays), t(view$loadings[, seq_len(view$count), drop = FALSE]))
+  loadings <- t(kronecker(view[["filters"]] %||% diag(delays), view$loadings[, seq_len(view$count), drop = FALSE]))
+  directions <- seq_len(nrow(loadings))
   factor_bandwidths <- kernel$bandwidth[-directions]
-  with_directions(kernel, loadings / kernel$bandwidth[directions], rep(view$origin, delays),
-                  factor_bandwidths, columns)
+  with_directions(kernel, loadings / kernel$bandwidth[directions], factor_bandwidths, columns)
 }

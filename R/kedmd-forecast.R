@@ -83,7 +83,7 @@ forecast_request <- function(steps, interval = "none", level = 0.95, paths = 100
 forecast_means <- function(forecaster, origin, request) {
   # One step's mean needs no draws, and later ones fewer than a quantile does.
   is_first <- request$steps == 1L && origin$start == nrow(origin$values) && origin$lag == forecaster$stride
-  paths <- if (is_first && length(forecaster$models) == 1L) 1L else max(request$paths %/% 4L, 2L)
+  paths <- if (is_first && sum(vapply(forecaster$models, `[[`, 0, "weight") > 0) == 1L) 1L else max(request$paths %/% 4L, 2L)
   supports <- forecaster$supports
   # Means are one-hot, and no factor is on a circle.
   own <- forecaster$source[forecaster$source <= length(supports$periods)]

@@ -16,13 +16,13 @@ standard_draws <- function(count) {
 }
 
 # Also has the `held_out` predictions for the `pool`, which are positions among the past's rows.
-fit_member <- function(candidate, past, pool, control) {
+fit_member <- function(candidate, past, pool, control, pivots = member_pivots) {
   data <- autoregression_data(candidate, past)
   part <- list(features = data$inputs)
   width <- length(candidate$columns)
   if (!is.null(candidate[["kernel"]])) {
     inputs <- kernel_inputs(data, candidate$components)
-    part <- kernel_features(candidate$kernel, inputs, data, member_pivots, control,
+    part <- kernel_features(candidate$kernel, inputs, data, pivots, control,
                             clamp(candidate$ridge / 100, c(tolerance_floor, 1e-6)))
   }
   spectrum <- regression_spectrum(data, part$features)

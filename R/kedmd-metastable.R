@@ -19,8 +19,10 @@
 #'   * `membership`: a matrix with a row for each training state that starts a pair, and a column
 #'     for each set; sets are ordered by the mean of the states' first column;
 #'   * `set`: a factor, the set of largest membership;
-#'   * `share`: numeric, each set's mean membership;
-#'   * `centers`: a matrix, the mean state of each set, with factors one-hot;
+#'   * `share`: numeric, each set's probability at equilibrium, which corrects for short runs from
+#'     chosen starts; `NA` if some trajectories never meet;
+#'   * `centers`: a matrix, the mean state of each set, with factors one-hot and periodic columns
+#'     averaged on their circle;
 #'   * `transition`: the operator on the memberships, whose rows sum to 1;
 #'   * `lifetime`: numeric, the mean stay that its diagonal implies, in the series' unit of time;
 #'   * `crispness`: a number, 1 if every membership is 0 or 1, and `1 / k` at worst.
@@ -51,26 +53,24 @@ metastable_sets <- function(object, k = NULL) {
   transform <- pcca_transform(trusted_points(object, points))
   weights <- object$design$weights
   membership <- project_to_simplex(points %*% transform)
-  share <- colSums(weights * membership)
-  states$columns["names"] <- list(state_labels(object))
-  inputs <- one_hot(states)
   set <- max.col(membership, "first")
   # A set that is nowhere the largest still has a fuzzy centre.
-  mass <- weights * (outer(set, seq_len(k), `==`) + 1e-9 * membership)
-  centers <- crossprod(mass, inputs) / colSums(mass)
+  centers <- set_centers(object, states, weights * (outer(set, seq_len(k), `==`) + 1e-9 * membership))
   sorted <- order(centers[, 1L])
   transform <- transform[, sorted]
+  functions <- mix_expansion(subspace$functions, transform)
   names <- as.character(seq_len(k))
   transition <- structure(solve_sets(transform, subspace$matrix %*% transform),
                           dimnames = list(names, names))
   sets <- new_object("kembed_sets",
     membership = structure(membership[, sorted], dimnames = list(NULL, names)),
     set = factor(set, sorted, names),
-    share = share[sorted], centers = `rownames<-`(centers[sorted, , drop = FALSE], names),
+    share = equilibrium_shares(object, transition), centers = `rownames<-`(centers[sorted, , drop = FALSE], names),
     transition = transition,
-    lifetime = unname(step_time(object) / pmax(1 - diag(transition), 0)),
-    crispness = mean(colSums(weights * membership^2) / share),
-    functions = mix_expansion(subspace$functions, transform), fit = object
+    lifetime = replace(unname(step_time(object) / pmax(1 - diag(transition), 0)),
+                       closed_sets(object, functions), Inf),
+    crispness = mean(colSums(weights * membership^2) / colSums(weights * membership)),
+    functions = functions, fit = object
   )
   empty <- which(colSums(sets$membership > 0.5) == 0L)
   if (length(empty) > 0L) {
@@ -78,6 +78,38 @@ metastable_sets <- function(object, k = NULL) {
          "sets.", kind = "sets")
   }
   sets
+}
+
+# The mean state under each column of `mass`, with factors one-hot.
+set_centers <- function(fit, states, mass) {
+  states$columns["names"] <- list(state_labels(fit))
+  inputs <- one_hot(states)
+  own <- rep(rep(seq_along(fit$labels), fit$delays), pmax(lengths(states$columns$levels), 1L))
+  circles <- series_circles(fit)
+  centers <- apply(mass, 2L, function(weights) {
+    circular_means(inputs, weights / sum(weights), circles$periods[own], circles$from[own])
+  })
+  matrix(centers, ncol(mass), byrow = TRUE, dimnames = list(NULL, colnames(inputs)))
+}
+
+# The stationary distribution of the sets' `transition` matrix, which need not be their share of the
+# data. There is none for trajectories that never meet.
+equilibrium_shares <- function(fit, transition) {
+  if (length(fit[["invariant"]]) > 0L) {
+    return(rep(NA_real_, nrow(transition)))
+  }
+  parts <- eigen(t(transition))
+  shares <- Re(parts$vectors[, which.min(Mod(parts$values - 1))])
+  drop(project_to_simplex(rbind(shares / sum(shares))))
+}
+
+# The sets that no pair leaves, if trajectories never meet.
+closed_sets <- function(fit, functions) {
+  if (length(fit[["invariant"]]) == 0L) {
+    return(integer())
+  }
+  set <- max.col(evaluate_expansion(functions, fit$design$points), "first")
+  setdiff(set, set[fit$design$from][set[fit$design$from] != set[fit$design$to]])
 }
 
 memberships <- function(functions, values) {
@@ -168,39 +200,4 @@ print.kembed_sets <- function(x, ...) {
   writeLines("\nTransitions in one step:")
   print(round(x$transition, 4L))
   invisible(x)
-}
-
-# Robust Perron cluster analysis (PCCA+). `points` are the values of a constant 1 and then of
-# orthonormal functions. Returns the square matrix that maps them to memberships: the crispest such
-# that each point's are non-negative and sum to 1.
-pcca_transform <- function(points) {
-  # Each vertex of the first simplex is the point farthest from the span of those before it.
-  first <- which.max(rowSums(points^2))
-  others <- qr(t(shift_columns(points, -points[first, ])), LAPACK = TRUE)$pivot
-  start <- solve_sets(points[c(first, others[seq_len(ncol(points) - 1L)]), , drop = FALSE])
-  complete <- function(free) feasible_transform(matrix(free, ncol(points) - 1L), points)
-  crispness <- function(free) {
-    transform <- complete(free)
-    value <- sum(colSums(transform^2) / pmax(transform[1L, ], 1e-12))
-    if (is.finite(value)) value else 0
-  }
-  free <- start[-1L, -1L]
-  if (length(free) > 1L) {
-    free <- stats::optim(free, crispness,
-                         control = list(fnscale = -1, maxit = 2000L, reltol = 1e-7))$par
-  }
-  complete(free)
-}
-
-solve_sets <- function(...) {
-  with_context(solve(..., tol = 1e-14), "The data do not tell this many sets apart", "numerical")
-}
-
-# The first column makes memberships sum to a constant, and the first row lifts each one's least
-# value to 0.
-feasible_transform <- function(free, points) {
-  slopes <- cbind(-rowSums(free), free)
-  lowered <- t(-points[, -1L, drop = FALSE] %*% slopes)
-  lift <- lowered[cbind(seq_len(nrow(lowered)), max.col(lowered, "first"))]
-  rbind(lift, slopes, deparse.level = 0L) / sum(lift)
 }

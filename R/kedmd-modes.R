@@ -44,27 +44,44 @@
 modes <- function(object, k = NULL, level = 0.95) {
   object <- check_kedmd(object)
   level <- check_level(level)
-  table <- mode_table(object, k)
-  object <- materialise_slices(object)
-  draws <- bootstrap_eigenvalues(object, object$design, table$index, object)
-  intervals <- mode_intervals(table$eigenvalue, draws, level, object)
-  held_out <- held_out_modes(object, table$index)
-  cbind(table, residual = held_out$residual,
-        reliable = is_reliable(object, table$eigenvalue, draws, held_out), intervals)
+  checked_modes(object, mode_table(object, k), level)
 }
 
-# What is cheap to say of the `k` leading modes, or of all.
-mode_table <- function(fit, k = NULL) {
+checked_modes <- function(fit, table, level) {
+  fit <- materialise_slices(fit)
+  draws <- bootstrap_eigenvalues(fit, fit$design, table$index, fit)
+  lagged <- lagged_values(fit, table$index)
+  held_out <- held_out_modes(fit, table$index)
+  held_out$systematic <- systematic_residuals(fit, table$index, held_out$residual)
+  doubts <- exp(1i * Arg(table$eigenvalue)) * pmin(held_out$systematic, Mod(table$eigenvalue))
+  attr(draws, "others") <- c(attr(draws, "others"), list(lagged, table$eigenvalue - doubts, table$eigenvalue + doubts))
+  intervals <- mode_intervals(table$eigenvalue, draws, level, fit)
+  intervals$timescale_upr[is.infinite(table$timescale)] <- Inf
+  cbind(table, residual = held_out$residual,
+        reliable = is_reliable(fit, table, draws, held_out, lagged), intervals)
+}
+
+# What is cheap to say of the `k` leading modes, or of all, and of so many of the `slowest` too. The
+# attribute `rank` has each one's place by the variance that it explains.
+mode_table <- function(fit, k = NULL, slowest = 0L) {
   k <- optional(check_count, k, "k") %||% Inf
   index <- nonstationary_modes(fit, fit$design)
   values <- fit$koopman$values[index]
   explained <- fit[["cache"]]$explained %||% explained_variance(fit, index)
-  even <- even_eigenvalues(values, fit)
   table <- list2DF(list(
-    index = index, eigenvalue = values, period = 2 * pi * step_time(fit) / abs(Arg(even)),
-    timescale = decay_times(even, step_time(fit)), explained = explained
+    index = index, eigenvalue = values,
+    period = 2 * pi * step_time(fit) / abs(Arg(even_eigenvalues(values, fit))),
+    timescale = mode_timescales(fit, index, fit), explained = explained
   ))
-  `row.names<-`(table[utils::head(order(-signif(explained, 8L)), k), ], NULL)
+  sorted <- order(-signif(explained, 8L))
+  rows <- union(utils::head(sorted, k), utils::head(seq_along(index), slowest))
+  structure(`row.names<-`(table[rows, ], NULL), rank = match(rows, sorted))
+}
+
+# `fit` has the settings.
+mode_timescales <- function(model, modes, fit) {
+  replace(decay_times(even_eigenvalues(model$koopman$values[modes], fit), step_time(fit)),
+          modes %in% model[["invariant"]], Inf)
 }
 
 explained_variance <- function(fit, modes) {
@@ -92,24 +109,4 @@ explained_variance <- function(fit, modes) {
   rest <- covariances[imaginary, , drop = FALSE] - slope * covariances[real, , drop = FALSE]
   (rowSums(covariances^2)[real] * inverse(squares[real]) +
      rowSums(rest^2) * inverse(squares[imaginary] - slope * overlap)) / max(ncol(covariances), 1)
-}
-
-# The modes come by rank, and the first get most of the test's level.
-is_reliable <- function(fit, values, draws, held_out) {
-  steps <- renewal_steps(fit)
-  rank <- seq_along(values)
-  error <- resampled_errors(draws, values)
-  # No filter of white noise over that many steps has a residual below this sine.
-  persists <- held_out$persistence > stats::qnorm(0.01 / (rank * (rank + 1)), lower.tail = FALSE) |
-    held_out$residual < Mod(values) * sin(pi / (steps + 1)) / 3
-  # Trajectories may be too short to renew a state. Then the eigenvalue alone must be far from zero.
-  untested <- is.nan(held_out$persistence)
-  persists[untested] <- (5 * steps * error < Mod(values))[untested]
-  exact_square <- pmax(1 - pmax(Mod(values) - 2 * error, 0)^2, 0)
-  # A random walk's fitted timescale is seldom under a twentieth of its length.
-  rates <- log(values) * nobs(fit) / lag_in_rows(fit$series, fit$lag)
-  spanned <- Im(rates) >= 4 * pi | abs(Re(rates)) >= 20 |
-    held_out$residual < 1e-3 * Mod(log(values))
-  (persists & held_out$residual^2 <= 2 * exact_square + 1e-3 & 2 * steps * error < Mod(values) &
-     spanned) %in% TRUE
 }

@@ -1,12 +1,12 @@
 # The fitted operator's own regression as a forecaster: the raw estimator.
 
-operator_forecaster <- function(fit) {
+# For these rows of the pairs: their `states`, the `fitted` means of the next observations, one-hot, and
+# the leave-one-out `errors` of the numeric ones. `mean` is the expansion of those means.
+held_out_steps <- function(fit, rows) {
   regression <- as_regression(fit)
   design <- regression$design
-  rows <- held_rows(design, pool_size)
   covariance <- next_covariance(fit)
-  step <- next_step(fit)
-  upcoming <- next_observations(design, rows, step)
+  upcoming <- next_observations(design, rows, next_step(fit))
   targets <- one_hot(clip_numeric_columns(upcoming, limits = covariance$limits))
   source <- rep(seq_len(ncol(upcoming$values)), pmax(lengths(upcoming$columns$levels), 1L))
   numeric <- !is_factor_column(upcoming$columns)
@@ -16,22 +16,30 @@ operator_forecaster <- function(fit) {
   # A row of a stream's sample stands for many.
   weights <- design$weights[rows] * length(fit$design$from) / row_count(fit$design)
   errors <- targets - held_out(fitted, targets, leverages(regression, rows, weights), least_slack)
-  errors <- errors[, numeric[source], drop = FALSE]
+  list(states = states, mean = mean, fitted = fitted, errors = errors[, numeric[source], drop = FALSE],
+       weights = weights, source = source, numeric = numeric)
+}
 
-  noise <- replace(numeric(length(source)), numeric[source], sqrt(colMeans(errors^2)))
+operator_forecaster <- function(fit) {
+  design <- regression_design(fit)
+  rows <- held_rows(design, pool_size)
+  steps <- held_out_steps(fit, rows)
+  source <- steps$source
+  numeric <- steps$numeric
+  noise <- replace(numeric(length(source)), numeric[source], sqrt(colMeans(steps$errors^2)))
   draws <- standard_draws(length(fit$operator$filtered) + 1L) / sqrt(effective_rows(fit$design) / fit$lag)
   doubts <- mix_expansion(fit$operator$scores, draws[-1L, , drop = FALSE], fit$center * draws[1L, ])
-  curve <- new_curve(bind_expansions(list(mean, doubts)),
-                     if (!has_inner_product(design$program)) state_range(fit), states,
+  curve <- new_curve(bind_expansions(list(steps$mean, doubts)),
+                     if (!has_inner_product(design$program)) state_range(fit), steps$states,
                      seq_along(source))
   member <- list(columns = seq_along(source), gives = seq_along(source), span = window_span(fit),
-                 noise = noise, curve = curve, window = c(step, list(source = source)))
+                 noise = noise, curve = curve, window = c(next_step(fit), list(source = source)))
   newest <- fit$series$values[fit$rows[design$from[rows]], , drop = FALSE]
   list(models = list(list(treatment = list(), members = list(member), needs = 0, weight = 1)),
        span = window_span(fit), stride = lag_in_rows(fit$series, fit$lag), differences = fit$differences, source = source,
        numeric = numeric, supports = series_supports(fit),
-       pool = new_error_pool(list(means = unwrapped_means(fitted, member$window, newest),
-                                  errors = errors, weights = weights), newest))
+       pool = new_error_pool(c(steps[c("errors", "weights")],
+                               list(means = unwrapped_means(steps$fitted, member$window, newest))), newest))
 }
 
 # What the operator predicts in a step: a `count` of new observations, with so many `differences`.

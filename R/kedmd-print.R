@@ -1,7 +1,10 @@
+# A slow process may explain little of the variance, so these are always listed.
+slowest_shown <- 2L
+
 #' @export
 print.kembed_kedmd <- function(x, ...) {
   x <- migrate(x)
-  table <- mode_table(x, 6L)
+  table <- mode_table(x, 6L, slowest_shown)
   print_kedmd(x, table, list(
     eigenvalue = format_eigenvalues(table$eigenvalue),
     modulus = format_fixed(Mod(table$eigenvalue)), period = format_number(table$period),
@@ -15,7 +18,8 @@ print.kembed_kedmd <- function(x, ...) {
 summary.kembed_kedmd <- function(object, k = 6, level = 0.95, ...) {
   object <- migrate(object)
   check_no_dots(...)
-  structure(list(fit = object, modes = modes(object, k, level), level = level),
+  table <- checked_modes(object, mode_table(object, k, slowest_shown), check_level(level))
+  structure(list(fit = object, modes = table, level = level),
             class = "summary.kembed_kedmd")
 }
 
@@ -54,9 +58,12 @@ print_kedmd <- function(fit, table, shown) {
     operator_fields(fit, "blocked cross-validation")
   ))
   if (nrow(table) > 0L) {
-    writeLines(c("", "Modes, by variance explained:"))
+    writeLines(c("", "Modes that explain most variance, and the slowest:"))
     print(matrix(unlist(shown), nrow(table), dimnames = list(table$index, names(shown))),
           quote = FALSE, right = TRUE)
+  }
+  if (length(fit[["invariant"]]) > 0L) {
+    writeLines(c("", "Some trajectories never meet, so a timescale is infinite."))
   }
   largest <- Mod(eigenvalues(fit, 1L))
   if (isTRUE(largest > 1 + 1e-8)) {

@@ -20,7 +20,7 @@
 #'   `timescale`; and its interval, `lwr` and `upr`.
 #' @inherit ck_test references
 #' @examples
-#' timescales(kedmd(as.vector(treering)), 1:3, k = 1) # they rise, so one year is no Markov state
+#' timescales(kedmd(treering, delays = 1), 1:3, k = 1) # they rise, so one year is no Markov state
 #'
 #' set.seed(1)
 #' fit <- kedmd(sim_langevin(20000, potential = "prinz"))
@@ -105,10 +105,11 @@ slowest_modes <- function(model, design, fit, k, level) {
   modes <- utils::head(nonstationary_modes(model, design), k)
   values <- model$koopman$values[modes]
   step <- step_time(fit)
+  model$invariant <- if (length(fit[["invariant"]]) > 0L) invariant_modes(model, design, fit$request$control)
   draws <- bootstrap_eigenvalues(model, design, modes, fit)
   intervals <- mode_intervals(values, draws, level, fit)
   list2DF(list(lag = rep(fit$lag, length(modes)), time = rep(step, length(modes)),
                mode = seq_along(modes), eigenvalue = values,
-               timescale = decay_times(even_eigenvalues(values, fit), step),
-               lwr = intervals$timescale_lwr, upr = intervals$timescale_upr))
+               timescale = mode_timescales(model, modes, fit),
+               lwr = intervals$timescale_lwr, upr = replace(intervals$timescale_upr, modes %in% model$invariant, Inf)))
 }

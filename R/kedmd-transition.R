@@ -8,6 +8,14 @@
 # The nonsymmetric eigenproblem costs several times the symmetric one.
 max_edmd_pivots <- 1000L
 
+# Most of what a window's features add is noise, which the ridge takes out again.
+tuned_edmd_pivots <- function(design, problem) {
+  if (problem$dependence > problem$row_lag) {
+    return(max(3 * sqrt(row_count(design)), 300, min(ncol(design$points), max_lags) + 150))
+  }
+  max(8 * sqrt(row_count(design)), 500)
+}
+
 # Returns a model with its `nystrom`, `lambda` and `tuning`. `guess` is an estimate of lambda, if
 # any.
 fit_transition <- function(design, request, problem, guess) {
@@ -15,7 +23,7 @@ fit_transition <- function(design, request, problem, guess) {
   dense <- starts_dense(design, control)
   lambda <- request$lambda
   check_comparable_scales(design, lambda)
-  most <- min(if (is.null(lambda)) max(8 * sqrt(row_count(design)), 500), max_edmd_pivots)
+  most <- min(if (is.null(lambda)) tuned_edmd_pivots(design, problem), max_edmd_pivots)
   # The factor must also serve the smaller lambda that more pairs, or slow modes, may want.
   nystrom <- choose_nystrom(design, dense, lambda %||% optional(`/`, guess, 100),
                             control$max_pivots %||% as.integer(most), control)

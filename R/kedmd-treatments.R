@@ -14,10 +14,8 @@ series_scale <- function(values, is_log) {
     # A path that reaches zero has no log.
     scale$least <- (apply(values, 2L, min) + scale$shift) / 10
   }
-  values <- to_scale(values, scale)
-  center <- apply(values, 2L, stats::median)
-  sizes <- column_spreads(numeric_sample(values))$spreads
-  replace(scale, c("center", "size"), list(center, ifelse(sizes > 0, sizes, 1)))
+  summary <- column_spreads(numeric_sample(to_scale(values, scale)))
+  replace(scale, c("center", "size"), list(summary$medians, summary$spreads + (summary$spreads == 0)))
 }
 
 to_scale <- function(values, scale) {

@@ -34,7 +34,8 @@ tune_kernel <- function(requested, pairs, state, dependence, request) {
   trial <- some_pairs(pairs, held_rows(pairs, clamp(n %/% 16L, max_vamp_rows * c(1, 8))), dependence)
   targets <- next_targets(trial, state, request$center)
   states <- trial$states
-  trial$states <- view_states(state$view, states)
+  view <- filtered_view(state, states)
+  trial$states <- view_states(view, states)
   if (n < 2L * fold_count) requested <- resolve_on(requested, trial$states)
   risks <- function(kernel) {
     design <- new_design(kernel, trial$states, trial$weights, request$center, trial$from)
@@ -47,16 +48,21 @@ tune_kernel <- function(requested, pairs, state, dependence, request) {
   if (state$delays > 1L) {
     # Overlapping windows have singular functions that say nothing.
     best <- tune_width(resolve_on(requested, trial$states), free_leaves(requested), risks,
-                       narrowing_factors(), 1 / length(trial$from),
+                       c(if (!is.null(state[["filters"]])) linear_factor, narrowing_factors()),
+                       (1 + 2 * strong_evidence * !is.null(state[["filters"]])) / length(trial$from),
                        function(last, misses) misses == 2L)
   } else {
     best <- best_vamp_width(requested, trial, request)
-    targets <- c(targets, slow_targets(best, state$view, states$columns))
+    targets <- c(targets, slow_targets(best, view, states$columns))
     if (is.null(request$lambda) && n > always_dense_rows) best$lambda <- risks(best$kernel)$lambda
   }
-  list(kernel = mapped_kernel(best$kernel, state$view, states$columns), lambda = best[["lambda"]],
-       targets = targets, chosen = chosen)
+  list(kernel = mapped_kernel(best$kernel, view, states$columns), lambda = best[["lambda"]],
+       targets = targets, chosen = chosen, view = view, seen_by = best$kernel)
 }
+
+# So wide a kernel is all but linear. Where that is enough, powers of a mode that is seen through noise
+# would only mix with it.
+linear_factor <- 256
 
 bound_targets <- function(partials, part) {
   cached_targets(bind_targets(lapply(partials, new_targets, part)), length(part$to))
@@ -67,7 +73,8 @@ next_targets <- function(pairs, state, center) {
   newest <- seq_len(ncol(pairs$states$values) %/% state$delays)
   successors <- select_columns(rows_of(pairs$states, pairs$to), newest)
   if (is.null(state$view)) {
-    return(observation_targets(successors, pairs$weights, center))
+    targets <- observation_targets(successors, pairs$weights, center)
+    return(if (is.null(state[["filters"]])) targets else targets[1L])
   }
   seen <- one_hot(view_states(state$view, successors))
   limits <- column_limits(numeric_sample(seen))
@@ -99,11 +106,10 @@ function_outputs <- function(part, rows, functions, view, columns) {
 # For the sake of its spectrum, a fit may exceed the least held-out risk by this share.
 risk_slack <- 0.05
 
-# Chooses lambda. `problem` has the partials of its `targets`, the pairs' `row_lag` and their
-# `dependence`.
+# Chooses lambda. `problem` has the pairs' `row_lag` and `dependence`, and functions that give their
+# `folds` and `targets`.
 tune_transition <- function(nystrom, design, request, problem, dense) {
-  path <- fold_risks(nystrom, design, design_folds(design, problem$columns, problem$dependence),
-                     bound_targets(problem$targets, design), request, by = 0.25,
+  path <- fold_risks(nystrom, design, problem$folds(), problem$targets(), request, by = 0.25,
                      both_squares = request$reversible)
   risk <- exp(rowMeans(path$risks))
   spectrum <- transition_spectrum(nystrom, design, path$moments, request$reversible)

@@ -15,7 +15,7 @@ faster_weight <- 0.1
 vamp_trial <- function(kernel, pairs, request) {
   control <- request$control
   design <- new_design(kernel, pairs$states, pairs$weights, TRUE, pairs$from, pairs$to)
-  nystrom <- trial_nystrom(design, min(control$max_pivots, vamp_pivots), control)
+  nystrom <- trial_nystrom(design, min(control$max_pivots, vamp_pivots, max(length(pairs$from) %/% 4L, 16L)), control)
   parts <- fold_moments(nystrom, design, pairs$folds, control, both_squares = TRUE)
   whole <- pool_moments(parts)
   variance <- sum(diag(whole$square)) - sum(whole$sum^2)
@@ -38,7 +38,7 @@ vamp_trial <- function(kernel, pairs, request) {
 
 # A difference in slowness below this is chance, or of no consequence.
 vamp_margin <- function(pairs) {
-  0.005 + 10 / length(pairs$from)
+  0.005 + 30 / length(pairs$from)
 }
 
 # The best multiple of the free bandwidths of the `requested` kernel, with its vamp_trial().
@@ -57,8 +57,8 @@ max_plain_columns <- 64L
 choose_view <- function(series, request) {
   row_lag <- lag_in_rows(series, request$lag)
   view <- slow_directions(series, row_lag, request$control)
-  if (length(view$counts) == 0L) {
-    return(NULL)
+  if (is.null(view[["counts"]])) {
+    return(view)
   }
   all <- ncol(view$loadings)
   counts <- unique(c(view$counts[2^(0:2)], max(view$counts), all))

@@ -173,14 +173,27 @@ fit_dynamics <- function(series, request) {
 # `pairs` is as from series_pairs(), and may be the sample of a `stream`.
 fit_pairs <- function(pairs, series, state, request) {
   row_lag <- lag_in_rows(series, request$lag)
-  problem <- list(row_lag = row_lag, dependence = window_span(state) + row_lag - 1,
-                  columns = pairs$states$columns)
-  tuned <- tune_kernel(state_kernel(request, series, state), pairs, state, problem$dependence,
-                       request)
-  design <- c(new_design(tuned$kernel, pairs$states, pairs$weights, request$center, pairs$from,
-                         pairs$to),
-              pairs[intersect(c("rows", "stream", "positions"), names(pairs))])
-  model <- fit_transition(design, request, c(problem, tuned["targets"]), tuned$lambda)
+  dependence <- window_span(state) + row_lag - 1
+  tuned <- tune_kernel(state_kernel(request, series, state), pairs, state, dependence, request)
+  design_for <- function(kernel, states) {
+    c(new_design(kernel, states, pairs$weights, request$center, pairs$from, pairs$to),
+      pairs[intersect(c("rows", "stream", "positions"), names(pairs))])
+  }
+  design <- design_for(tuned$kernel, pairs$states)
+  # A view's few coordinates have the same kernel values as the states, and cost far less.
+  is_viewed <- !is.null(tuned[["view"]]) && !is_streamed(design)
+  seen <- if (is_viewed) view_states(tuned$view, pairs$states) else pairs$states
+  working <- if (is_viewed) design_for(tuned$seen_by, seen) else design
+  model <- fit_transition(working, request, list(
+    row_lag = row_lag, dependence = dependence, targets = lazily(bound_targets(tuned$targets, design)),
+    folds = lazily(design_folds(working, seen$columns, dependence))
+  ), tuned[["lambda"]])
+  is_one_run <- longest_run(list(design = design, series = series)) == row_count(design) + window_span(state)
+  invariant <- if (!is_one_run) invariant_modes(model, working, request$control)
+  if (is_viewed) {
+    model$nystrom[c("program", "points")] <- model$operator$scores[c("program", "points")] <-
+      list(design$program, design$points[model$nystrom$rows, , drop = FALSE])
+  }
   new_object("kembed_kedmd",
     lag = request$lag, delays = state$delays, differences = state$differences,
     chosen = c(state$chosen, tuned$chosen, if (is.null(request$lambda)) "lambda"),
@@ -189,7 +202,8 @@ fit_pairs <- function(pairs, series, state, request) {
     kernels = list(x = tuned$kernel, y = tuned$kernel), solver = model$operator$solver,
     request = request, series = series, rows = pairs$rows, state_columns = pairs$states$columns,
     view = state$view, design = bare_design(design), nystrom = model$nystrom,
-    operator = model$operator, transition = model$transition, koopman = model$koopman
+    operator = model$operator, transition = model$transition, koopman = model$koopman,
+    invariant = invariant
   )
 }
 

@@ -26,8 +26,9 @@ with_learnt_coordinates <- function(step, leaf, columns, bandwidth) {
   plain <- which(step$kind == coordinate_kinds[["value"]])
   own <- per_column(stats::setNames(seq_along(leaf$warp), names(leaf$warp)), columns, "warp")
   own <- own[!is_factor_column(columns)]
-  field <- function(name) lapply(leaf$warp[own], `[[`, name)
-  step$warps <- list(sizes = as.double(lengths(field("from"))),
+  is_warped <- lengths(leaf$warp[own]) > 0L
+  field <- function(name) lapply(leaf$warp[own[is_warped]], `[[`, name)
+  step$warps <- list(sizes = replace(numeric(length(own)), is_warped, lengths(field("from"))),
                      knots = as.double(unlist(field("from"), use.names = FALSE)),
                      heights = as.double(unlist(field("to"), use.names = FALSE)))
   if (is.null(leaf[["map"]])) {
@@ -46,14 +47,14 @@ with_learnt_coordinates <- function(step, leaf, columns, bandwidth) {
 # For format().
 learnt_parts <- function(leaf) {
   directions <- NROW(leaf[["map"]])
-  c(if (any(lengths(lapply(leaf[["warp"]], `[[`, "from")) > 2L)) "warped",
+  c(if (any(lengths(leaf[["warp"]]) > 0L)) "warped",
     if (directions > 0L) cli::pluralize("{directions} direction{?s}"),
     if (!is.null(leaf[["rough"]])) "rough part", if (!is.null(leaf[["local"]])) "local part")
 }
 
-# The leaf whose distance is that of `loadings` times the numeric `columns`, each of which has an
-# `origin` in the data. Factors keep their own bandwidths.
-with_directions <- function(leaf, loadings, origin, factor_bandwidths, columns) {
+# The leaf whose distance is that of `loadings` times the numeric `columns`, unwarped.
+# Factors keep their own bandwidths.
+with_directions <- function(leaf, loadings, factor_bandwidths, columns) {
   numeric <- which(!is_factor_column(columns))
   names <- if (has_usable_names(columns$names)) columns$names
   sizes <- pmax(do.call(pmax, asplit(abs(loadings), 1L)), .Machine$double.xmin)
@@ -63,11 +64,6 @@ with_directions <- function(leaf, loadings, origin, factor_bandwidths, columns) 
   bandwidth[-numeric] <- factor_bandwidths
   leaf$bandwidth <- stats::setNames(bandwidth, names)
   leaf$warp <- stats::setNames(vector("list", length(bandwidth)), names)
-  # These warps only take the origin away.
-  leaf$warp[numeric] <- lapply(origin, function(at) {
-    ends <- at + c(0, 1 + abs(at))
-    list(from = ends, to = ends - at)
-  })
   leaf$map <- matrix(0, nrow(loadings), length(bandwidth), dimnames = list(NULL, names))
   leaf$map[, numeric] <- scale_columns(loadings, ifelse(lengths > 0, 1 / lengths, 0))
   leaf

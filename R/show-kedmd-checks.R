@@ -49,8 +49,9 @@ backtest_figure <- function(table, ...) {
   new_figure(
     figure_axis("Steps ahead"), figure_axis("Root mean squared error", span = 0),
     lapply(c("line", "points"), figure_layer, x = table$step,
-           y = as.matrix(table[c("kedmd", "ar", "naive")]),
-           series = as_series(c("kedmd()", "ar()", "naive"), nrow(table)), is_main = TRUE)
+           y = as.matrix(table[c("kedmd", "ar", "naive", "snaive")]),
+           series = as_series(c("kedmd()", "ar()", "naive", "seasonal naive"), nrow(table)),
+           is_main = TRUE)
   )
 }
 

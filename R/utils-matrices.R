@@ -112,6 +112,11 @@ linear_slopes <- function(inputs, fitted) {
   sizes <- apply(abs(inputs), 2L, max)
   scale <- ifelse(sizes > 0, 1 / sizes, 0)
   inputs <- scale_columns(inputs, scale)
+  if (ncol(inputs) > nrow(inputs)) {
+    norms <- sqrt(colSums(inputs^2) + 1e-4)
+    inputs <- scale_columns(inputs, 1 / norms)
+    return(scale / norms * crossprod(inputs, solve(tcrossprod(inputs) + diag(1e-4, nrow(inputs)), fitted)))
+  }
   square <- crossprod(inputs)
   scale * solve(square + diag(1e-4 * diag(square) + 1e-8, ncol(inputs)), crossprod(inputs, fitted))
 }

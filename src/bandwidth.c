@@ -79,7 +79,8 @@ static void add_sizes(sample x, int j, column_summary column, double *sizes) {
   }
 }
 
-void column_spreads(sample x, const int *columns, int count, double *spreads, double *sizes) {
+void column_spreads(sample x, const int *columns, int count, column_scales out) {
+  double *const sizes = out.sizes;
   const int threads = (int)min_size(threads_for((double)x.rows * count * SELECTION_COST), count);
   const ptrdiff_t batch = max_size(VALUES_BETWEEN_POLLS / x.rows, threads);
   const matrix work = alloc_matrix(x.rows, threads);
@@ -94,8 +95,9 @@ void column_spreads(sample x, const int *columns, int count, double *spreads, do
       summaries[c] = summarise_column(x, columns[c], column_of(work, thread_index()));
     }
     for (ptrdiff_t c = first; c < end; c++) {
-      spreads[c] = summaries[c].spread;
-      if (spreads[c] > 0) {
+      out.spreads[c] = summaries[c].spread;
+      out.medians[c] = summaries[c].median;
+      if (out.spreads[c] > 0) {
         add_sizes(x, columns[c], summaries[c], sizes);
       }
     }

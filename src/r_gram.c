@@ -67,9 +67,11 @@ SEXP r_column_spreads(SEXP x, SEXP columns) {
   if (rows.rows == 0) {
     raise_malformed("x");
   }
-  SEXP out = PROTECT(Rf_mkNamed(VECSXP, (const char *[]){"spreads", "sizes", ""}));
-  double *spreads = set_doubles(out, 0, Rf_length(columns));
-  column_spreads(rows, chosen, Rf_length(columns), spreads, set_doubles(out, 1, rows.rows));
+  const int count = Rf_length(columns);
+  SEXP out = PROTECT(Rf_mkNamed(VECSXP, (const char *[]){"medians", "spreads", "sizes", ""}));
+  const column_scales scales = {set_doubles(out, 0, count), set_doubles(out, 1, count),
+                                set_doubles(out, 2, rows.rows)};
+  column_spreads(rows, chosen, count, scales);
   UNPROTECT(1);
   return out;
 }
