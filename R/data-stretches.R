@@ -8,11 +8,13 @@ tuning_states <- function(width) {
 }
 
 # A series of about so many `rows`, in stretches that are spread over this one and include its end.
+# If it has been cut, it has the length of the `longest` trajectory that there was.
 series_stretches <- function(series, rows = tuning_states(ncol(series$values))) {
   total <- nrow(series$values)
   if (total <= rows) {
     return(series)
   }
+  longest <- max(series$lengths)
   counts <- ceiling(series$lengths / min(rows, max_stretch_rows))
   ends <- rep(whole_trajectories(series)$first - 1L, counts) +
     round(sequence(counts) * rep(series$lengths / counts, counts))
@@ -22,6 +24,7 @@ series_stretches <- function(series, rows = tuning_states(ncol(series$values))) 
   series[c("values", "lengths")] <- list(series$values[kept, , drop = FALSE],
                                          as.integer(lengths[taken]))
   series$weights <- series$weights[kept]
+  series$longest <- longest
   series
 }
 

@@ -15,7 +15,7 @@ factor_tolerance <- function(geometry, lambda, control) {
     control$tol * geometry$size
   } else if (!is.null(lambda)) {
     # A spectrum averages the errors over the pairs, and the worst of many lies far above that.
-    slack <- if (is.null(geometry[["to"]])) 1 else min(max(row_count(geometry) / 25000, 1), 8)
+    slack <- if (is.null(geometry[["to"]])) 1 else clamp(row_count(geometry) / 25000, c(1, 8))^2
     min(slack * lambda / 100, 1e-6 * geometry$size)
   } else {
     # An inner product has a finite rank, whose last directions may be small and still matter.

@@ -53,8 +53,8 @@ ck_test <- function(object, steps = 5, k = 3, level = 0.95) {
     curves = list2DF(list(
       index = rep(modes, steps), step = step, time = step * step_time(object),
       predicted = predicted,
-      observed = predicted + Re(found$gaps),
-      lwr = predicted + margins[1L, ], upr = predicted + margins[2L, ]
+      observed = Re(found$predicted + found$gaps),
+      lwr = Re(found$predicted) + margins[1L, ], upr = Re(found$predicted) + margins[2L, ]
     ))
   ), class = c("kembed_ck_test", "kembed_test", "htest"))
 }
@@ -73,7 +73,7 @@ tolerated_gaps <- function(fit, found) {
 }
 
 # For each mode at each of the `steps` in turn, of which the first is 1:
-#   predicted            the eigenvalue to that power
+#   predicted            the eigenvalue, as these stretches have it, to that power
 #   gaps                 how far the autocorrelation lies from that
 #   noise, errors        the gaps' resampled changes, and their standard errors
 #   shrinkage, sampling  what the ridge and chance each do to the prediction

@@ -129,8 +129,22 @@ wandering_columns <- function(series) {
   Filter(function(column) {
     values <- longest_stretch(series, column)
     means <- stats::ave(values, equal_blocks(length(values), fold_count))
-    isTRUE(stats::var(means) > stats::var(values) / 3 + tolerance_floor)
+    isTRUE(stats::var(means) > stats::var(values) / 3 + tolerance_floor) &&
+      spanned_timescales(series, column) < least_timescales
   }, seq_len(ncol(series$values)))
+}
+
+# Fewer cannot be told from a random walk, which seems to span three.
+least_timescales <- 10
+
+# Each stretch of a long series may drift though the whole does not. This sets how far they do beside the
+# spread of them all.
+spanned_timescales <- function(series, column) {
+  runs <- complete_runs(series)
+  long <- runs$lengths > 1L
+  values <- series$values[, column]
+  drifts <- (values[(runs$first + runs$lengths - 1L)[long]] - values[runs$first[long]])^2
+  (series[["longest"]] %||% 0) * sum(drifts) / sum(runs$lengths) / (2 * stats::var(values, na.rm = TRUE))
 }
 
 # Does the level add nothing to the best linear prediction that does without it? This is the

@@ -2,6 +2,7 @@
 #   models       each has a `treatment`, `members` that cover the columns, and a `weight`; a path keeps
 #                to one model. Some have no weight, and serve histories too short for the others.
 #   pool         held-out errors, as from new_error_pool()
+#   is_raw       is it the operator's own regression?
 #   span         the fewest observations that it can start from
 #   stride       the observations that a step passes
 #   differences  how often what the members predict has been differenced
@@ -71,9 +72,9 @@ average_forecaster <- function(series, options) {
   rest <- if (has_basis && width < count) {
     observed[rows + 1L, , drop = FALSE] - from_basis(series$values[rows + 1L, , drop = FALSE], basis)
   }
-  list(models = do.call(c, models), span = 1L, stride = 1L, differences = 0L,
+  list(models = do.call(c, models), is_raw = FALSE, span = 1L, stride = 1L, differences = 0L,
        source = seq_len(width), numeric = rep(TRUE, width), basis = basis,
-       pool = new_error_pool(blend, series$values[rows, , drop = FALSE], rest))
+       pool = new_error_pool(c(blend, list(newest = series$values[rows, , drop = FALSE])), c("means", "newest"), rest))
 }
 
 # Coordinates along a view's directions, and the `patterns` in the columns that they stand for.

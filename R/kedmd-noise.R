@@ -11,24 +11,26 @@ noise_sizes <- function(means, growth) {
   pmax(abs(means), down_columns(growth$least, means))^down_columns(growth$powers, means)
 }
 
-# `held` has the `means`, `errors`, `weights` and any `growth`; `newest` the observations before.
-new_error_pool <- function(held, newest, rest = NULL) {
+# `held` has the `errors`, their `weights`, any `growth`, and the rows' `means`, `newest` observations and
+# perhaps `states`. `keyed_by` names those of the last three that make the keys.
+new_error_pool <- function(held, keyed_by, rest = NULL) {
   kept <- which(stats::complete.cases(held$means, held$errors))
-  keys <- likeness_keys(held$means, newest)[kept, , drop = FALSE]
+  keys <- likeness_keys(held, keyed_by)[kept, , drop = FALSE]
   spreads <- column_spreads(numeric_sample(keys))$spreads
   scale <- ifelse(spreads > 0, 1 / spreads, 0)
   weights <- held$weights[kept] / sum(held$weights[kept])
   list(errors = held$errors[kept, , drop = FALSE], growth = held[["growth"]], weights = weights,
        keys = t(scale_columns(keys, scale)), scale = scale, cuts = cumsum(weights)[-length(kept)],
-       rest = rest[kept, , drop = FALSE],
+       keyed_by = keyed_by, rest = rest[kept, , drop = FALSE],
        tries = as.integer(clamp(length(kept) %/% 25L, c(2L, 48L))))
 }
 
-max_key_columns <- 4L
+max_key_columns <- 8L
 
-likeness_keys <- function(means, newest) {
-  few <- function(values) values[, seq_len(min(ncol(values), max_key_columns)), drop = FALSE]
-  cbind(few(means), few(newest))
+likeness_keys <- function(rows, keyed_by) {
+  do.call(cbind, lapply(rows[keyed_by], function(values) {
+    values[, seq_len(min(ncol(values), max_key_columns)), drop = FALSE]
+  }))
 }
 
 # Further columns draw the errors themselves.
@@ -61,19 +63,19 @@ error_distributions <- function(pool) {
   })
 }
 
-# The `noise` of paths with these `means` and `newest` observations, and the `rows` of the pool that
+# The `noise` of paths that are `now` as likeness_keys() takes them, and the `rows` of the pool that
 # it is like. Such a row is the nearest of a few that are picked at random. One gives each column's
 # distribution, and another how the columns go together.
-draw_noise <- function(pool, distributions, means, newest, uniform) {
-  count <- nrow(means)
-  keys <- scale_columns(likeness_keys(means, newest), pool$scale)
+draw_noise <- function(pool, distributions, now, uniform) {
+  count <- nrow(now$means)
+  keys <- scale_columns(likeness_keys(now, pool$keyed_by), pool$scale)
   alike <- function() {
     .Call(C_nearest_drawn, pool$keys, pool$cuts, keys, matrix(uniform(count * pool$tries), count))
   }
   rows <- alike()
   noise <- pool$errors[rows, , drop = FALSE]
   ranks <- if (ncol(noise) > 1L) distributions$ranks[rows, , drop = FALSE]
-  places <- if (ncol(noise) > 1L) alike() else rows
+  places <- if (is.null(ranks)) rows else alike()
   for (j in seq_along(distributions$quantiles)) {
     levels <- if (is.null(ranks)) uniform(count) else (ranks[, j] - uniform(count)) / nrow(pool$errors)
     at <- (clamp(stats::qnorm(levels), range(error_scores) * (1 - 1e-9)) - error_scores[1L]) /

@@ -35,11 +35,15 @@ operator_forecaster <- function(fit) {
   member <- list(columns = seq_along(source), gives = seq_along(source), span = window_span(fit),
                  noise = noise, curve = curve, window = c(next_step(fit), list(source = source)))
   newest <- fit$series$values[fit$rows[design$from[rows]], , drop = FALSE]
+  held <- c(steps, list(newest = newest, means = unwrapped_means(steps$fitted, member$window, newest)))
+  # States are alike if they are close, where they have few columns, and otherwise if their predictions
+  # are. Differences do not show the level, on which the size of the noise often depends.
+  by_state <- ncol(steps$states) <= max_narrowed_columns && all(numeric)
+  keyed_by <- c(if (by_state) "states" else "means", if (fit$differences > 0L) "newest")
   list(models = list(list(treatment = list(), members = list(member), needs = 0, weight = 1)),
        span = window_span(fit), stride = lag_in_rows(fit$series, fit$lag), differences = fit$differences, source = source,
        numeric = numeric, supports = series_supports(fit),
-       pool = new_error_pool(c(steps[c("errors", "weights")],
-                               list(means = unwrapped_means(steps$fitted, member$window, newest))), newest))
+       is_raw = TRUE, pool = new_error_pool(held, keyed_by))
 }
 
 # What the operator predicts in a step: a `count` of new observations, with so many `differences`.

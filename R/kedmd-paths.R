@@ -15,8 +15,10 @@ run_paths <- function(forecaster, origin, steps, paths, purpose, record) {
   values <- to_basis(origin$values, forecaster[["basis"]])
   levels <- if (purpose == "simulation") uniform(paths) else (seq_len(paths) - 0.5) / paths
   groups <- path_groups(forecaster, values, origin$start, levels, steps * origin$lag)
+  # The raw estimator has no distribution in its means.
+  is_modelled <- !purpose %in% c("first", if (forecaster$is_raw) "mean")
   chance <- list(uniform = uniform, purpose = purpose,
-                 distributions = if (purpose != "first") error_distributions(forecaster$pool),
+                 distributions = if (is_modelled) error_distributions(forecaster$pool),
                  doubts = if (purpose == "simulation") ceiling(2 * error_draws * uniform(paths)) else seq_len(paths))
   newest <- values[rep(origin$start, paths), , drop = FALSE]
   size <- max(abs(values), abs(forecaster$pool$errors), 1, na.rm = TRUE)
@@ -109,7 +111,10 @@ draw_step <- function(forecaster, groups, row, newest, chance) {
   draw <- matrix(0, nrow(means), length(numeric))
   draw[, numeric] <- centres[, numeric[source]]
   pool <- forecaster$pool
-  drawn <- if (chance$purpose != "first") draw_noise(pool, chance$distributions, means, newest, chance$uniform)
+  now <- list(means = means, newest = newest, states = if (forecaster$is_raw) {
+    history_states(groups[[1L]]$history, ncol(newest), forecaster$differences)
+  })
+  drawn <- if (chance$purpose != "first") draw_noise(pool, chance$distributions, now, chance$uniform)
   if (!is.null(drawn)) {
     if (chance$purpose != "simulation") drawn$noise <- shift_columns(drawn$noise, -colMeans(drawn$noise))
     drawn$noise <- drawn$noise * noise_sizes(means, pool$growth)

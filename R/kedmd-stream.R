@@ -107,7 +107,8 @@ stream_stretches <- function(stream, control) {
   job <- part_job(stream, partial(part_stretches, ceiling(rows / length(taken))))
   parts <- map_stream(stream$chunks[taken], job, "Choosing the state", control)
   field <- function(name) unlist(lapply(parts, `[[`, name))
-  c(pool_samples(parts), list(lengths = field("lengths"), weights = field("weights"),
+  longest <- if (is_sharded(stream)) field("longest") else diff(c(0, stream$data$trajectory_ends))
+  c(pool_samples(parts), list(longest = max(longest, 0), lengths = field("lengths"), weights = field("weights"),
                               paired = parts[[1L]]$paired, form = stream$form))
 }
 

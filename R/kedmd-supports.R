@@ -49,7 +49,7 @@ confine <- function(observations, supports, snap) {
   for (j in which(snap & lengths(supports$lattices) > 0L)) {
     observations[, j] <- snap_to_support(supports$lattices[[j]], observations[, j])
   }
-  for (j in which(snap & !is.na(supports$periods))) {
+  for (j in which(!is.na(supports$periods))) {
     observations[, j] <- wrap(observations[, j], supports$periods[j], supports$from[j])
   }
   observations

@@ -45,16 +45,17 @@ tune_kernel <- function(requested, pairs, state, dependence, request) {
     risk <- rowMeans(path$risks)
     list(score = min(risk), lambda = path$lambda[which.min(risk)] * length(trial$from) / n)
   }
-  if (state$delays > 1L) {
-    # Overlapping windows have singular functions that say nothing.
-    best <- tune_width(resolve_on(requested, trial$states), free_leaves(requested), risks,
-                       c(if (!is.null(state[["filters"]])) linear_factor, narrowing_factors()),
-                       (1 + 2 * strong_evidence * !is.null(state[["filters"]])) / length(trial$from),
-                       function(last, misses) misses == 2L)
-  } else {
-    best <- best_vamp_width(requested, trial, request)
+  # Overlapping windows have singular functions that say nothing.
+  best <- if (state$delays == 1L) best_vamp_width(requested, trial, request)
+  if (isFALSE(best$is_deterministic)) {
     targets <- c(targets, slow_targets(best, view, states$columns))
     if (is.null(request$lambda) && n > always_dense_rows) best$lambda <- risks(best$kernel)$lambda
+  } else {
+    is_filtered <- !is.null(state[["filters"]])
+    best <- tune_width(resolve_on(requested, trial$states), free_leaves(requested), risks,
+                       c(if (is_filtered) linear_factor, narrowing_factors()),
+                       (1 + 2 * strong_evidence * is_filtered) / length(trial$from),
+                       function(last, misses) misses == 2L)
   }
   list(kernel = mapped_kernel(best$kernel, view, states$columns), lambda = best[["lambda"]],
        targets = targets, chosen = chosen, view = view, seen_by = best$kernel)

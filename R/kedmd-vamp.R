@@ -6,6 +6,9 @@ vamp_pivots <- 128L
 vamp_ridge <- 0.01
 # Functions that are predicted this well are all alike: they last 200,000 steps, or for ever.
 least_vamp_error <- 1e-5
+# Of a function's steps. Under noise its errors are most of them. Where they are less, every kernel has
+# singular values of 1, and the score has nothing to choose by.
+deterministic_share <- 0.05
 # The slowest functions rule the score. This is the weight of the others' information.
 faster_weight <- 0.1
 
@@ -20,15 +23,16 @@ vamp_trial <- function(kernel, pairs, request) {
   whole <- pool_moments(parts)
   variance <- sum(diag(whole$square)) - sum(whole$sum^2)
   if (variance <= tolerance_floor * design$size || length(parts) < 2L) {
-    return(list(score = 0, slowness = 0))
+    return(list(score = 0, slowness = 0, is_deterministic = FALSE))
   }
   ridge <- request$lambda %||% (vamp_ridge * variance / length(pairs$from))
   sums <- Reduce(`+`, lapply(seq_along(parts), function(f) {
     canonical_errors(canonical_pairs(pool_moments(parts[-f]), ridge, vamp_functions), parts[[f]])
   }))
-  errors <- pmin(pmax(sums[, 2L], 0) / sums[, 1L], 1, na.rm = TRUE) + least_vamp_error
+  errors <- pmin(pmax(sums[, "errors"], 0) / sums[, "squares"], 1, na.rm = TRUE) + least_vamp_error
   slowness <- log1p(sqrt(sum((1 / errors - 1)^2)))
   list(score = faster_weight * sum(log(errors)) - slowness, slowness = slowness,
+       is_deterministic = all(sums[, "errors"] < deterministic_share * pmin(sums[, "steps"], sums[, "squares"])),
        functions = function() {
          best <- canonical_pairs(whole, ridge, vamp_functions)
          feature_expansion(nystrom, best$right, -request$center * crossprod(best$right,
@@ -43,9 +47,14 @@ vamp_margin <- function(pairs) {
 
 # The best multiple of the free bandwidths of the `requested` kernel, with its vamp_trial().
 best_vamp_width <- function(requested, pairs, request) {
-  tune_width(resolve_on(requested, pairs$states), free_leaves(requested),
-             function(kernel) vamp_trial(kernel, pairs, request), narrowing_factors(),
-             1 / length(pairs$from), function(last, misses) misses == 2L)
+  start <- resolve_on(requested, pairs$states)
+  search <- function(factors, objective) {
+    tune_width(start, free_leaves(requested), objective, factors, 1 / length(pairs$from),
+               function(last, misses) misses == 2L)
+  }
+  trial <- remember_last(function(kernel) vamp_trial(kernel, pairs, request))
+  widest <- search(widest_factor, trial)
+  if (widest$is_deterministic) widest else search(narrowing_factors(), trial)
 }
 
 max_vamp_rows <- 8192L
@@ -71,10 +80,15 @@ choose_view <- function(series, request) {
   }
   pairs <- series_pairs(series, single_row, row_lag, 1L)
   pairs <- some_pairs(pairs, held_rows(pairs, max_vamp_rows), row_lag)
-  slowness <- vapply(views, function(own) {
-    seen <- replace(pairs, "states", list(view_states(own, pairs$states)))
-    best_vamp_width(kernel_gaussian(), seen, request)$slowness
-  }, 0)
+  slowness <- numeric(length(views))
+  for (i in order(counts != max(view$counts))) {
+    seen <- replace(pairs, "states", list(view_states(views[[i]], pairs$states)))
+    best <- best_vamp_width(kernel_gaussian(), seen, request)
+    if (best$is_deterministic && counts[i] == max(view$counts)) {
+      return(views[[i]])
+    }
+    slowness[i] <- best$slowness
+  }
   # Directions in which nothing was found must earn their place.
   slowness <- slowness - 2 * vamp_margin(pairs) * (counts > max(view$counts))
   views[[max(which(slowness >= max(slowness) - vamp_margin(pairs)))]]

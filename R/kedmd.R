@@ -188,7 +188,7 @@ fit_pairs <- function(pairs, series, state, request) {
     row_lag = row_lag, dependence = dependence, targets = lazily(bound_targets(tuned$targets, design)),
     folds = lazily(design_folds(working, seen$columns, dependence))
   ), tuned[["lambda"]])
-  is_one_run <- longest_run(list(design = design, series = series)) == row_count(design) + window_span(state)
+  is_one_run <- !is_streamed(design) && row_count(design) + window_span(state) == nrow(series$values)
   invariant <- if (!is_one_run) invariant_modes(model, working, request$control)
   if (is_viewed) {
     model$nystrom[c("program", "points")] <- model$operator$scores[c("program", "points")] <-

@@ -46,12 +46,13 @@ ck_figure <- function(test, ...) {
 plot.kembed_backtest <- plot_whole
 
 backtest_figure <- function(table, ...) {
+  labels <- c(kedmd = "kedmd()", ar = "ar()", naive = "naive", snaive = "seasonal naive")
+  # Without a season, the last two are one.
+  shown <- names(labels)[c(TRUE, TRUE, TRUE, any(table[["snaive"]] != table$naive))]
   new_figure(
     figure_axis("Steps ahead"), figure_axis("Root mean squared error", span = 0),
-    lapply(c("line", "points"), figure_layer, x = table$step,
-           y = as.matrix(table[c("kedmd", "ar", "naive", "snaive")]),
-           series = as_series(c("kedmd()", "ar()", "naive", "seasonal naive"), nrow(table)),
-           is_main = TRUE)
+    lapply(c("line", "points"), figure_layer, x = table$step, y = as.matrix(table[shown]),
+           series = as_series(unname(labels[shown]), nrow(table)), is_main = TRUE)
   )
 }
 

@@ -14,8 +14,8 @@ canonical_pairs <- function(moments, ridge, count, center = TRUE) {
        right = backsolve(roots[[2L]], parts$v), mean = means[[1L]], next_mean = means[[2L]])
 }
 
-# Over the rows of other `moments`, which have a total `weight`: for each pair, the sum of the
-# squares of the right function, and then of its errors when the left one predicts it.
+# Over the rows of other `moments`, which have a total `weight`: for each pair, the sums of the
+# `squares` of the right function, of its `errors` when the left one predicts it, and of its `steps`.
 canonical_errors <- function(pairs, moments) {
   products <- function(a, square, b, sums, means) {
     at <- function(vectors, values) drop(crossprod(vectors, values))
@@ -28,5 +28,8 @@ canonical_errors <- function(pairs, moments) {
   right <- products(pairs$right, moments$next_square, pairs$right, sums[c(2L, 2L)],
                     means[c(2L, 2L)])
   cross <- products(pairs$left, moments$cross, pairs$right, sums, means)
-  cbind(right, right - 2 * pairs$values * cross + pairs$values^2 * left, deparse.level = 0L)
+  before <- products(pairs$right, moments$square, pairs$right, sums[c(1L, 1L)], means[c(2L, 2L)])
+  along <- products(pairs$right, moments$cross, pairs$right, sums, means[c(2L, 2L)])
+  cbind(squares = right, errors = right - 2 * pairs$values * cross + pairs$values^2 * left,
+        steps = right - 2 * along + before)
 }

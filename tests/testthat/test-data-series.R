@@ -15,7 +15,7 @@ test_that("an NA splits a trajectory, and the lost pairs are counted", {
     expect_close(spectrum_of(holed, lag = lag, delays = 2),
                  spectrum_of(list(z[1:49], z[51:114]), lag = lag, delays = 2), 1e-12)
   }
-  expect_output(print(kedmd(holed)), "111 \\(2 dropped for missing values\\)")
+  expect_output(print(kedmd(holed, delays = 1)), "111 \\(2 dropped for missing values\\)")
   expect_refused(kedmd(rep(NA_real_, 9L)), "0 usable pairs")
 })
 

@@ -34,20 +34,30 @@ test_that("one coordinate of a deterministic system gets a few delays", {
   expect_gt(kedmd(sim_lorenz(600L, dt = 0.05)[, "x"])$delays, 1L)
 })
 
-test_that("anything else is its own state, and each NULL is chosen by itself", {
+test_that("a bandwidth or lambda keeps rows as they are, and each NULL is chosen by itself", {
   window <- function(...) with(kedmd(..., lambda = 0.1), c(delays, differences))
   expect_identical(window(as.numeric(co2)), c(1L, 0L))
   expect_identical(window(cbind(mdeaths, fdeaths)), c(1L, 0L))
+  expect_identical(kedmd(as.numeric(lynx), kernel = kernel_gaussian(2000))$delays, 1L)
   expect_identical(window(nottem, reversible = TRUE), c(1L, 0L))
   expect_identical(window(co2, delays = 12), c(12L, 1L))
   expect_identical(window(co2, delays = 2, differences = 0), c(2L, 0L))
 })
 
-test_that("targets differ between windows only by what the window knows", {
-  series <- list(values = cbind((-6:6)^2 * sign(-6:6) / 36))
-  future <- function(differences) future_values(series, 9:10, c(1, 3), differences, FALSE)
-  expect_close(future(0L), outer(2:3, c(1, 3), `+`)^2 / 36, 1e-15)
-  expect_close(future(2L), rbind(c(2, 12), c(2, 12)) / 36, 1e-15)
+test_that("a series' class and columns do not decide its window", {
+  withr::local_seed(1)
+  window <- function(x) with(kedmd(x), c(delays, differences))
+  expect_identical(window(as.numeric(lynx)), window(lynx))
+  standing <- outer(sin(2 * pi * 1:200 / 17), sin(1:6)) + rnorm(1200L, sd = 0.1)
+  expect_close(mode_table(kedmd(standing))$period[1L], 17, 0.1)
+})
+
+test_that("a chain that remembers two steps gets two delays", {
+  withr::local_seed(1)
+  bits <- c(0, 1, numeric(998L))
+  for (t in 3:1000) bits[t] <- (bits[t - 1L] + bits[t - 2L] + (runif(1L) < 0.1)) %% 2
+  expect_identical(kedmd(factor(bits))$delays, 2L)
+  expect_identical(kedmd(sim_chain(1000L))$delays, 1L)
 })
 
 test_that("a season is found despite an outlier, a straight trend, or short runs", {

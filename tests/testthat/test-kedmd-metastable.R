@@ -43,7 +43,7 @@ test_that("a noisy 3-cycle gives the sets that it passes through", {
 })
 
 test_that("the number of sets is checked", {
-  fit <- kedmd(rep(c("a", "a", "b", "b", "b"), 9L))
+  fit <- kedmd(rep(c("a", "a", "b", "b", "b"), 9L), delays = 1)
   expect_refused(metastable_sets(fit, 1), "`k`")
   expect_refused(metastable_sets(fit, 3), "only 2 eigenvalues")
   expect_refused(metastable_sets(kedmd(rep(1, 20L))), "no sets")

@@ -32,10 +32,10 @@ test_that("the stationary distribution is found from starts that do not follow i
   expect_close(expected_value(law, function(x) cbind(1, x, x^2)), c(1, 0, 1), 0.15)
 })
 
-test_that("a reducible chain keeps the shares that it was given", {
+test_that("a reducible chain has no one stationary distribution", {
   fit <- kedmd(list(rep(c("a", "b"), length.out = 31L), rep(c("c", "d"), length.out = 11L)),
                lambda = 0)
-  expect_close(predict(stationary_law(fit), c("a", "b", "c", "d")), c(3, 3, 1, 1) / 8, 1e-3)
+  expect_refused(stationary_law(fit), "never meet")
 })
 
 test_that("as_cme() answers a cme's questions, on delay vectors", {
