@@ -21,12 +21,22 @@ kernel_components <- 8L
 candidate_pivots <- 96L
 
 # What autoregressions are fitted on: a numeric series of about unit size, the `rows` that have a
-# successor, their `weights`, which count rows, and the `depths` of their past.
+# successor, their `weights`, which count rows, and the `depths` of their past. `baseline` has the errors
+# there of each column's autoregression of order 1.
 new_past <- function(series, rows) {
   weights <- as_weights(series$weights[rows], length(rows))
   depths <- run_depths(series)
-  list(values = series$values, rows = rows, weights = weights / sum(weights^2), run_depths = depths,
-       depths = depths[rows] * (depths[rows + 1L] > 0L))
+  past <- list(values = series$values, rows = rows, weights = weights / sum(weights^2), run_depths = depths,
+               depths = depths[rows] * (depths[rows + 1L] > 0L))
+  centred <- function(rows) {
+    values <- series$values[rows, , drop = FALSE]
+    values[past$depths == 0L, ] <- NA
+    shift_columns(values, -colMeans(values, TRUE))
+  }
+  before <- centred(rows)
+  after <- centred(rows + 1L)
+  slopes <- colSums(before * after, TRUE) / (colSums(before^2, TRUE) + tolerance_floor)
+  c(past, list(baseline = after - scale_columns(before, slopes)))
 }
 
 # The observations that a candidate must have, and those that it would like to have.
@@ -94,7 +104,8 @@ autoregression_data <- function(candidate, past) {
   list(used = used, weights = weights, sizes = sizes, units = units, anchors = terms$anchors,
        inputs = scale_columns(terms$inputs, 1 / units),
        targets = scale_columns(upcoming - terms$anchors, 1 / sizes),
-       steps = steps, increments = mean_squares(steps))
+       steps = steps, increments = mean_squares(steps),
+       baseline = mean_squares(past$baseline[used, candidate$columns, drop = FALSE]))
 }
 
 regression_spectrum <- function(data, features) {
@@ -102,13 +113,12 @@ regression_spectrum <- function(data, features) {
 }
 
 # The candidate with each of these `drifts`. Windows leave different rows, so a score is the gain in
-# evidence over a random walk, scaled up to all rows.
+# evidence over the baseline, scaled up to all rows.
 scored_candidates <- function(candidate, features, drifts, data, past) {
-  ratios <- data$sizes^2 / data$increments
   lapply(ridge_evidence(regression_spectrum(data, features), drifts), function(evidence) {
     c(candidate, list(
-      drift = evidence$intercept_sd, ridge = evidence$ridge, unexplained = evidence$variance * ratios,
-      score = sum(past$weights) * (evidence$score / sum(data$weights) - log(ratios) / 2)
+      drift = evidence$intercept_sd, ridge = evidence$ridge, unexplained = evidence$variance * data$sizes^2 / data$increments,
+      score = sum(past$weights) * (evidence$score / sum(data$weights) - log(data$sizes^2 / data$baseline) / 2)
     ))
   })
 }

@@ -80,14 +80,22 @@ best_window <- function(series, options, control, taken = 0L) {
     return(once_more())
   }
   past <- new_past(series, distinct_starts(series, 1L, max_scored_rows))
+  past$weights <- past$weights / volatility_effect(past)
   wanders <- if (is.null(options$differences) && taken < max_differences) wandering_columns(series)
   options[c("smoothings", "cycles")] <- list(if (length(wanders) > 0L) smoothings else 0, series_cycles(series))
   candidates <- search_autoregressions(past, seq_len(ncol(series$values)), options, TRUE, control)
-  spans <- plausible_spans(candidates, past)
-  if (!1 %in% spans$all && any(vapply(wanders, has_unit_root, NA, past, options, control))) {
+  plausible <- plausible_window(candidates, past)
+  if (!plausible$is_markov && any(vapply(wanders, has_unit_root, NA, past, options, control))) {
     return(once_more())
   }
-  c(list(differences = taken), window_length(min(spans$levels), series, past, candidates, options, control))
+  c(list(differences = taken), window_length(plausible$needed, series, past, candidates, options, control))
+}
+
+# Where errors are large when the past is, chance correlations are larger by this factor (White 1980).
+volatility_effect <- function(past) {
+  before <- rowSums(past$values[past$rows, , drop = FALSE]^2)
+  errors <- rowSums(past$baseline^2)
+  max(mean(before * errors) / (mean(before) * mean(errors)), 1, na.rm = TRUE)
 }
 
 window_length <- function(needed, series, past, candidates, options, control) {
@@ -106,9 +114,9 @@ window_length <- function(needed, series, past, candidates, options, control) {
   replace(window, "delays", as.integer(min(wanted, options$lags)))
 }
 
-# The spans of the candidates that predict as well as the best does: among `all`, and among those on
-# the series' `levels`.
-plausible_spans <- function(candidates, past) {
+# The fewest observations, as `needed`, with which a candidate on the series' levels predicts as well as any
+# such. The series `is_markov` if one will do among all, or none beats the baseline, as for a random walk.
+plausible_window <- function(candidates, past) {
   count <- sum(past$weights)
   # Nothing is gained by more than determining the next observation.
   scores <- total_scores(candidates) - vapply(candidates, function(candidate) {
@@ -116,11 +124,11 @@ plausible_spans <- function(candidates, past) {
   }, 0)
   spans <- vapply(candidates, full_span, 0)
   # Beyond chance, a gain of a thousandth of the error is of no consequence.
-  plausible <- function(own) {
-    spans[own][scores[own] >= max(scores[own], -Inf) - strong_evidence - count * determined_share / 2]
+  needed <- function(own) {
+    min(spans[own & scores >= max(scores[own], -Inf) - strong_evidence - count * determined_share / 2] %else% 1)
   }
-  list(all = plausible(TRUE) %else% 1,
-       levels = plausible(vapply(candidates, `[[`, 0, "smoothing") == 0) %else% 1)
+  list(needed = needed(vapply(candidates, `[[`, 0, "smoothing") == 0),
+       is_markov = needed(TRUE) == 1 || max(scores) < 0)
 }
 
 # Those in which the means of five stretches hold a third of the variance. A stationary series does

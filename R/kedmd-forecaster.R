@@ -173,14 +173,12 @@ search_columns <- function(past, options, rival, refine) {
     (is.null(window$delays) | smoothings %in% 0:1) & (smoothings == 0 | !identical(window$differences, 0L))
   ])
   columns <- seq_len(ncol(past$values))
-  rows <- past$rows[past$depths > 0L]
-  steps <- past$values[rows + 1L, , drop = FALSE] - past$values[rows, , drop = FALSE]
-  walk <- -sum(past$weights) / 2 * log(colMeans(steps^2) + tolerance_floor)
+  baseline <- -sum(past$weights) / 2 * log(colMeans(past$baseline^2, TRUE) + tolerance_floor)
   weigh <- function(candidates) {
     logs <- vapply(candidates, function(candidate) {
       replace(rep(-Inf, length(columns)), candidate$columns, candidate$score)
-    }, walk)
-    logs <- evidence_power * t(matrix(logs + walk, length(columns)))
+    }, baseline)
+    logs <- evidence_power * t(matrix(logs + baseline, length(columns)))
     list(candidates = candidates, logs = logs, total = sum(log_sums(logs)))
   }
   search <- function(columns, is_curved = FALSE) {

@@ -107,6 +107,8 @@ explained_variance <- function(fit, modes) {
   overlap <- colSums(parts[, real, drop = FALSE] * parts[, imaginary, drop = FALSE])
   slope <- overlap * inverse(squares[real])
   rest <- covariances[imaginary, , drop = FALSE] - slope * covariances[real, , drop = FALSE]
-  (rowSums(covariances^2)[real] * inverse(squares[real]) +
-     rowSums(rest^2) * inverse(squares[imaginary] - slope * overlap)) / max(ncol(covariances), 1)
+  shares <- (rowSums(covariances^2)[real] * inverse(squares[real]) +
+               rowSums(rest^2) * inverse(squares[imaginary] - slope * overlap)) / max(ncol(covariances), 1)
+  # The noise in a window is itself a set of modes, whose eigenvalues are near zero.
+  if (fit$delays > 1L) shares * pmin(Mod(fit$koopman$values[modes]), 1)^2 else shares
 }

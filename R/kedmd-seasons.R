@@ -19,44 +19,44 @@ bridge_gaps <- function(values) {
 }
 
 # The periods, in observations, at which a pattern may repeat exactly: that of the series' times, and
-# the one that the increments show best.
+# the one that its values show.
 series_seasons <- function(series) {
-  stretches <- lapply(seq_len(min(ncol(series$values), kernel_components)), longest_stretch,
-                      series = series)
-  count <- min(lengths(stretches))
+  stretches <- lapply(seq_len(min(ncol(series$values), kernel_components)), longest_stretch, series = series)
   declared <- round(series_grid(series)$season %||% series$form$tsp[3L] %||% 1)
-  periods <- seq_len(min(count %/% 3L, 4L * max_lags))[-1L]
-  gains <- Reduce(`+`, lapply(stretches, function(values) pmax(season_gains(diff(values), periods), 0)))
-  found <- periods[which.max(gains)][max(gains, 0) > strong_evidence]
-  as.integer(unique(c(declared[declared > 1 & 2 * declared <= count], found)))
+  as.integer(union(declared[declared > 1 & 2 * declared <= min(lengths(stretches))], shown_season(stretches)))
 }
 
-# The log evidence for a mean of its own in each phase of each period, by Schwarz's criterion.
-season_gains <- function(values, periods) {
-  n <- length(values)
-  values <- values - mean(values)
-  vapply(periods, function(period) {
-    sums <- rowSums(matrix(c(values, numeric(-n %% period)), period))
-    explained <- sum(sums^2 / (n %/% period + (seq_len(period) <= n %% period))) / sum(values^2)
-    -n / 2 * log(max(1 - explained, determined_share, na.rm = TRUE) * !is.nan(explained) + is.nan(explained)) -
-      (period - 1) / 2 * log(n / period) - (period - 1) / 2
-  }, 0)
+# The period whose phases' means explain the increments of these `stretches` best, by Schwarz's criterion;
+# none if the evidence for that is not strong. It takes three cycles.
+shown_season <- function(stretches) {
+  periods <- seq_len(min(lengths(stretches) %/% 3L, max_stretch_rows %/% 4L))[-1L]
+  gains <- Reduce(`+`, lapply(stretches, function(values) {
+    steps <- diff(values) - mean(diff(values))
+    n <- length(steps)
+    explained <- vapply(periods, function(period) {
+      sums <- .rowSums(c(steps, numeric(-n %% period)), period, ceiling(n / period))
+      sum(sums^2 / (n %/% period + (seq_len(period) <= n %% period)))
+    }, 0) / (sum(steps^2) + n * tolerance_floor)
+    pmax(-n * log(pmax(1 - explained, determined_share)) - (periods - 1) * log(n), 0) / 2
+  }))
+  periods[which.max(gains)][max(gains, 0) > strong_evidence]
 }
 
-# The period that a state's window should hold, if any: that of the peak of the autoregressive
-# spectrum, or a season.
+# The periods that a window should hold: a season that the first column shows, and the peak of its
+# autoregressive spectrum if that is twice the height at frequency 0.
 series_cycles <- function(series) {
   values <- longest_stretch(series)
-  values <- if (length(values) >= 2L * fold_count) stats::.lm.fit(cbind(1, seq_along(values)), values)$residuals
-  if (is.null(values) || stats::sd(values) < sqrt(tolerance_floor)) {
+  if (length(values) < 2L * fold_count) {
     return(NULL)
   }
-  spectrum <- stats::spec.ar(values, n.freq = 4096L, plot = FALSE)
-  peak <- round(1 / spectrum$freq[which.max(spectrum$spec)])
-  periods <- seq_len(min(length(values) %/% 3L, max_lags))[-1L]
-  gains <- season_gains(diff(values), periods)
-  cycles <- c(peak, periods[which.max(gains)][max(gains, 0) > strong_evidence])
-  unique(cycles[cycles < min(nrow(series$values) / 4, length(values) / 2, max_lags)])
+  values <- stats::.lm.fit(cbind(1, seq_along(values)), values)$residuals
+  if (stats::sd(values) < sqrt(tolerance_floor)) {
+    return(NULL)
+  }
+  spectrum <- stats::spec.ar(values, n.freq = max_stretch_rows, plot = FALSE)
+  peak <- round(1 / spectrum$freq[which.max(spectrum$spec)])[max(spectrum$spec) > 2 * spectrum$spec[1L]]
+  cycles <- union(peak, shown_season(list(values)))
+  cycles[cycles < min(nrow(series$values) / 4, length(values) / 2, max_lags)]
 }
 
 # The part of `values` that repeats with this period, for them and for so many steps `ahead`. Each

@@ -176,10 +176,9 @@ fit_pairs <- function(pairs, series, state, request) {
   dependence <- window_span(state) + row_lag - 1
   tuned <- tune_kernel(state_kernel(request, series, state), pairs, state, dependence, request)
   design_for <- function(kernel, states) {
-    c(new_design(kernel, states, pairs$weights, request$center, pairs$from, pairs$to),
-      pairs[intersect(c("rows", "stream", "positions"), names(pairs))])
+    new_design(kernel, states, pairs$weights, request$center, pairs$from, pairs$to)
   }
-  design <- design_for(tuned$kernel, pairs$states)
+  design <- c(design_for(tuned$kernel, pairs$states), pairs[intersect(c("rows", "stream", "positions"), names(pairs))])
   # A view's few coordinates have the same kernel values as the states, and cost far less.
   is_viewed <- !is.null(tuned[["view"]]) && !is_streamed(design)
   seen <- if (is_viewed) view_states(tuned$view, pairs$states) else pairs$states
