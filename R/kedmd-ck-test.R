@@ -64,12 +64,13 @@ tolerated_rate_error <- 0.02
 least_stretches <- 20L
 
 # No finite feature map is exactly Markov, and a fit to single steps is optimistic about them. Nor is
-# a ridge at fault that moves an eigenvalue by less than its sampling error. The last term is rounding.
+# a ridge at fault that moves an eigenvalue by less than its sampling error, or that was chosen to damp fast modes. The last term is rounding.
 tolerated_gaps <- function(fit, found) {
   decay <- pmin(Mod(found$predicted), 1)
+  is_fast <- rep_len(Mod(found$values) <= least_slow_modulus & "lambda" %in% fit$chosen, length(decay))
   optimism <- fit$operator$df * fit$lag / effective_rows(fit$design)
   -tolerated_rate_error * decay * log(decay + 1e-300) + optimism * (1 - decay^2) +
-    pmin(found$shrinkage, 2 * found$sampling) + 1e-8
+    pmin(found$shrinkage, ifelse(is_fast, Inf, 2 * found$sampling)) + 1e-8
 }
 
 # For each mode at each of the `steps` in turn, of which the first is 1:
@@ -95,7 +96,7 @@ correlation_gaps <- function(fit, modes, steps) {
   gaps <- do.call(cbind, observed) - predicted
   changes <- function(values) shift_columns(values[-1L, , drop = FALSE], -values[1L, ])
   noise <- changes(gaps) * few_blocks_inflation(blocks, 0.95)
-  list(count = attr(sums, "pairs"), predicted = predicted[1L, ], gaps = gaps[1L, ], noise = noise,
+  list(count = attr(sums, "pairs"), values = fit$koopman$values[modes], predicted = predicted[1L, ], gaps = gaps[1L, ], noise = noise,
        errors = sqrt(colMeans(Mod(noise)^2)) + 1e-16,
        shrinkage = Mod(powers(first)[1L, ] - predicted[1L, ]),
        sampling = sqrt(colMeans(Mod(changes(predicted))^2)))

@@ -110,7 +110,7 @@ window_length <- function(needed, series, past, candidates, options, control) {
   # What a window leaves out enters the evidence at second order, but an eigenvalue at first. And
   # only a window that holds a cycle finds its period.
   spare <- min(2 * max(needed, 2), max_doubled_lags, stats::median(past$depths))
-  wanted <- max(min(max(needed, spare), max(length(past$rows) / 8, 4)), options$cycles + 1)
+  wanted <- max(min(max(needed, spare), max(length(past$rows) / 8, 4)), utils::head(options$cycles, 1L) + 1)
   replace(window, "delays", as.integer(min(wanted, options$lags)))
 }
 

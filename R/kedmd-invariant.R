@@ -9,7 +9,7 @@ max_invariant_modes <- 20L
 invariant_modes <- function(model, design, control) {
   modes <- utils::head(nonstationary_modes(model, design), max_invariant_modes)
   values <- model$koopman$values[modes]
-  modes <- modes[Im(values) == 0 & Re(values) > 0.5]
+  modes <- modes[Im(values) == 0 & Re(values) > least_slow_modulus]
   if (length(modes) == 0L) {
     return(integer())
   }

@@ -53,13 +53,18 @@ fit_member <- function(candidate, past, pool, control, pivots = member_pivots) {
   }
   rows <- stats::na.omit(match(pool, data$used))
   features <- part$features[rows, , drop = FALSE]
-  predicted <- held_out(cbind(1, features) %*% coefficients[, own, drop = FALSE],
-                        scale_columns(data$targets[rows, , drop = FALSE], data$sizes),
+  targets <- scale_columns(data$targets[rows, , drop = FALSE], data$sizes)
+  predicted <- held_out(cbind(1, features) %*% coefficients[, own, drop = FALSE], targets,
                         data$weights[rows] * evidence_leverages(spectrum, evidence, features), least_slack)
+  recent <- equal_blocks(length(rows), recent_parts) == min(recent_parts, length(rows))
+  member$recent_noise <- sqrt(colMeans((targets - predicted)[recent, , drop = FALSE]^2))
   member$held_out <- (data$anchors[rows, , drop = FALSE] + predicted)[match(pool, data$used[rows]), ,
                                                                       drop = FALSE]
   member
 }
+
+# The mean of a log's forecast needs the noise as it is now, which is that of the last of so many parts.
+recent_parts <- 3L
 
 # A row that a fit all but interpolates says little of its errors elsewhere.
 least_slack <- 0.2

@@ -84,11 +84,12 @@ group_means <- function(group, row, width, doubts) {
     columns <- member$columns[member$gives]
     own <- doubts[group$rows[paths]]
     draws <- length(member$columns) + 1L + outer(own %/% 2L, columns, `+`) %% error_draws
-    noise[paths, columns] <- rep(member$noise[member$gives], each = length(paths))
+    by_path <- function(values) rep(values[member$gives], each = length(paths))
+    noise[paths, columns] <- by_path(member[["recent_noise"]] %||% member$noise)
     passing[paths, columns] <- 1 - member[["feedback"]] %||% 1
-    errors <- (-1)^own * values[cbind(seq_along(paths), as.vector(draws))] * noise[paths, columns]
+    errors <- (-1)^own * values[cbind(seq_along(paths), as.vector(draws))] * by_path(member$noise)
     most <- if (is.null(member[["largest_step"]])) Inf else {
-      abs(group$history[paths, columns]) + rep(member$largest_step[member$gives], each = length(paths))
+      abs(group$history[paths, columns]) + by_path(member$largest_step)
     }
     means[paths, columns] <- pmin.int(pmax.int(values[, member$gives], -most), most)
     doubtful[paths, columns] <- pmin.int(pmax.int(values[, member$gives] + errors, -most), most)

@@ -42,8 +42,8 @@ shown_season <- function(stretches) {
   periods[which.max(gains)][max(gains, 0) > strong_evidence]
 }
 
-# The periods that a window should hold: a season that the first column shows, and the peak of its
-# autoregressive spectrum if that is twice the height at frequency 0.
+# The periods that a window may need to hold: the peak of the first column's autoregressive spectrum, if that
+# is twice the height at frequency 0, and any season that it shows.
 series_cycles <- function(series) {
   values <- longest_stretch(series)
   if (length(values) < 2L * fold_count) {

@@ -137,6 +137,8 @@ tune_transition <- function(nystrom, design, request, problem, dense) {
   c(model, list(nystrom = nystrom, tuning = list2DF(list(lambda = path$lambda, risk = risk))))
 }
 
+least_slow_modulus <- 0.5
+
 slow_modes <- function(koopman, count, above) {
   utils::head(which(Im(koopman$values) >= 0 & Mod(koopman$values) > above & koopman$position > 0L),
               count)
@@ -147,7 +149,7 @@ slow_modes <- function(koopman, count, above) {
 # a position in `lambda`, which runs down from the model's own.
 first_unbiased <- function(model, variances, filter, lambda, effective) {
   koopman <- model$koopman
-  slow <- slow_modes(koopman, 3L, 0.5)
+  slow <- slow_modes(koopman, 3L, least_slow_modulus)
   filtered <- filter_values(filter, variances, lambda)
   removed <- (1 - variances * filtered)[filtered[, 1L] > 0, , drop = FALSE]
   shares <- dual_vectors(koopman, slow) * eigenvectors(koopman, slow, "right")

@@ -106,7 +106,7 @@ markov <- function() {
     `chain, n = 2,000` = function() kedmd(sim_chain(2000L)),
     `Prinz, n = 20,000` = function() kedmd(sim_langevin(20000L, potential = "prinz"), delays = 1),
     `OU under noise, n = 1,000: not Markov` = function() {
-      kedmd(as.vector(sim_ou(1000L)) + rnorm(1000L, sd = 0.5))
+      kedmd(as.vector(sim_ou(1000L)) + rnorm(1000L, sd = 0.5), delays = 1)
     }
   )
   for (name in names(cases)) {
