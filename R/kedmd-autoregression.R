@@ -19,14 +19,16 @@ max_scored_rows <- 4096L
 # The kernel sees the leading principal components of a window, since the rest are noise.
 kernel_components <- 8L
 candidate_pivots <- 96L
+least_curved_rows <- 20L
 
 # What autoregressions are fitted on: a numeric series of about unit size, the `rows` that have a
-# successor, their `weights`, which count rows, and the `depths` of their past. `baseline` has the errors
-# there of each column's autoregression of order 1.
+# successor, their `weights`, which count rows, and the `depths` of their past. `baseline` has the
+# errors there of each column's autoregression of order 1.
 new_past <- function(series, rows) {
   weights <- as_weights(series$weights[rows], length(rows))
   depths <- run_depths(series)
-  past <- list(values = series$values, rows = rows, weights = weights / sum(weights^2), run_depths = depths,
+  past <- list(values = series$values, rows = rows, weights = weights / sum(weights^2),
+               run_depths = depths,
                depths = depths[rows] * (depths[rows + 1L] > 0L))
   centred <- function(rows) {
     values <- series$values[rows, , drop = FALSE]
@@ -46,6 +48,11 @@ needed_span <- function(candidate) {
 
 full_span <- function(candidate) {
   max(needed_span(candidate), length(smoothing_weights(candidate$smoothing)))
+}
+
+# The fewest that it is trusted to forecast from: those and the timescale of its mean.
+least_span <- function(candidate) {
+  max(needed_span(candidate), if (candidate$smoothing > 0) 1 / candidate$smoothing)
 }
 
 smoothing_weights <- function(smoothing) {
@@ -117,8 +124,10 @@ regression_spectrum <- function(data, features) {
 scored_candidates <- function(candidate, features, drifts, data, past) {
   lapply(ridge_evidence(regression_spectrum(data, features), drifts), function(evidence) {
     c(candidate, list(
-      drift = evidence$intercept_sd, ridge = evidence$ridge, unexplained = evidence$variance * data$sizes^2 / data$increments,
-      score = sum(past$weights) * (evidence$score / sum(data$weights) - log(data$sizes^2 / data$baseline) / 2)
+      drift = evidence$intercept_sd, ridge = evidence$ridge,
+      unexplained = evidence$variance * data$sizes^2 / data$increments,
+      score = sum(past$weights) *
+        (evidence$score / sum(data$weights) - log(data$sizes^2 / data$baseline) / 2)
     ))
   })
 }
@@ -135,14 +144,16 @@ kernel_inputs <- function(data, components) {
 # The `nystrom` map of a kernel on those inputs, and the `features` that it adds to the linear ones.
 kernel_features <- function(kernel, inputs, data, pivots, control, tolerance = tolerance_floor) {
   design <- new_design(kernel, inputs$sample, data$weights, TRUE)
-  nystrom <- trial_nystrom(design, max(min(pivots, length(data$used) %/% 3L), 1L), control, tolerance)
+  nystrom <- trial_nystrom(design, max(min(pivots, length(data$used) %/% 3L), 1L), control,
+                           tolerance)
   list(nystrom = nystrom,
        features = cbind(data$inputs, nystrom_features(nystrom, inputs$sample$values)))
 }
 
 linear_candidates <- function(candidate, past) {
   data <- autoregression_data(candidate, past)
-  scored_candidates(candidate, data$inputs, if (candidate$smoothing == 0) Inf else drifts, data, past)
+  priors <- if (candidate$smoothing == 0) Inf else drifts
+  scored_candidates(candidate, data$inputs, priors, data, past)
 }
 
 # A list of the one with the best kernel among these `widths`.
@@ -178,24 +189,26 @@ best_candidate <- function(candidates) {
 # the `cycles` that a window should try to hold.
 search_autoregressions <- function(past, columns, options, is_curved, control) {
   lags <- as.integer(sort(unique(pmin(c(2^(0:log2(max_lags)), options$cycles + 1), options$lags))))
-  windows <- function(smoothing) {
+  windows <- function(smoothing, lags) {
     Filter(function(candidate) is_affordable(candidate, past), lapply(lags, function(count) {
       list(columns = columns, smoothing = smoothing, lags = count)
     }))
   }
-  is_curved <- is_curved && sum(past$depths > 0L) >= 4L * fold_count
+  longer <- function(smoothing) windows(smoothing, lags[lags > (smoothing == 0)])
+  is_curved <- is_curved && sum(past$depths > 0L) >= least_curved_rows
+  linear <- function(candidate) linear_candidates(candidate, past)
   curved <- function(candidate, widths = narrowing_factors()) {
     curved_candidates(candidate, past, widths, control)
   }
-  found <- if (0 %in% options$smoothings && length(windows(0)) > 0L) {
-    c(linear_candidates(windows(0)[[1L]], past), if (is_curved) curved(windows(0)[[1L]]))
-  }
-  if (any(vapply(found, is_determined, NA))) {
+  found <- do.call(c, lapply(if (0 %in% options$smoothings) windows(0, 1L), function(one_row) {
+    c(linear(one_row), if (is_curved) curved(one_row))
+  }))
+  # Several columns that determine their next values are a whole state.
+  if (length(columns) > 1L && any(vapply(found, is_determined, NA))) {
     return(found)
   }
-  longer <- function(smoothing) Filter(function(own) needed_span(own) > 1L || smoothing > 0, windows(smoothing))
   for (smoothing in options$smoothings) {
-    found <- c(found, lengthen(longer(smoothing), function(own) linear_candidates(own, past), found, options$cycles))
+    found <- c(found, lengthen(longer(smoothing), linear, found, options$cycles))
   }
   for (smoothing in intersect(options$smoothings, 0:1)[is_curved]) {
     if (is_nonlinear(found, smoothing, longer(smoothing), curved)) {
@@ -215,8 +228,8 @@ is_affordable <- function(candidate, past) {
     (candidate$lags == 1L || candidate$lags * length(candidate$columns) <= max_lags)
 }
 
-# Applies `score` to ever longer `windows`. Once two or three in a row have not paid, only those that
-# hold one of the `cycles` are worth a try. The fewer is for a kind that trails its `rivals`.
+# Applies `score` to ever longer `windows`. Once two or three in a row have not paid, only those
+# that hold one of the `cycles` are worth a try. The fewer is for a kind that trails its `rivals`.
 lengthen <- function(windows, score, rivals, cycles) {
   found <- list()
   best <- list(score = -Inf, lags = 1L)
@@ -225,7 +238,9 @@ lengthen <- function(windows, score, rivals, cycles) {
     if (window$lags %in% (cycles + 1) || window$lags <= reach * best$lags) {
       own <- score(window)
       found <- c(found, own)
-      if (max(total_scores(own)) > best$score + 1) best <- list(score = max(total_scores(own)), lags = window$lags)
+      if (max(total_scores(own)) > best$score + 1) {
+        best <- list(score = max(total_scores(own)), lags = window$lags)
+      }
     }
   }
   found
@@ -241,7 +256,8 @@ is_nonlinear <- function(found, smoothing, windows, curved) {
   # Differences hide the level, so they must also beat the kernels that see it.
   rival <- if (smoothing > 0) max(scores[!is_linear], -Inf)
   gains <- function(own) {
-    sum(own$score) > max(scores[is_own & is_linear & field("lags") == own$lags], rival) + strong_evidence
+    sum(own$score) > max(scores[is_own & is_linear & field("lags") == own$lags],
+                         rival) + strong_evidence
   }
   best <- field("lags")[which.max(ifelse(is_own & is_linear, scores, -Inf))]
   any(vapply(found[is_own & !is_linear], gains, NA)) ||

@@ -1,9 +1,9 @@
 #' Test forecasts on the past
 #'
 #' Forecasts the later part of the training series from a rolling origin, and compares the errors
-#' with those of [ar()], of the naive forecast, which repeats the last observation, and of the seasonal
-#' naive one, which repeats the last season. That is the frequency of the series' times, or else the
-#' period that its values show, or else one observation.
+#' with those of [ar()], of the naive forecast, which repeats the last observation, and of the
+#' seasonal naive one, which repeats the last season. That is the frequency of the series' times, or
+#' else the period that its values show, or else one observation.
 #'
 #' No forecast uses anything after its origin. Before each of `refits` runs of origins, both models
 #' are fitted again on the data so far, and whatever [kedmd()] chose the first time it chooses
@@ -68,7 +68,7 @@ backtest <- function(object, n.ahead = 1, # nolint: object_name_linter. predict.
 backtest_run <- function(origins, fit, request, ahead) {
   series <- fit$series
   past <- series_head(series, origins[1L])
-  refit <- replace(fit_dynamics(past, fit$request), "labels", fit["labels"])
+  refit <- fit_dynamics(past, fit$request)
   forecaster <- forecaster_of(refit)
   autoregression <- fit_autoregression(past)
   season <- c(series_seasons(past), 1L)[1L]

@@ -18,8 +18,8 @@ block_excess <- function(count) {
   matrix(tabulate(cells, bootstrap_draws * count) - 1, bootstrap_draws)
 }
 
-# For 0 and each of the rising `steps`, the sums by block of weight times eta(start) times xi(the state
-# that much later), over the `pairs` that go on so long. `fit` has the settings.
+# For 0 and each of the rising `steps`, the sums by block of weight times eta(start) times xi(the
+# state that much later), over the `pairs` that go on so long. `fit` has the settings.
 mode_covariances <- function(model, design, modes, steps, fit) {
   functions <- bind_expansions(list(modes_expansion(density_modes(model, modes)),
                                     modes_expansion(koopman_modes(model, modes))))
@@ -93,7 +93,8 @@ mode_intervals <- function(values, draws, level, fit) {
   even <- even_eigenvalues(values, fit)
   slopes <- (even_eigenvalues(values + 1e-6, fit) - even) / 1e-6
   draws[] <- shift_columns(scale_columns(shift_columns(draws, -values), slopes), even)
-  attr(draws, "others") <- lapply(attr(draws, "others"), function(own) even + slopes * (own - values))
+  carried <- function(own) even + slopes * (own - values)
+  attr(draws, "others") <- lapply(attr(draws, "others"), carried)
   cbind(intervals[1:2], eigenvalue_intervals(even, draws, level, step_time(fit))[-(1:2)])
 }
 
@@ -106,7 +107,9 @@ eigenvalue_intervals <- function(values, draws, level, step) {
       column_quantiles(part(shift_columns(changes, centre)), c(1 - level, 1 + level) / 2)
     }
     all <- lapply(c(list(values), attr(draws, "others")), around)
-    extreme <- function(pick, end) do.call(pick, c(lapply(all, function(ends) ends[end, ]), na.rm = TRUE))
+    extreme <- function(pick, end) {
+      do.call(pick, c(lapply(all, function(ends) ends[end, ]), na.rm = TRUE))
+    }
     rbind(extreme(pmin, 1L), extreme(pmax, 2L))
   }
   corners <- ends(Re) + 1i * ends(Im)

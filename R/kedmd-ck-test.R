@@ -4,9 +4,10 @@
 #' agree with one long step in the data.
 #'
 #' For each of the slowest modes it compares the autocorrelation \eqn{c(s)} after \eqn{s} steps with
-#' the fitted eigenvalue's \eqn{\mu^s}, and tolerates a 2% error in the decay rate; see `vignette("methods")`.
-#' A small p-value calls for a longer lag, more delays, a narrower kernel or a smaller `lambda`. The plot shows how
-#' large the gaps are. The result does not depend on [set.seed()].
+#' the fitted eigenvalue's \eqn{\mu^s}, and tolerates a 2% error in the decay rate; see
+#' `vignette("methods")`. A small p-value calls for a longer lag, more delays, a narrower kernel or
+#' a smaller `lambda`. The plot shows how large the gaps are. The result does not depend on
+#' [set.seed()].
 #'
 #' @param object A fit from [kedmd()] to trajectories.
 #' @param steps Count from 2: the most steps to compare.
@@ -33,7 +34,9 @@ ck_test <- function(object, steps = 5, k = 3, level = 0.95) {
   modes <- utils::head(nonstationary_modes(object, object$design), check_count(k, "k"))
   if (length(modes) == 0L) abort("This fit has no mode but the stationary one.")
   object <- materialise_slices(object)
-  if (steps * object$lag >= longest_run(object)) abort("No trajectory is {steps} {.arg steps} long.")
+  if (steps * object$lag >= longest_run(object)) {
+    abort("No trajectory is {steps} {.arg steps} long.")
+  }
   found <- correlation_gaps(object, modes, seq_len(steps))
   if (found$count < least_stretches) {
     abort("The data hold {found$count} stretch{?es} of {steps} {.arg steps}; this needs",
@@ -63,11 +66,13 @@ ck_test <- function(object, steps = 5, k = 3, level = 0.95) {
 tolerated_rate_error <- 0.02
 least_stretches <- 20L
 
-# No finite feature map is exactly Markov, and a fit to single steps is optimistic about them. Nor is
-# a ridge at fault that moves an eigenvalue by less than its sampling error, or that was chosen to damp fast modes. The last term is rounding.
+# No finite feature map is exactly Markov, and a fit to single steps is optimistic about them. Nor
+# is a ridge at fault that moves an eigenvalue by less than its sampling error, or that was chosen
+# to damp fast modes. The last term is rounding.
 tolerated_gaps <- function(fit, found) {
   decay <- pmin(Mod(found$predicted), 1)
-  is_fast <- rep_len(Mod(found$values) <= least_slow_modulus & "lambda" %in% fit$chosen, length(decay))
+  is_fast <- rep_len(Mod(found$values) <= least_slow_modulus & "lambda" %in% fit$chosen,
+                     length(decay))
   optimism <- fit$operator$df * fit$lag / effective_rows(fit$design)
   -tolerated_rate_error * decay * log(decay + 1e-300) + optimism * (1 - decay^2) +
     pmin(found$shrinkage, ifelse(is_fast, Inf, 2 * found$sampling)) + 1e-8
@@ -96,7 +101,8 @@ correlation_gaps <- function(fit, modes, steps) {
   gaps <- do.call(cbind, observed) - predicted
   changes <- function(values) shift_columns(values[-1L, , drop = FALSE], -values[1L, ])
   noise <- changes(gaps) * few_blocks_inflation(blocks, 0.95)
-  list(count = attr(sums, "pairs"), values = fit$koopman$values[modes], predicted = predicted[1L, ], gaps = gaps[1L, ], noise = noise,
+  list(count = attr(sums, "pairs"), values = fit$koopman$values[modes], predicted = predicted[1L, ],
+       gaps = gaps[1L, ], noise = noise,
        errors = sqrt(colMeans(Mod(noise)^2)) + 1e-16,
        shrinkage = Mod(powers(first)[1L, ] - predicted[1L, ]),
        sampling = sqrt(colMeans(Mod(changes(predicted))^2)))

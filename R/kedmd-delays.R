@@ -46,29 +46,34 @@ choose_window <- function(series, request, most) {
     return(NULL)
   }
   options <- list(differences = request$differences %||% if (!is_plain) 0L, lags = floor(most),
-                  may_filter = is_plain && is.null(c(request$kernel, request$lambda, request$delays)))
+                  may_filter = is_plain &&
+                    is.null(c(request$kernel, request$lambda, request$delays)))
   window <- best_window(series, options, request$control)
   list(delays = request$delays %||% window[[if (levels > 1) "needed" else "delays"]],
        differences = window$differences, filters = window[["filters"]],
-       chosen = c("delays", "differences")[c(is.null(request$delays), is.null(request$differences))])
+       chosen = c("delays",
+                  "differences")[c(is.null(request$delays), is.null(request$differences))])
 }
 
 # The series as a few numbers of unit size, with outliers clipped; NULL if it is constant.
 window_coordinates <- function(series, periods, rows) {
   turns <- scale_columns(series$values, 2 / periods)[, !is.na(periods), drop = FALSE]
-  values <- cbind(one_hot(select_columns(series, which(is.na(periods)))), cospi(turns), sinpi(turns))
+  values <- cbind(one_hot(select_columns(series, which(is.na(periods)))), cospi(turns),
+                  sinpi(turns))
   known <- which(stats::complete.cases(values))
   white <- whiten_columns(numeric_sample(values[known, , drop = FALSE]),
                           min(max_plain_columns, length(rows) * max_feature_share))$values
-  if (ncol(white) > 0L) with_values(series, white[match(seq_len(nrow(values)), known), , drop = FALSE])
+  if (ncol(white) > 0L) {
+    with_values(series, white[match(seq_len(nrow(values)), known), , drop = FALSE])
+  }
 }
 
 max_differences <- 2L
 # A longer window costs more in pairs and time than doubling it gains.
 max_doubled_lags <- 64L
 
-# The `differences`, unless the `options` give them; the delays that are `needed` to predict; and the
-# `delays` of a state, with any `filters`. The series has been differenced `taken` times.
+# The `differences`, unless the `options` give them; the delays that are `needed` to predict; and
+# the `delays` of a state, with any `filters`. The series has been differenced `taken` times.
 best_window <- function(series, options, control, taken = 0L) {
   once_more <- function() {
     steps <- rbind(NA, diff(series$values))
@@ -82,16 +87,19 @@ best_window <- function(series, options, control, taken = 0L) {
   past <- new_past(series, distinct_starts(series, 1L, max_scored_rows))
   past$weights <- past$weights / volatility_effect(past)
   wanders <- if (is.null(options$differences) && taken < max_differences) wandering_columns(series)
-  options[c("smoothings", "cycles")] <- list(if (length(wanders) > 0L) smoothings else 0, series_cycles(series))
+  options$smoothings <- if (length(wanders) > 0L) smoothings else 0
+  options$cycles <- series_cycles(series)
   candidates <- search_autoregressions(past, seq_len(ncol(series$values)), options, TRUE, control)
   plausible <- plausible_window(candidates, past)
   if (!plausible$is_markov && any(vapply(wanders, has_unit_root, NA, past, options, control))) {
     return(once_more())
   }
-  c(list(differences = taken), window_length(plausible$needed, series, past, candidates, options, control))
+  c(list(differences = taken),
+    window_length(plausible$needed, series, past, candidates, options, control))
 }
 
-# Where errors are large when the past is, chance correlations are larger by this factor (White 1980).
+# Where errors are large when the past is, chance correlations are larger by this factor (White
+# 1980).
 volatility_effect <- function(past) {
   before <- rowSums(past$values[past$rows, , drop = FALSE]^2)
   errors <- rowSums(past$baseline^2)
@@ -100,22 +108,26 @@ volatility_effect <- function(past) {
 
 window_length <- function(needed, series, past, candidates, options, control) {
   window <- list(needed = as.integer(needed), delays = 1L)
-  if (length(candidates) == 0L || needed == 1 && !has_measurement_noise(series, candidates, control)) {
+  if (length(candidates) == 0L ||
+        needed == 1 && !has_measurement_noise(series, candidates, control)) {
     return(window)
   }
-  filters <- if (options$may_filter && length(options$cycles) == 0L) best_filters(past, candidates, options$lags)
+  may_filter <- options$may_filter && length(options$cycles) == 0L
+  filters <- if (may_filter) best_filters(past, candidates, options$lags)
   if (!is.null(filters)) {
     return(c(replace(window, "delays", nrow(filters)), list(filters = filters)))
   }
   # What a window leaves out enters the evidence at second order, but an eigenvalue at first. And
   # only a window that holds a cycle finds its period.
   spare <- min(2 * max(needed, 2), max_doubled_lags, stats::median(past$depths))
-  wanted <- max(min(max(needed, spare), max(length(past$rows) / 8, 4)), utils::head(options$cycles, 1L) + 1)
+  wanted <- max(min(max(needed, spare), max(length(past$rows) / 8, 4)),
+                utils::head(options$cycles, 1L) + 1)
   replace(window, "delays", as.integer(min(wanted, options$lags)))
 }
 
-# The fewest observations, as `needed`, with which a candidate on the series' levels predicts as well as any
-# such. The series `is_markov` if one will do among all, or none beats the baseline, as for a random walk.
+# The fewest observations, as `needed`, with which a candidate on the series' levels predicts as
+# well as any such. The series `is_markov` if one will do among all, or none beats the baseline, as
+# for a random walk.
 plausible_window <- function(candidates, past) {
   count <- sum(past$weights)
   # Nothing is gained by more than determining the next observation.
@@ -125,7 +137,8 @@ plausible_window <- function(candidates, past) {
   spans <- vapply(candidates, full_span, 0)
   # Beyond chance, a gain of a thousandth of the error is of no consequence.
   needed <- function(own) {
-    min(spans[own & scores >= max(scores[own], -Inf) - strong_evidence - count * determined_share / 2] %else% 1)
+    min(spans[own & scores >= max(scores[own], -Inf) - strong_evidence - count * determined_share /
+                2] %else% 1)
   }
   list(needed = needed(vapply(candidates, `[[`, 0, "smoothing") == 0),
        is_markov = needed(TRUE) == 1 || max(scores) < 0)
@@ -145,14 +158,15 @@ wandering_columns <- function(series) {
 # Fewer cannot be told from a random walk, which seems to span three.
 least_timescales <- 10
 
-# Each stretch of a long series may drift though the whole does not. This sets how far they do beside the
-# spread of them all.
+# Each stretch of a long series may drift though the whole does not. This sets how far they do
+# beside the spread of them all.
 spanned_timescales <- function(series, column) {
   runs <- complete_runs(series)
   long <- runs$lengths > 1L
   values <- series$values[, column]
   drifts <- (values[(runs$first + runs$lengths - 1L)[long]] - values[runs$first[long]])^2
-  (series[["longest"]] %||% 0) * sum(drifts) / sum(runs$lengths) / (2 * stats::var(values, na.rm = TRUE))
+  (series[["longest"]] %||% 0) * sum(drifts) / sum(runs$lengths) /
+    (2 * stats::var(values, na.rm = TRUE))
 }
 
 # Does the level add nothing to the best linear prediction that does without it? This is the

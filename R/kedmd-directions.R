@@ -30,7 +30,8 @@ slow_directions <- function(series, row_lag, control) {
   }
   # Components that stand out among many columns all count, whatever one step shows of them.
   if (white$is_cut) {
-    return(list(columns = columns, origin = white$origin, loadings = white$loadings, count = ncol(white$values)))
+    return(list(columns = columns, origin = white$origin, loadings = white$loadings,
+                count = ncol(white$values)))
   }
   linear <- linear_metrics(white$values, pairs)
   found <- c(linear$found, quadratic_metrics(white$values, linear$order, pairs, control))
@@ -96,8 +97,10 @@ linear_metrics <- function(values, pairs) {
                                 values[pairs$to, , drop = FALSE]), pairs$weights)
   part <- function(rows, columns) sums[rows, columns, drop = FALSE]
   later <- own + length(own)
-  best <- canonical_pairs(list(sum = part(own, 1L), square = part(own, own), cross = part(own, later),
-                               next_sum = part(later, 1L), next_square = part(later, later)), 0, Inf)
+  best <- canonical_pairs(list(sum = part(own, 1L), square = part(own, own),
+                               cross = part(own, later),
+                               next_sum = part(later, 1L), next_square = part(later, later)), 0,
+                               Inf)
   persistent <- which(best$values > chance_correlation(length(own), pairs))
   list(order = qr.Q(qr(best$left)), found = lapply(persistent, function(j) {
     list(correlation = best$values[j], metric = tcrossprod(cbind(best$left[, j], best$right[, j])))
@@ -144,11 +147,13 @@ view_states <- function(view, states) {
   numeric <- matrix(which(!is_factor), length(view$columns))
   loadings <- view$loadings[, seq_len(view$count), drop = FALSE]
   coordinates <- lapply(seq_len(ncol(numeric)), function(delay) {
-    shift_columns(product(select_columns(states, numeric[, delay])$values, loadings), -view$origin %*% loadings)
+    shift_columns(product(select_columns(states, numeric[, delay])$values, loadings),
+                  -view$origin %*% loadings)
   })
   factors <- select_columns(states, which(is_factor))
   factors$columns["names"] <- list(NULL)
-  bind_samples(numeric_sample(filter_delays(unname(do.call(cbind, coordinates)), view[["filters"]])), factors)
+  bind_samples(numeric_sample(filter_delays(unname(do.call(cbind, coordinates)),
+                                            view[["filters"]])), factors)
 }
 
 # A Gaussian `kernel` on what view_states() gives, as one on the states with these `columns`.
@@ -158,7 +163,8 @@ mapped_kernel <- function(kernel, view, columns) {
   }
   is_factor <- is_factor_column(columns)
   delays <- sum(!is_factor) %/% length(view$columns)
-  loadings <- t(kronecker(view[["filters"]] %||% diag(delays), view$loadings[, seq_len(view$count), drop = FALSE]))
+  loadings <- t(kronecker(view[["filters"]] %||% diag(delays),
+                          view$loadings[, seq_len(view$count), drop = FALSE]))
   directions <- seq_len(nrow(loadings))
   factor_bandwidths <- kernel$bandwidth[-directions]
   with_directions(kernel, loadings / kernel$bandwidth[directions], factor_bandwidths, columns)

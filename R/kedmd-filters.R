@@ -1,37 +1,42 @@
-# A process that is seen through noise has, for its state, an exponential mean of the observations: its
-# Kalman filter. A window holds that only if it is long, and then has many directions that are all noise.
-# So the kernel sees a few linear `filters` of the window: a matrix with a row for each delay.
+# A process that is seen through noise has, for its state, an exponential mean of the observations:
+# its Kalman filter. A window holds that only if it is long, and then has many directions that are
+# all noise. So the kernel sees a few linear `filters` of the window: a matrix with a row for each
+# delay.
 
 # In observations. The longest has a window of under 256.
 filter_timescales <- 2^seq(-1, 5, by = 0.5)
 # What a filter is cut off after, in its timescales, moves the decay rate by under 1%.
 filter_reach <- 7
 
-# The two newest observations, an exponential mean, and its derivative in the timescale. That last makes
-# up, to first order, for the timescale's error.
+# The two newest observations, an exponential mean, and its derivative in the timescale. That last
+# makes up, to first order, for the timescale's error.
 window_filters <- function(timescale) {
   back <- seq(0, ceiling(filter_reach * timescale))
   weights <- exp(-back / timescale)
   cbind(back == 0, back == 1, weights / sum(weights), back * weights / sum(back * weights))
 }
 
-# The likeliest filters, or NULL if a plain window among the linear `candidates` predicts clearly better.
+# The likeliest filters, or NULL if a plain window among the linear `candidates` predicts clearly
+# better.
 best_filters <- function(past, candidates, most) {
   best <- NULL
   for (position in seq_along(filter_timescales)) {
     filters <- window_filters(filter_timescales[position])
     candidate <- list(columns = seq_len(ncol(past$values)), smoothing = 0, lags = nrow(filters),
                       filters = filters[, 1:3])
-    if (!leaves_enough_rows(candidate, past) || nrow(filters) > most || isTRUE(position > best$position + 3L)) break
+    has_stalled <- isTRUE(position > best$position + 3L)
+    if (has_stalled || nrow(filters) > most || !leaves_enough_rows(candidate, past)) break
     score <- total_scores(linear_candidates(candidate, past))
-    if (score > best$score %||% -Inf) best <- list(score = score, position = position, filters = filters)
+    if (score > best$score %||% -Inf) {
+      best <- list(score = score, position = position, filters = filters)
+    }
   }
   is_plain <- vapply(candidates, function(own) is.null(own[["kernel"]]) && own$smoothing == 0, NA)
   if (isTRUE(best$score > max(total_scores(candidates[is_plain])) - strong_evidence)) best$filters
 }
 
-# Under noise of measurement, the errors of a one-row prediction lean towards the recent mean. A little of
-# it shortens a timescale much, so this is asked of far more rows than the evidence is.
+# Under noise of measurement, the errors of a one-row prediction lean towards the recent mean. A
+# little of it shortens a timescale much, so this is asked of far more rows than the evidence is.
 has_measurement_noise <- function(series, candidates, control) {
   best <- best_candidate(Filter(function(own) full_span(own) == 1L, candidates))
   if (is_determined(best)) {
@@ -43,13 +48,16 @@ has_measurement_noise <- function(series, candidates, control) {
   newest <- series$values[past$rows, , drop = FALSE]
   means <- lapply(c(1, 3), function(timescale) {
     weights <- window_filters(timescale)[, 3L, drop = FALSE]
-    filter_delays(histories(series$values, past$rows, pmax(past$depths, 1L), nrow(weights)), weights)
+    filter_delays(histories(series$values, past$rows, pmax(past$depths, 1L), nrow(weights)),
+                  weights)
   })
   leanings <- stats::.lm.fit(cbind(1, newest), do.call(cbind, means))$residuals
   products <- leanings * as.vector(errors)
   sums <- colSums(products, TRUE)
-  any(sums > pmax(stats::qnorm(noise_test_level / length(sums), lower.tail = FALSE) * sqrt(colSums(products^2, TRUE)),
-                  tolerated_rate_error / 2 * sqrt(colSums(leanings^2) * colSums(errors^2, TRUE))) + tolerance_floor)
+  any(sums > pmax(stats::qnorm(noise_test_level / length(sums),
+                               lower.tail = FALSE) * sqrt(colSums(products^2, TRUE)),
+                  tolerated_rate_error / 2 * sqrt(colSums(leanings^2) * colSums(errors^2, TRUE))) +
+                    tolerance_floor)
 }
 
 noise_test_level <- 0.005
@@ -63,7 +71,8 @@ filtered_view <- function(state, states) {
   summary <- column_spreads(states, seq_len(count))
   view <- state$view %||% list(
     columns = seq_len(count), origin = summary$medians, count = sum(summary$spreads > 0),
-    loadings = diag(1 / pmax(summary$spreads, .Machine$double.xmin), count)[, summary$spreads > 0, drop = FALSE]
+    loadings = diag(1 / pmax(summary$spreads, .Machine$double.xmin),
+                    count)[, summary$spreads > 0, drop = FALSE]
   )
   c(view, state["filters"])
 }

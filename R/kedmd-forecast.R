@@ -82,8 +82,10 @@ forecast_request <- function(steps, interval = "none", level = 0.95, paths = 100
 # Steps by outputs: the means, then the quantiles at each of `request$probs`.
 forecast_means <- function(forecaster, origin, request) {
   # One step's mean needs no draws, and later ones fewer than a quantile does.
-  is_first <- request$steps == 1L && origin$start == nrow(origin$values) && origin$lag == forecaster$stride
-  paths <- if (is_first && sum(vapply(forecaster$models, `[[`, 0, "weight") > 0) == 1L) 1L else max(request$paths %/% 4L, 2L)
+  is_first <- request$steps == 1L && origin$start == nrow(origin$values) &&
+    origin$lag == forecaster$stride
+  is_single <- is_first && sum(vapply(forecaster$models, `[[`, 0, "weight") > 0) == 1L
+  paths <- if (is_single) 1L else max(request$paths %/% 4L, 2L)
   supports <- forecaster$supports
   # Means are one-hot, and no factor is on a circle.
   own <- forecaster$source[forecaster$source <= length(supports$periods)]
@@ -148,7 +150,8 @@ expected_value.kembed_kedmd <- function(object, f, # nolint: object_name_linter.
     colMeans(observe(confine(observations, forecaster$supports, snap = TRUE)))
   }
   names <- colnames(example) %||% character(ncol(example))
-  for_each_origin(fit, newdata, forecaster$span %||% window_span(fit), request, names, function(origin) {
+  span <- forecaster$span %||% window_span(fit)
+  for_each_origin(fit, newdata, span, request, names, function(origin) {
     means <- if (is_linear) {
       operator_powers(fit, covariance, origin, request$steps)
     } else {
@@ -182,7 +185,8 @@ simulate.kembed_kedmd <- function(object, nsim = 1, seed = NULL, newdata = NULL,
       if (is.numeric(path)) on_time_axis(path, form[c("tsp", "lag")]) else path
     }))
   }
-  with_simulation_seed(seed, for_each_origin(object, newdata, forecaster$span, request, character(nsim * width),
+  with_simulation_seed(seed, for_each_origin(object, newdata, forecaster$span, request,
+                                             character(nsim * width),
                                              draw, as_paths))
 }
 

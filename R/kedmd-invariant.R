@@ -5,7 +5,8 @@
 least_component_pairs <- 10L
 max_invariant_modes <- 20L
 
-# The leading modes whose eigenfunctions have a level that no pair crosses, and do not decay beside it.
+# The leading modes whose eigenfunctions have a level that no pair crosses, and do not decay beside
+# it.
 invariant_modes <- function(model, design, control) {
   modes <- utils::head(nonstationary_modes(model, design), max_invariant_modes)
   values <- model$koopman$values[modes]
@@ -25,7 +26,8 @@ invariant_modes <- function(model, design, control) {
   if (length(found) == 0L) {
     return(integer())
   }
-  crossings <- over_chunks(design, partial(part_crossings, expansion_columns(functions, found), cuts[found]),
+  crossings <- over_chunks(design, partial(part_crossings, expansion_columns(functions, found),
+                                           cuts[found]),
                            `+`, "Looking for crossings", control)
   modes[found[crossings == 0]]
 }
@@ -36,20 +38,23 @@ invariant_modes <- function(model, design, control) {
 uncrossed_level <- function(starts, ends, eigenvalue) {
   sorted <- order(pmin(starts, ends))
   reached <- cummax(pmax(starts, ends)[sorted])
-  inner <- seq_len(max(length(sorted) - 2L * least_component_pairs + 1L, 0L)) + least_component_pairs - 1L
+  inner <- seq_len(max(length(sorted) - 2L * least_component_pairs + 1L, 0L)) +
+    least_component_pairs - 1L
   gaps <- pmin(starts, ends)[sorted][inner + 1L] - reached[inner]
   if (max(gaps, 0) <= stats::sd(starts) / 2) {
     return(NA_real_)
   }
   level <- reached[inner[which.max(gaps)]] + max(gaps) / 2
   apart <- function(values) mean(values[starts > level]) - mean(values[starts < level])
-  if (1 - apart(ends) / apart(starts) <= max(1 - eigenvalue, 0) / 2 + 1 / length(starts)) level else NA_real_
+  closing <- 1 - apart(ends) / apart(starts)
+  if (closing <= max(1 - eigenvalue, 0) / 2 + 1 / length(starts)) level else NA_real_
 }
 
 part_crossings <- function(part, functions, levels) {
   sum_batches(length(part$from), function(rows) {
     is_above <- function(states) {
-      shift_columns(evaluate_expansion(functions, part$points[states[rows], , drop = FALSE]), -levels) > 0
+      shift_columns(evaluate_expansion(functions, part$points[states[rows], , drop = FALSE]),
+                    -levels) > 0
     }
     list(colSums(is_above(part$from) != is_above(part$to)))
   })[[1L]]

@@ -1,13 +1,16 @@
-# A member is a fitted autoregression, as paths use it. From the entries that it `reads` of a history,
-# it gives the means of its `columns`, and then draws of their estimation error in units of its `noise`:
+# A member is a fitted autoregression, as paths use it. From the entries that it `reads` of a
+# history, it gives the means of its `columns`, and then draws of their estimation error in units of
+# its `noise`:
 #   slopes, intercept  the linear part
 #   axes, curve        the inputs of any kernel, and its part as from new_curve()
+#   span, needs        the observations that it reads, and the fewest that will do
+#   feedback           the share of a step's noise that enters the history
 
 # Each serves twice, with either sign.
 error_draws <- 16L
 member_pivots <- 400L
-# A fit to a short series may be explosive. So no step leads away from the middle of the series by more
-# than this many of the largest that it has shown.
+# A fit to a short series may be explosive. So no step leads away from the middle of the series by
+# more than this many of the largest that it has shown.
 max_step_growth <- 2
 
 standard_draws <- function(count) {
@@ -27,7 +30,8 @@ fit_member <- function(candidate, past, pool, control, pivots = member_pivots) {
   }
   spectrum <- regression_spectrum(data, part$features)
   evidence <- ridge_evidence(spectrum, candidate$drift)[[1L]]
-  coefficients <- posterior_coefficients(spectrum, evidence, standard_draws(ncol(part$features) + 2L))
+  coefficients <- posterior_coefficients(spectrum, evidence,
+                                         standard_draws(ncol(part$features) + 2L))
   coefficients <- scale_columns(coefficients, c(data$sizes, rep(1, error_draws)))
   own <- seq_len(width)
   linear <- seq_along(data$units) + 1L
@@ -35,13 +39,13 @@ fit_member <- function(candidate, past, pool, control, pivots = member_pivots) {
   filters <- autoregression_terms(candidate, diag(width * full_span(candidate)))
   filters$inputs <- scale_columns(filters$inputs, 1 / data$units)
   member <- list(
-    columns = candidate$columns, span = full_span(candidate), needs = needed_span(candidate),
+    columns = candidate$columns, span = full_span(candidate), needs = least_span(candidate),
     reads = candidate$columns + rep(ncol(past$values) * (seq_len(full_span(candidate)) - 1L),
                                     each = width),
     slopes = filters$inputs %*% coefficients[linear, , drop = FALSE] +
       cbind(filters$anchors, matrix(0, nrow(filters$anchors), error_draws)),
     largest_step = max_step_growth * apply(abs(data$steps), 2L, max),
-    intercept = coefficients[1L, ], noise = data$sizes * sqrt(evidence$variance)
+    feedback = 1, intercept = coefficients[1L, ], noise = data$sizes * sqrt(evidence$variance)
   )
   if (!is.null(part[["nystrom"]])) {
     mean <- feature_expansion(part$nystrom, coefficients[-c(1L, linear), , drop = FALSE],
@@ -55,15 +59,18 @@ fit_member <- function(candidate, past, pool, control, pivots = member_pivots) {
   features <- part$features[rows, , drop = FALSE]
   targets <- scale_columns(data$targets[rows, , drop = FALSE], data$sizes)
   predicted <- held_out(cbind(1, features) %*% coefficients[, own, drop = FALSE], targets,
-                        data$weights[rows] * evidence_leverages(spectrum, evidence, features), least_slack)
+                        data$weights[rows] * evidence_leverages(spectrum, evidence, features),
+                        least_slack)
   recent <- equal_blocks(length(rows), recent_parts) == min(recent_parts, length(rows))
   member$recent_noise <- sqrt(colMeans((targets - predicted)[recent, , drop = FALSE]^2))
-  member$held_out <- (data$anchors[rows, , drop = FALSE] + predicted)[match(pool, data$used[rows]), ,
+  member$held_out <- (data$anchors[rows, , drop = FALSE] + predicted)[match(pool,
+                                                                            data$used[rows]), ,
                                                                       drop = FALSE]
   member
 }
 
-# The mean of a log's forecast needs the noise as it is now, which is that of the last of so many parts.
+# The mean of a log's forecast needs the noise as it is now, which is that of the last of so many
+# parts.
 recent_parts <- 3L
 
 # A row that a fit all but interpolates says little of its errors elsewhere.
@@ -97,5 +104,5 @@ member_values <- function(member, history) {
   }
   history <- history[, member$reads, drop = FALSE]
   values <- shift_columns(history %*% member$slopes, member$intercept)
-  if (is.null(member[["curve"]])) values else values + curve_values(member$curve, history %*% member$axes)
+  values + optional(curve_values, member[["curve"]], history %*% member$axes) %||% 0
 }

@@ -55,7 +55,8 @@ metastable_sets <- function(object, k = NULL) {
   membership <- project_to_simplex(points %*% transform)
   set <- max.col(membership, "first")
   # A set that is nowhere the largest still has a fuzzy centre.
-  centers <- set_centers(object, states, weights * (outer(set, seq_len(k), `==`) + 1e-9 * membership))
+  centers <- set_centers(object, states,
+                         weights * (outer(set, seq_len(k), `==`) + 1e-9 * membership))
   sorted <- order(centers[, 1L])
   transform <- transform[, sorted]
   functions <- mix_expansion(subspace$functions, transform)
@@ -65,7 +66,8 @@ metastable_sets <- function(object, k = NULL) {
   sets <- new_object("kembed_sets",
     membership = structure(membership[, sorted], dimnames = list(NULL, names)),
     set = factor(set, sorted, names),
-    share = equilibrium_shares(object, transition), centers = `rownames<-`(centers[sorted, , drop = FALSE], names),
+    share = equilibrium_shares(object, transition),
+    centers = `rownames<-`(centers[sorted, , drop = FALSE], names),
     transition = transition,
     lifetime = replace(unname(step_time(object) / pmax(1 - diag(transition), 0)),
                        closed_sets(object, functions), Inf),

@@ -54,7 +54,8 @@ checked_modes <- function(fit, table, level) {
   held_out <- held_out_modes(fit, table$index)
   held_out$systematic <- systematic_residuals(fit, table$index, held_out$residual)
   doubts <- exp(1i * Arg(table$eigenvalue)) * pmin(held_out$systematic, Mod(table$eigenvalue))
-  attr(draws, "others") <- c(attr(draws, "others"), list(lagged, table$eigenvalue - doubts, table$eigenvalue + doubts))
+  attr(draws, "others") <- c(attr(draws, "others"),
+                             list(lagged, table$eigenvalue - doubts, table$eigenvalue + doubts))
   intervals <- mode_intervals(table$eigenvalue, draws, level, fit)
   intervals$timescale_upr[is.infinite(table$timescale)] <- Inf
   cbind(table, residual = held_out$residual,
@@ -108,7 +109,8 @@ explained_variance <- function(fit, modes) {
   slope <- overlap * inverse(squares[real])
   rest <- covariances[imaginary, , drop = FALSE] - slope * covariances[real, , drop = FALSE]
   shares <- (rowSums(covariances^2)[real] * inverse(squares[real]) +
-               rowSums(rest^2) * inverse(squares[imaginary] - slope * overlap)) / max(ncol(covariances), 1)
+               rowSums(rest^2) * inverse(squares[imaginary] - slope * overlap)) /
+                 max(ncol(covariances), 1)
   # The noise in a window is itself a set of modes, whose eigenvalues are near zero.
   if (fit$delays > 1L) shares * pmin(Mod(fit$koopman$values[modes]), 1)^2 else shares
 }

@@ -11,8 +11,8 @@ noise_sizes <- function(means, growth) {
   pmax(abs(means), down_columns(growth$least, means))^down_columns(growth$powers, means)
 }
 
-# `held` has the `errors`, their `weights`, any `growth`, and the rows' `means`, `newest` observations and
-# perhaps `states`. `keyed_by` names those of the last three that make the keys.
+# `held` has the `errors`, their `weights`, any `growth`, and the rows' `means`, `newest`
+# observations and perhaps `states`. `keyed_by` names those of the last three that make the keys.
 new_error_pool <- function(held, keyed_by, rest = NULL) {
   kept <- which(stats::complete.cases(held$means, held$errors))
   keys <- likeness_keys(held, keyed_by)[kept, , drop = FALSE]
@@ -42,7 +42,7 @@ error_pivots <- 64L
 # quantiles at those scores, about their mean. And for each row, the `scores` of its errors' ranks.
 error_distributions <- function(pool) {
   count <- nrow(pool$errors)
-  modelled <- seq_len(if (count >= 2L * fold_count) min(ncol(pool$errors), max_modelled_errors) else 0L)
+  modelled <- seq_len(min(ncol(pool$errors), max_modelled_errors * (count >= 2L * fold_count)))
   recall(pool[c("errors", "keys", "weights")], {
     keys <- numeric_sample(t(pool$keys))
     settings <- c(cme_settings(resolve_on(kernel_matern(), keys), scale = "identity",
@@ -51,12 +51,13 @@ error_distributions <- function(pool) {
                   what_to_find(FALSE, FALSE))
     masses <- diff(stats::pnorm(c(-Inf, error_scores[-1L] - diff(error_scores) / 2, Inf)))
     quantiles <- lapply(modelled, function(j) {
-      errors <- pool$errors[, j]
+      size <- max(abs(pool$errors[, j]), .Machine$double.xmin)
+      errors <- pool$errors[, j] / size
       part <- list(x = keys, y = numeric_sample(cbind(errors)), response = errors,
                    weights = pool$weights, relations = list())
       fit <- fit_cme(part, settings, cme_labels(part, c("x", "y")), "x")
       own <- quantiles_at(predictions_at(fit, keys$values, NULL)[[1L]], stats::pnorm(error_scores))
-      own - drop(own %*% masses)
+      size * (own - drop(own %*% masses))
     })
     ranks <- apply(pool$errors[, modelled, drop = FALSE], 2L, rank, ties.method = "first")
     list(quantiles = quantiles, ranks = matrix(ranks, count))
@@ -77,7 +78,8 @@ draw_noise <- function(pool, distributions, now, uniform) {
   ranks <- if (ncol(noise) > 1L) distributions$ranks[rows, , drop = FALSE]
   places <- if (is.null(ranks)) rows else alike()
   for (j in seq_along(distributions$quantiles)) {
-    levels <- if (is.null(ranks)) uniform(count) else (ranks[, j] - uniform(count)) / nrow(pool$errors)
+    levels <- uniform(count)
+    if (!is.null(ranks)) levels <- (ranks[, j] - levels) / nrow(pool$errors)
     at <- (clamp(stats::qnorm(levels), range(error_scores) * (1 - 1e-9)) - error_scores[1L]) /
       diff(error_scores[1:2]) + 1
     node <- function(position) distributions$quantiles[[j]][cbind(places, position)]

@@ -14,8 +14,8 @@
 #'
 #' `stationary_law()` weights the training successors, which are delay vectors if the fit has
 #' delays. The weights sum to 1, and some may be negative. They correct for data that are not in
-#' equilibrium, such as many short runs from chosen starts. If some trajectories never meet, there is
-#' no one stationary distribution, and that is an error.
+#' equilibrium, such as many short runs from chosen starts. If some trajectories never meet, there
+#' is no one stationary distribution, and that is an error.
 #'
 #' @param object A fit from [kedmd()].
 #' @param basis String, or `NULL`: one of the above. `NULL` means `"levels"` where that applies, and
@@ -78,8 +78,8 @@ stationary_law <- function(object) {
   object <- check_kedmd(object)
   if (length(object$koopman$values) == 0L) abort("This fit has no eigenvalues.")
   if (length(object[["invariant"]]) > 0L) {
-    abort("Some trajectories never meet, so there is no one stationary distribution. Fit each group",
-          "by itself; {.fn metastable_sets} finds them.")
+    abort("Some trajectories never meet, so there is no one stationary distribution. Fit each",
+          "group by itself; {.fn metastable_sets} finds them.")
   }
   object <- materialise(object, "The stationary distribution")
   design <- regression_design(object)

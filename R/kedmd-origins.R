@@ -1,8 +1,8 @@
 # Where forecasts start, and the shape in which they come back.
 
-# Where to continue each trajectory from: its last `values`, and the row among them at which to `start`.
-# That ends the last `span` complete rows that lie a whole number of lags before its end, and has this
-# `state`. NULL if there are no such rows.
+# Where to continue each trajectory from: its last `values`, and the row among them at which to
+# `start`. That ends the last `span` complete rows that lie a whole number of lags before its end,
+# and has this `state`. NULL if there are no such rows.
 forecast_origins <- function(fit, series, span, trajectories = seq_along(series$lengths)) {
   row_lag <- lag_in_rows(fit$series, fit$lag)
   whole <- rows_within(complete_runs(series), span, 0L)
@@ -17,7 +17,8 @@ forecast_origins <- function(fit, series, span, trajectories = seq_along(series$
       }
       start <- max(usable)
     }
-    before <- max(ends[i] - series$lengths[i], start - max(span, tuning_states(ncol(series$values))))
+    before <- max(ends[i] - series$lengths[i],
+                  start - max(span, tuning_states(ncol(series$values))))
     values <- series$values[seq(before + 1L, ends[i]), , drop = FALSE]
     own <- rev(seq(start - before, by = -1L, length.out = window_span(fit)))
     own <- list(values = values[replace(own, own < 1L, NA), , drop = FALSE])

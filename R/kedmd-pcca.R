@@ -13,7 +13,8 @@ pcca_transform <- function(points) {
     at <- remember_last(function(free) pcca_point(free, points, power))
     result <- stats::optim(free, function(free) at(free)$value, function(free) at(free)$gradient,
                            method = "BFGS", control = list(fnscale = -1, maxit = max_pcca_steps,
-                                                           parscale = rep(max(abs(free)) / 10, length(free))))
+                                                           parscale = rep(max(abs(free)) / 10,
+                                                                          length(free))))
     free <- result$par
     gain <- crispness(free) - crispness(best)
     if (gain > 0) best <- free
@@ -25,13 +26,13 @@ pcca_transform <- function(points) {
   rbind(point$lifts, point$slopes, deparse.level = 0L) / sum(point$lifts)
 }
 
-# The least membership has a corner wherever another point takes it over. Norms of these rising powers
-# round the corners less and less.
+# The least membership has a corner wherever another point takes it over. Norms of these rising
+# powers round the corners less and less.
 pcca_powers <- 4^(3:7)
 max_pcca_steps <- 300L
 
-# The memberships' `slopes` sum to zero, so the first is not `free`. Their `lifts` raise each one's least
-# value to 0. The crispness `value` is Roeblitz and Weber's, less 1.
+# The memberships' `slopes` sum to zero, so the first is not `free`. Their `lifts` raise each one's
+# least value to 0. The crispness `value` is Roeblitz and Weber's, less 1.
 pcca_point <- function(free, points, power) {
   free <- matrix(free, ncol(points))
   slopes <- cbind(-rowSums(free), free)
@@ -42,7 +43,8 @@ pcca_point <- function(free, points, power) {
     near <- which(depths[, j] > lifts[j] * tolerance_floor^(1 / power))
     shares <- (depths[near, j] / lifts[j])^power
     lifts[j] <- lifts[j] * sum(shares)^(1 / power)
-    pulls[, j] <- -lifts[j] * colSums(shares / depths[near, j] * points[near, , drop = FALSE]) / sum(shares)
+    pulls[, j] <- -lifts[j] * colSums(shares / depths[near, j] * points[near, , drop = FALSE]) /
+      sum(shares)
   }
   terms <- colSums(slopes^2) / (lifts * sum(lifts))
   gradient <- scale_columns(slopes, 2 / (lifts * sum(lifts))) -

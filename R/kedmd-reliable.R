@@ -1,6 +1,7 @@
 # Whether a mode's timescale can be believed.
 
-# `table` has rows of mode_table(), `draws` their resamples, and `lagged` is as from lagged_values().
+# `table` has rows of mode_table(), `draws` their resamples, and `lagged` is as from
+# lagged_values().
 is_reliable <- function(fit, table, draws, held_out, lagged) {
   values <- table$eigenvalue
   steps <- renewal_steps(fit)
@@ -10,14 +11,15 @@ is_reliable <- function(fit, table, draws, held_out, lagged) {
   # A random walk's fitted timescale is seldom under a twentieth of its length.
   spans <- rates * nobs(fit) / lag_in_rows(fit$series, fit$lag)
   spanned <- Im(spans) >= 4 * pi | abs(Re(spans)) >= 20 | held_out$residual < 1e-3 * Mod(rates)
-  is_projected <- held_out$systematic > pmax(max_rate_change * (1 - Mod(values)), least_residual * Mod(rates))
+  is_projected <- held_out$systematic > pmax(max_rate_change * (1 - Mod(values)),
+                                             least_residual * Mod(rates))
   is_steady <- abs(log(Mod(lagged / values))) <= max_rate_change * Mod(rates)
   (persists(table, error, held_out, steps) & held_out$residual^2 <= 2 * exact_square + 1e-3 &
      2 * steps * error < Mod(values) & spanned & !is_projected & is_steady) %in% TRUE
 }
 
-# Shares of an eigenvalue's complex rate: the residual that is as good as none, and how far longer lags
-# may move the rate.
+# Shares of an eigenvalue's complex rate: the residual that is as good as none, and how far longer
+# lags may move the rate.
 least_residual <- 0.01
 max_rate_change <- 0.1
 
@@ -36,8 +38,8 @@ persists <- function(table, error, held_out, steps) {
 least_systematic_share <- 1 / 3
 
 # The part of the modes' `residuals` that is no noise: it goes if an eigenfunction is taken at the
-# predicted successor. An eigenvalue may be wrong by as much (Colbrook and Townsend 2024). A factor has no
-# such prediction.
+# predicted successor. An eigenvalue may be wrong by as much (Colbrook and Townsend 2024). A factor
+# has no such prediction.
 systematic_residuals <- function(fit, modes, residuals) {
   if (any(is_factor_column(fit$state_columns))) {
     return(0)
@@ -67,7 +69,8 @@ lagged_values <- function(fit, modes) {
   steps <- 2 * renewal_steps(fit) * 4^(0:5)
   # Past its timescale a mode has no more to show.
   reaches <- pmax(decay_times(values, 1), steps[1L])
-  steps <- c(1L, as.integer(steps[steps <= min(max(reaches, 0), room, nobs(fit) / fit$lag / least_stretches)]))
+  steps <- c(1L, as.integer(steps[steps <= min(max(reaches, 0), room,
+                                               nobs(fit) / fit$lag / least_stretches)]))
   found <- if (length(steps) > 1L) correlation_gaps(fit, modes, steps)
   if (is.null(found[["gaps"]])) {
     return(values)
@@ -75,7 +78,8 @@ lagged_values <- function(fit, modes) {
   along <- Re(found$gaps * exp(-1i * Arg(found$predicted)))
   step <- rep(steps, each = length(modes))
   is_clear <- abs(along) > tolerated_gaps(fit, found) + clear_gap * found$errors & step <= reaches
-  changes <- (pmax(Mod(found$predicted) + along, 0)^(1 / step) - Mod(found$predicted)^(1 / step)) * is_clear
+  changes <- (pmax(Mod(found$predicted) + along, 0)^(1 / step) - Mod(found$predicted)^(1 / step)) *
+    is_clear
   changes <- matrix(replace(changes, is.na(changes), 0), length(modes))
   values + exp(1i * Arg(values)) * changes[cbind(seq_along(modes), max.col(abs(changes), "first"))]
 }

@@ -18,16 +18,18 @@ bridge_gaps <- function(values) {
   stats::approx(seen, values[seen], seq_along(values))$y
 }
 
-# The periods, in observations, at which a pattern may repeat exactly: that of the series' times, and
-# the one that its values show.
+# The periods, in observations, at which a pattern may repeat exactly: that of the series' times,
+# and the one that its values show.
 series_seasons <- function(series) {
-  stretches <- lapply(seq_len(min(ncol(series$values), kernel_components)), longest_stretch, series = series)
+  stretches <- lapply(seq_len(min(ncol(series$values), kernel_components)), longest_stretch,
+                      series = series)
   declared <- round(series_grid(series)$season %||% series$form$tsp[3L] %||% 1)
-  as.integer(union(declared[declared > 1 & 2 * declared <= min(lengths(stretches))], shown_season(stretches)))
+  as.integer(union(declared[declared > 1 & 2 * declared <= min(lengths(stretches))],
+                   shown_season(stretches)))
 }
 
-# The period whose phases' means explain the increments of these `stretches` best, by Schwarz's criterion;
-# none if the evidence for that is not strong. It takes three cycles.
+# The period whose phases' means explain the increments of these `stretches` best, by Schwarz's
+# criterion; none if the evidence for that is not strong. It takes three cycles.
 shown_season <- function(stretches) {
   periods <- seq_len(min(lengths(stretches) %/% 3L, max_stretch_rows %/% 4L))[-1L]
   gains <- Reduce(`+`, lapply(stretches, function(values) {
@@ -42,8 +44,8 @@ shown_season <- function(stretches) {
   periods[which.max(gains)][max(gains, 0) > strong_evidence]
 }
 
-# The periods that a window may need to hold: the peak of the first column's autoregressive spectrum, if that
-# is twice the height at frequency 0, and any season that it shows.
+# The periods that a window may need to hold: the peak of the first column's autoregressive
+# spectrum, if that is twice the height at frequency 0, and any season that it shows.
 series_cycles <- function(series) {
   values <- longest_stretch(series)
   if (length(values) < 2L * fold_count) {
@@ -54,7 +56,8 @@ series_cycles <- function(series) {
     return(NULL)
   }
   spectrum <- stats::spec.ar(values, n.freq = max_stretch_rows, plot = FALSE)
-  peak <- round(1 / spectrum$freq[which.max(spectrum$spec)])[max(spectrum$spec) > 2 * spectrum$spec[1L]]
+  peak <- round(1 / spectrum$freq[which.max(spectrum$spec)])[max(spectrum$spec) > 2 *
+                                                               spectrum$spec[1L]]
   cycles <- union(peak, shown_season(list(values)))
   cycles[cycles < min(nrow(series$values) / 4, length(values) / 2, max_lags)]
 }

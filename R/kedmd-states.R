@@ -102,7 +102,9 @@ delay_kernel <- function(kernel, columns, delays) {
     if (delays == 1L || !all(leaf[["columns"]] %in% c(seq_len(count), columns$names))) {
       return(leaf)
     }
-    check_not_learnt(leaf)
+    if (is_learnt(leaf)) {
+      return(delay_learnt(leaf, columns, delays))
+    }
     positions <- leaf_positions(leaf, columns)
     for (field in c("bandwidth", "period")) {
       if (length(leaf[[field]]) == length(positions) && length(positions) > 1L) {
@@ -120,9 +122,16 @@ delay_kernel <- function(kernel, columns, delays) {
   })
 }
 
-check_not_learnt <- function(leaf) {
-  if (is_learnt(leaf)) {
-    abort("A {.arg kernel} that {.fn cme} has learnt is for single rows. Use {.code delays = 1}.",
-          kind = "kernel")
+# A learnt kernel may be on whole states already.
+delay_learnt <- function(leaf, columns, delays) {
+  if (length(leaf$warp) == delays * length(columns$units)) {
+    return(leaf)
   }
+  own <- per_column(stats::setNames(seq_along(leaf$warp), names(leaf$warp)), columns, "warp")
+  each_delay <- function(values) unname(values[rep(own, delays)])
+  leaf[c("bandwidth", "warp")] <- lapply(leaf[c("bandwidth", "warp")], each_delay)
+  leaf$map <- if (!is.null(leaf[["map"]])) kronecker(diag(delays), leaf$map[, own, drop = FALSE])
+  if (!is.null(leaf[["rough"]])) leaf$rough$stretch <- each_delay(leaf$rough$stretch)
+  leaf$local <- NULL
+  leaf
 }

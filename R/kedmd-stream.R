@@ -103,12 +103,14 @@ fit_dynamics_stream <- function(stream, x, request) {
 stream_stretches <- function(stream, control) {
   rows <- tuning_states(length(stream$layout$columns$to$units))
   count <- length(stream$chunks)
-  taken <- spread_with_last(count, max(ceiling(count * rows / stream$count), rows / max_stretch_rows))
+  taken <- spread_with_last(count,
+                            max(ceiling(count * rows / stream$count), rows / max_stretch_rows))
   job <- part_job(stream, partial(part_stretches, ceiling(rows / length(taken))))
   parts <- map_stream(stream$chunks[taken], job, "Choosing the state", control)
   field <- function(name) unlist(lapply(parts, `[[`, name))
   longest <- if (is_sharded(stream)) field("longest") else diff(c(0, stream$data$trajectory_ends))
-  c(pool_samples(parts), list(longest = max(longest, 0), lengths = field("lengths"), weights = field("weights"),
+  c(pool_samples(parts),
+    list(longest = max(longest, 0), lengths = field("lengths"), weights = field("weights"),
                               paired = parts[[1L]]$paired, form = stream$form))
 }
 
@@ -136,7 +138,7 @@ subsample_kedmd <- function(fit, stream) {
     cache$scales <- replace(rep(NA_complex_, max(modes, 0L)), modes, mode_scales(fit, modes))
     cache$upcoming <- next_covariance(fit)
     if (!is_raw_forecast(fit, NULL)) {
-      cache$forecaster <- forecaster_of(replace(fit, "labels", list(column_labels(fit$series$columns, "x"))))
+      cache$forecaster <- forecaster_of(fit)
     }
   }
   parts <- list(take_pairs(part, kept$rows, stream$layout),

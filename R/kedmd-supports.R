@@ -6,7 +6,8 @@
 # A differenced series may leave its range but keeps its sign, and a kernel that was chosen to
 # extrapolate is left to do so.
 series_supports <- function(fit) {
-  values <- fit$series$values[fit$rows[spread_rows(length(fit$rows), 4 * tuning_states(length(fit$labels)))], ,
+  values <- fit$series$values[fit$rows[spread_rows(length(fit$rows),
+                                                   4 * tuning_states(length(fit$labels)))], ,
                               drop = FALSE]
   extrapolates <- has_inner_product(fit$design$program)
   keeps_sign <- function(side) !extrapolates & colSums(side * values < 0) == 0
@@ -44,7 +45,8 @@ confine <- function(observations, supports, snap) {
   bounded <- which(is.finite(supports$lower) | is.finite(supports$upper))
   if (length(bounded) > 0L) {
     values <- t(observations[, bounded, drop = FALSE])
-    observations[, bounded] <- t(pmin(pmax(values, supports$lower[bounded]), supports$upper[bounded]))
+    observations[, bounded] <- t(pmin(pmax(values, supports$lower[bounded]),
+                                      supports$upper[bounded]))
   }
   for (j in which(snap & lengths(supports$lattices) > 0L)) {
     observations[, j] <- snap_to_support(supports$lattices[[j]], observations[, j])

@@ -105,11 +105,14 @@ slowest_modes <- function(model, design, fit, k, level) {
   modes <- utils::head(nonstationary_modes(model, design), k)
   values <- model$koopman$values[modes]
   step <- step_time(fit)
-  model$invariant <- if (length(fit[["invariant"]]) > 0L) invariant_modes(model, design, fit$request$control)
+  if (length(fit[["invariant"]]) > 0L) {
+    model$invariant <- invariant_modes(model, design, fit$request$control)
+  }
   draws <- bootstrap_eigenvalues(model, design, modes, fit)
   intervals <- mode_intervals(values, draws, level, fit)
   list2DF(list(lag = rep(fit$lag, length(modes)), time = rep(step, length(modes)),
                mode = seq_along(modes), eigenvalue = values,
                timescale = mode_timescales(model, modes, fit),
-               lwr = intervals$timescale_lwr, upr = replace(intervals$timescale_upr, modes %in% model$invariant, Inf)))
+               lwr = intervals$timescale_lwr,
+               upr = replace(intervals$timescale_upr, modes %in% model$invariant, Inf)))
 }

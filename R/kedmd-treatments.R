@@ -15,7 +15,8 @@ series_scale <- function(values, is_log) {
     scale$least <- (apply(values, 2L, min) + scale$shift) / 10
   }
   summary <- column_spreads(numeric_sample(to_scale(values, scale)))
-  replace(scale, c("center", "size"), list(summary$medians, summary$spreads + (summary$spreads == 0)))
+  replace(scale, c("center", "size"),
+          list(summary$medians, summary$spreads + (summary$spreads == 0)))
 }
 
 to_scale <- function(values, scale) {

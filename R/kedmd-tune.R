@@ -23,15 +23,17 @@ design_folds <- function(design, columns, dependence) {
   pair_folds(design, list(values = design$points, columns = columns), held_rows(design), dependence)
 }
 
-# Returns the `kernel`, whether a bandwidth was `chosen`, and if lambda is still to be chosen, a guess
-# at it and the partials of the `targets` that will choose it. `state` is as from choose_state().
+# Returns the `kernel`, whether a bandwidth was `chosen`, and if lambda is still to be chosen, a
+# guess at it and the partials of the `targets` that will choose it. `state` is as from
+# choose_state().
 tune_kernel <- function(requested, pairs, state, dependence, request) {
   chosen <- if (!is_resolved(requested)) "bandwidth"
   if (is.null(chosen) && !is.null(request$lambda)) {
     return(list(kernel = resolve_on(requested, pairs$states)))
   }
   n <- row_count(pairs)
-  trial <- some_pairs(pairs, held_rows(pairs, clamp(n %/% 16L, max_vamp_rows * c(1, 8))), dependence)
+  trial <- some_pairs(pairs, held_rows(pairs, clamp(n %/% 16L, max_vamp_rows * c(1, 8))),
+                      dependence)
   targets <- next_targets(trial, state, request$center)
   states <- trial$states
   view <- filtered_view(state, states)
@@ -39,9 +41,11 @@ tune_kernel <- function(requested, pairs, state, dependence, request) {
   if (n < 2L * fold_count) requested <- resolve_on(requested, trial$states)
   risks <- function(kernel) {
     design <- new_design(kernel, trial$states, trial$weights, request$center, trial$from)
-    nystrom <- trial_nystrom(design, min(request$control$max_pivots, vamp_pivots + ncol(design$points)), request$control)
+    nystrom <- trial_nystrom(design, min(request$control$max_pivots,
+                                         vamp_pivots + ncol(design$points)), request$control)
     part <- list(points = states$values, to = trial$to)
-    path <- fold_risks(nystrom, design, trial$folds, bound_targets(targets, part), request, by = 0.5)
+    path <- fold_risks(nystrom, design, trial$folds, bound_targets(targets, part), request,
+                       by = 0.5)
     risk <- rowMeans(path$risks)
     list(score = min(risk), lambda = path$lambda[which.min(risk)] * length(trial$from) / n)
   }
@@ -61,8 +65,8 @@ tune_kernel <- function(requested, pairs, state, dependence, request) {
        targets = targets, chosen = chosen, view = view, seen_by = best$kernel)
 }
 
-# So wide a kernel is all but linear. Where that is enough, powers of a mode that is seen through noise
-# would only mix with it.
+# So wide a kernel is all but linear. Where that is enough, powers of a mode that is seen through
+# noise would only mix with it.
 linear_factor <- 256
 
 bound_targets <- function(partials, part) {

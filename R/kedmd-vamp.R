@@ -6,8 +6,8 @@ vamp_pivots <- 128L
 vamp_ridge <- 0.01
 # Functions that are predicted this well are all alike: they last 200,000 steps, or for ever.
 least_vamp_error <- 1e-5
-# Of a function's steps. Under noise its errors are most of them. Where they are less, every kernel has
-# singular values of 1, and the score has nothing to choose by.
+# Of a function's steps. Under noise its errors are most of them. Where they are less, every kernel
+# has singular values of 1, and the score has nothing to choose by.
 deterministic_share <- 0.05
 # The slowest functions rule the score. This is the weight of the others' information.
 faster_weight <- 0.1
@@ -18,7 +18,8 @@ faster_weight <- 0.1
 vamp_trial <- function(kernel, pairs, request) {
   control <- request$control
   design <- new_design(kernel, pairs$states, pairs$weights, TRUE, pairs$from, pairs$to)
-  nystrom <- trial_nystrom(design, min(control$max_pivots, vamp_pivots, max(length(pairs$from) %/% 4L, 16L)), control)
+  nystrom <- trial_nystrom(design, min(control$max_pivots, vamp_pivots,
+                                       max(length(pairs$from) %/% 4L, 16L)), control)
   parts <- fold_moments(nystrom, design, pairs$folds, control, both_squares = TRUE)
   whole <- pool_moments(parts)
   variance <- sum(diag(whole$square)) - sum(whole$sum^2)
@@ -32,7 +33,8 @@ vamp_trial <- function(kernel, pairs, request) {
   errors <- pmin(pmax(sums[, "errors"], 0) / sums[, "squares"], 1, na.rm = TRUE) + least_vamp_error
   slowness <- log1p(sqrt(sum((1 / errors - 1)^2)))
   list(score = faster_weight * sum(log(errors)) - slowness, slowness = slowness,
-       is_deterministic = all(sums[, "errors"] < deterministic_share * pmin(sums[, "steps"], sums[, "squares"])),
+       is_deterministic = all(sums[, "errors"] < deterministic_share * pmin(sums[, "steps"],
+                                                                            sums[, "squares"])),
        functions = function() {
          best <- canonical_pairs(whole, ridge, vamp_functions)
          feature_expansion(nystrom, best$right, -request$center * crossprod(best$right,

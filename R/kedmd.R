@@ -178,16 +178,19 @@ fit_pairs <- function(pairs, series, state, request) {
   design_for <- function(kernel, states) {
     new_design(kernel, states, pairs$weights, request$center, pairs$from, pairs$to)
   }
-  design <- c(design_for(tuned$kernel, pairs$states), pairs[intersect(c("rows", "stream", "positions"), names(pairs))])
+  design <- c(design_for(tuned$kernel, pairs$states),
+              pairs[intersect(c("rows", "stream", "positions"), names(pairs))])
   # A view's few coordinates have the same kernel values as the states, and cost far less.
   is_viewed <- !is.null(tuned[["view"]]) && !is_streamed(design)
   seen <- if (is_viewed) view_states(tuned$view, pairs$states) else pairs$states
   working <- if (is_viewed) design_for(tuned$seen_by, seen) else design
   model <- fit_transition(working, request, list(
-    row_lag = row_lag, dependence = dependence, targets = lazily(bound_targets(tuned$targets, design)),
+    row_lag = row_lag, dependence = dependence,
+    targets = lazily(bound_targets(tuned$targets, design)),
     folds = lazily(design_folds(working, seen$columns, dependence))
   ), tuned[["lambda"]])
-  is_one_run <- !is_streamed(design) && row_count(design) + window_span(state) == nrow(series$values)
+  is_one_run <- !is_streamed(design) &&
+    row_count(design) + window_span(state) == nrow(series$values)
   invariant <- if (!is_one_run) invariant_modes(model, working, request$control)
   if (is_viewed) {
     model$nystrom[c("program", "points")] <- model$operator$scores[c("program", "points")] <-
@@ -199,7 +202,8 @@ fit_pairs <- function(pairs, series, state, request) {
     lambda = model$lambda, tuning = model$tuning,
     center = request$center, reversible = request$reversible, filter = request$filter,
     kernels = list(x = tuned$kernel, y = tuned$kernel), solver = model$operator$solver,
-    request = request, series = series, rows = pairs$rows, state_columns = pairs$states$columns,
+    labels = column_labels(series$columns, "x"), request = request, series = series,
+    rows = pairs$rows, state_columns = pairs$states$columns,
     view = state$view, design = bare_design(design), nystrom = model$nystrom,
     operator = model$operator, transition = model$transition, koopman = model$koopman,
     invariant = invariant

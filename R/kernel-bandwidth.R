@@ -9,7 +9,8 @@
 #'
 #' @section The kernel that cme() learns:
 #' Unless it is given `kernel_x`, [cme()] learns a Matern 3/2 kernel with further fields. That
-#' kernel can be used in any other call on the same columns, without delays.
+#' kernel can be used in any other call on the same columns. [kedmd()] learns a Gaussian kernel with
+#' a `map` alone.
 #' * `bandwidth`: for each column, the change that takes a row one unit of distance away. It is in
 #'   the data's units, on average over the column, and is wide for a column that does not matter.
 #'   All else is relative to it.

@@ -8,6 +8,7 @@ migrate <- function(object) {
   for (path in format_1_names) {
     object <- rename_field(object, path[-length(path)], path[length(path)])
   }
+  # What format 1 kept for drawing paths is built from the fit's rows today.
   if (!is.null(object[["cache"]]$stepper)) object$cache$stepper <- NULL
   if (inherits(object, "kembed_sets")) object$fit <- migrate(object$fit)
   replace(object, "format", object_format)

@@ -4,7 +4,8 @@
 canonical_pairs <- function(moments, ridge, count, center = TRUE) {
   means <- lapply(moments[c("sum", "next_sum")], function(sum) center * as.vector(sum))
   roots <- Map(function(square, mean) {
-    chol(square - tcrossprod(mean) + diag(ridge + tolerance_floor * sum(diag(square)), length(mean)))
+    chol(square - tcrossprod(mean) + diag(ridge + tolerance_floor * sum(diag(square)),
+                                          length(mean)))
   }, moments[c("square", "next_square")], means)
   half <- backsolve(roots[[1L]], moments$cross - tcrossprod(means[[1L]], means[[2L]]),
                     transpose = TRUE)
@@ -15,7 +16,8 @@ canonical_pairs <- function(moments, ridge, count, center = TRUE) {
 }
 
 # Over the rows of other `moments`, which have a total `weight`: for each pair, the sums of the
-# `squares` of the right function, of its `errors` when the left one predicts it, and of its `steps`.
+# `squares` of the right function, of its `errors` when the left one predicts it, and of its
+# `steps`.
 canonical_errors <- function(pairs, moments) {
   products <- function(a, square, b, sums, means) {
     at <- function(vectors, values) drop(crossprod(vectors, values))

@@ -26,12 +26,14 @@ ridge_evidence <- function(spectrum, intercept_sds) {
   rows <- spectrum$rows
   # A smaller ridge is lost in rounding.
   ridges <- pmax.int(evidence_ridges, 10 * .Machine$double.eps * max(spectrum$values, 0))
-  filtered <- 1 / (rep(ridges, length(spectrum$values)) + rep(spectrum$values, each = length(ridges)))
+  filtered <- 1 / (rep(ridges, length(spectrum$values)) + rep(spectrum$values,
+                                                              each = length(ridges)))
   dim(filtered) <- c(length(ridges), length(spectrum$values))
   errors <- rep(spectrum$spreads, each = length(ridges)) - filtered %*% spectrum$cross^2
   penalties <- -rowSums(log(filtered * ridges))
   # The means are one more observation, which the intercept and the slopes explain together.
-  gaps <- rep(spectrum$level, each = length(ridges)) - filtered %*% (spectrum$mean_scores * spectrum$cross)
+  gaps <- rep(spectrum$level,
+              each = length(ridges)) - filtered %*% (spectrum$mean_scores * spectrum$cross)
   doubts <- 1 / rows + drop(filtered %*% spectrum$mean_scores^2)
   lapply(intercept_sds, function(sd) {
     errors[] <- pmax.int(errors + gaps^2 / (sd^2 + doubts), tolerance_floor * rows)

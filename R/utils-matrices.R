@@ -115,7 +115,8 @@ linear_slopes <- function(inputs, fitted) {
   if (ncol(inputs) > nrow(inputs)) {
     norms <- sqrt(colSums(inputs^2) + 1e-4)
     inputs <- scale_columns(inputs, 1 / norms)
-    return(scale / norms * crossprod(inputs, solve(tcrossprod(inputs) + diag(1e-4, nrow(inputs)), fitted)))
+    return(scale / norms * crossprod(inputs,
+                                     solve(tcrossprod(inputs) + diag(1e-4, nrow(inputs)), fitted)))
   }
   square <- crossprod(inputs)
   scale * solve(square + diag(1e-4 * diag(square) + 1e-8, ncol(inputs)), crossprod(inputs, fitted))

@@ -35,8 +35,8 @@ slow_processes <- list(
   }
 )
 
-# Beside the process are so many `others`, whose autocorrelations reach `fastest`. All are mixed into
-# `sensors` more columns than they fill, which have `noise` in units of the process's spread.
+# Beside the process are so many `others`, whose autocorrelations reach `fastest`. All are mixed
+# into `sensors` more columns than they fill, which have `noise` in units of the process's spread.
 measured_system <- function(process, n, others = 0L, fastest = 0, noise = 0, sensors = 0L) {
   system <- slow_processes[[process]](n)
   fast <- vapply(runif(others, 0, fastest), function(slope) {
@@ -51,5 +51,6 @@ random_system <- function() {
   process <- sample(names(slow_processes), 1L)
   is_noisy <- process != "ring" && runif(1L) < 0.5
   measured_system(process, round(10^runif(1L, 3.7, 4.6)), sample(c(0:5, 10L, 20L, 28L), 1L),
-                  sample(c(0, 0.5, 0.8), 1L), is_noisy * runif(1L, 0.1, 1), is_noisy * sample(0:2, 1L))
+                  sample(c(0, 0.5, 0.8), 1L), is_noisy * runif(1L, 0.1, 1),
+                  is_noisy * sample(0:2, 1L))
 }

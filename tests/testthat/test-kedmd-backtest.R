@@ -30,3 +30,10 @@ test_that("several trajectories and gaps are handled", {
   expect_refused(backtest(kedmd(runs), 99), "No origin")
   expect_refused(backtest(kedmd(sim_chain(50L))), "numeric series")
 })
+
+test_that("the seasonal naive forecast repeats the last season", {
+  errors <- backtest(kedmd(nottem, delays = 2, lambda = 0.01), 14, origins = 3, refits = 1)
+  ahead <- outer(attr(errors, "origins"), 1:14, `+`)
+  repeated <- ahead - rep(12 * ceiling(1:14 / 12), each = 3L)
+  expect_close(errors$snaive, sqrt(colMeans(matrix(nottem[ahead] - nottem[repeated], 3L)^2)), 1e-12)
+})

@@ -57,3 +57,21 @@ test_that("a rare set is found", {
     expect_true(all(rowSums(table(sets$set, wells[-3030L]) > 0L) == 1L))
   }
 })
+
+test_that("shares are those of equilibrium, whatever the runs started from", {
+  withr::local_seed(1)
+  transition <- rbind(a = c(0.9, 0.1), b = c(0.1, 0.9))
+  runs <- lapply(rep(c("a", "b"), c(1800L, 200L)), sim_chain, n = 4L, transition = transition)
+  expect_close(metastable_sets(kedmd(runs), 2L)$share, c(0.5, 0.5), 0.05)
+})
+
+test_that("angles are averaged on their circle, in sets and in forecasts", {
+  withr::local_seed(1)
+  angle <- wrap(pi * cumsum(runif(2000L) < 0.02) + 0.3 * ar_series(2000L, 0.5), 2 * pi)
+  fit <- kedmd(angle, kernel = kernel_periodic(2 * pi), delays = 1)
+  expect_close(sort(abs(metastable_sets(fit, 2L)$centers)), c(0, pi), 0.05)
+  bands <- predict(fit, 3.1, n.ahead = 3, interval = "prediction", level = 0.5)
+  expect_close(abs(bands[, "fit"]), rep(pi, 3L), 0.1)
+  expect_true(all(bands[, "upr"] - bands[, "lwr"] < 1))
+  expect_true(all(abs(unlist(simulate(fit, 50L, newdata = 3.1, n.ahead = 5))) <= pi))
+})

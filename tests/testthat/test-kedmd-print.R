@@ -19,3 +19,13 @@ test_that("timescales are never negative, and instability is reported", {
   expect_match(report(1.1^(1:20)), "unstable")
   expect_no_match(report(rep(c(1, -1), 10L)), "unstable")
 })
+
+test_that("the slowest mode is shown, however little it explains", {
+  withr::local_seed(1)
+  well <- cumsum(runif(5000L) < 0.01) %% 2
+  fit <- kedmd(factor(25 * well + sample(25L, 5000L, TRUE)))
+  expect_false(2L %in% modes(fit, 6L)$index)
+  expect_output(print(fit), "\\n2 +0.9[78]")
+  table <- summary(fit)$modes
+  expect_identical(table$index[table$reliable], 2L)
+})

@@ -23,7 +23,8 @@ every_entry <- quote({
   fine[c("map", "local")] <- list(matrix(0.5, 1L, 2L), list(stretch = 1, noise = 0.1))
   cme(x, x[, 2L], fine)
   dynamics <- kedmd(sim_langevin(60L, dt = 0.1), delays = 1, differences = 0, lambda = 1e-3)
-  list(modes(dynamics), predict(dynamics, n.ahead = 2), suppressWarnings(metastable_sets(dynamics, 2)))
+  list(modes(dynamics), predict(dynamics, n.ahead = 2),
+       suppressWarnings(metastable_sets(dynamics, 2)))
   list(mmd_test(x, x + 1, n_resamples = 19), mmd_test(1:9, 3:12, kernel_laplace(), 19),
        hsic_test(x, x, n_resamples = 19), mmd_test(ts(x), ts(x), n_resamples = 19),
        mmd_test(split(sin(1:600), rep(1:60, 10L)), n_resamples = 3))
