@@ -119,16 +119,19 @@ regression_spectrum <- function(data, features) {
   evidence_spectrum(weighted_square(cbind(1, features, data$targets), data$weights), ncol(features))
 }
 
+# Smaller squared errors are rounding, and all alike.
+exact_error <- 1e-12
+
 # The candidate with each of these `drifts`. Windows leave different rows, so a score is the gain in
 # evidence over the baseline, scaled up to all rows.
 scored_candidates <- function(candidate, features, drifts, data, past) {
   lapply(ridge_evidence(regression_spectrum(data, features), drifts), function(evidence) {
-    c(candidate, list(
-      drift = evidence$intercept_sd, ridge = evidence$ridge,
-      unexplained = evidence$variance * data$sizes^2 / data$increments,
-      score = sum(past$weights) *
-        (evidence$score / sum(data$weights) - log(data$sizes^2 / data$baseline) / 2)
-    ))
+    errors <- evidence$variance * data$sizes^2
+    gain <- evidence$score / sum(data$weights) -
+      log((1 + exact_error / errors) * data$sizes^2 / data$baseline) / 2
+    c(candidate, list(drift = evidence$intercept_sd, ridge = evidence$ridge,
+                      unexplained = errors / data$increments, is_exact = all(errors < exact_error),
+                      score = sum(past$weights) * gain))
   })
 }
 
@@ -210,7 +213,8 @@ search_autoregressions <- function(past, columns, options, is_curved, control) {
   for (smoothing in options$smoothings) {
     found <- c(found, lengthen(longer(smoothing), linear, found, options$cycles))
   }
-  for (smoothing in intersect(options$smoothings, 0:1)[is_curved]) {
+  is_exact <- any(vapply(found, `[[`, NA, "is_exact"))
+  for (smoothing in intersect(options$smoothings, 0:1)[is_curved & !is_exact]) {
     if (is_nonlinear(found, smoothing, longer(smoothing), curved)) {
       found <- c(found, lengthen(longer(smoothing), curved, found, options$cycles))
     }

@@ -16,23 +16,35 @@ window_filters <- function(timescale) {
   cbind(back == 0, back == 1, weights / sum(weights), back * weights / sum(back * weights))
 }
 
-# The likeliest filters, or NULL if a plain window among the linear `candidates` predicts clearly
-# better.
+# The likeliest filters, of at `most` so many delays; or NULL if a plain window among the linear
+# `candidates` predicts clearly better. A linear process may do without the newest observations.
 best_filters <- function(past, candidates, most) {
-  best <- NULL
+  is_level <- vapply(candidates, `[[`, 0, "smoothing") == 0
+  is_linear <- vapply(candidates, function(own) is.null(own[["kernel"]]), NA)
+  plain <- max(total_scores(candidates[is_level & is_linear]))
+  best <- likeliest_filters(past, 1:3, most)
+  if (max(total_scores(candidates[is_level])) < plain + strong_evidence) {
+    fewer <- likeliest_filters(past, 3L, most)
+    if (fewer$score > best$score - strong_evidence) best <- fewer
+  }
+  if (best$score > plain - strong_evidence) best$filters
+}
+
+# The timescale is scored on these `used` filters, which then gain the derivative.
+likeliest_filters <- function(past, used, most) {
+  best <- list(score = -Inf, position = Inf)
   for (position in seq_along(filter_timescales)) {
     filters <- window_filters(filter_timescales[position])
     candidate <- list(columns = seq_len(ncol(past$values)), smoothing = 0, lags = nrow(filters),
-                      filters = filters[, 1:3])
-    has_stalled <- isTRUE(position > best$position + 3L)
+                      filters = filters[, used, drop = FALSE])
+    has_stalled <- position > best$position + 3L
     if (has_stalled || nrow(filters) > most || !leaves_enough_rows(candidate, past)) break
     score <- total_scores(linear_candidates(candidate, past))
-    if (score > best$score %||% -Inf) {
-      best <- list(score = score, position = position, filters = filters)
+    if (score > best$score) {
+      best <- list(score = score, position = position, filters = filters[, c(used, 4L)])
     }
   }
-  is_plain <- vapply(candidates, function(own) is.null(own[["kernel"]]) && own$smoothing == 0, NA)
-  if (isTRUE(best$score > max(total_scores(candidates[is_plain])) - strong_evidence)) best$filters
+  best
 }
 
 # Under noise of measurement, the errors of a one-row prediction lean towards the recent mean. A

@@ -44,7 +44,8 @@ fit_member <- function(candidate, past, pool, control, pivots = member_pivots) {
                                     each = width),
     slopes = filters$inputs %*% coefficients[linear, , drop = FALSE] +
       cbind(filters$anchors, matrix(0, nrow(filters$anchors), error_draws)),
-    largest_step = max_step_growth * apply(abs(data$steps), 2L, max),
+    largest_step = max_step_growth * apply(abs(data$steps), 2L, max) + ifelse(candidate$is_exact,
+                                                                              Inf, 0),
     feedback = 1, intercept = coefficients[1L, ], noise = data$sizes * sqrt(evidence$variance)
   )
   if (!is.null(part[["nystrom"]])) {

@@ -99,23 +99,35 @@ fit_dynamics_stream <- function(stream, x, request) {
   subsample_kedmd(fit, stream)
 }
 
-# As series_stretches(), from chunks that are spread over the stream.
+# As series_stretches(), for a stream.
 stream_stretches <- function(stream, control) {
-  rows <- tuning_states(length(stream$layout$columns$to$units))
-  count <- length(stream$chunks)
-  taken <- spread_with_last(count,
-                            max(ceiling(count * rows / stream$count), rows / max_stretch_rows))
-  job <- part_job(stream, partial(part_stretches, ceiling(rows / length(taken))))
-  parts <- map_stream(stream$chunks[taken], job, "Choosing the state", control)
-  field <- function(name) unlist(lapply(parts, `[[`, name))
-  longest <- if (is_sharded(stream)) field("longest") else diff(c(0, stream$data$trajectory_ends))
-  c(pool_samples(parts),
-    list(longest = max(longest, 0), lengths = field("lengths"), weights = field("weights"),
-                              paired = parts[[1L]]$paired, form = stream$form))
+  columns <- stream$layout$columns
+  rows <- tuning_states(length(columns$to$units))
+  if (!is_sharded(stream)) {
+    data <- stream$data
+    longest <- max(diff(c(0, data$trajectory_ends)), 2)
+    layout <- c(new_series_layout(single_row, 0L), list(columns = columns))
+    parts <- lapply(asplit(stretch_rows(data$count, longest, rows), 1L), function(ends) {
+      series_from_slice(data, as.vector(ends), layout)$series
+    })
+    return(joined_stretches(parts, longest, stream$form))
+  }
+  chunks <- stream$all_chunks
+  lengths <- vapply(chunks, function(chunk) as.double(chunk$notes$length), 0)
+  stretches <- asplit(stretch_rows(sum(lengths), max(lengths), rows), 1L)
+  pieces <- do.call(rbind, lapply(stretches, function(ends) {
+    do.call(cbind, overlaps(cumsum(lengths), ends))
+  }))
+  wanted <- lapply(unique(pieces[, "index"]), function(index) {
+    c(chunks[[index]], list(stretches = pieces[pieces[, "index"] == index, -1L, drop = FALSE]))
+  })
+  parts <- map_stream(wanted, part_job(stream, partial(part_stretches)), "Choosing the state",
+                      control)
+  joined_stretches(do.call(c, parts), max(lengths), stream$form)
 }
 
-part_stretches <- function(part, chunk, stream, rows) {
-  series_stretches(part$series, rows)
+part_stretches <- function(part, chunk, stream) {
+  lapply(asplit(chunk$stretches, 1L), series_between, series = part$series)
 }
 
 # The pairs that a streamed kedmd() lets go of, and fetches again.

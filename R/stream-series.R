@@ -58,16 +58,6 @@ series_from_slice <- function(data, rows, layout) {
   c(series_part(series, layout), list(offset = rows[1L] - 1))
 }
 
-# Of stretches with these `ends`, the `index` of those that meet a range of rows, and the `first`
-# and `last` of their own rows in it.
-overlaps <- function(ends, rows) {
-  index <- seq(findInterval(rows[1L] - 1, ends), findInterval(rows[2L] - 1, ends)) + 1L
-  before <- ifelse(index > 1L, ends[pmax(index - 1L, 1L)], 0)
-  held <- ends[index] > before
-  list(index = index[held], first = pmax(rows[1L] - before, 1)[held],
-       last = (pmin(rows[2L], ends[index]) - before)[held])
-}
-
 block_sample <- function(block, data, rows, columns) {
   part_sample(select_user_rows(data$blocks[[block]], rows[1L]:rows[2L]), columns,
               sprintf("%s[%.0f:%.0f, ]", data$args[block], rows[1L], rows[2L]),

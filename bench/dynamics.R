@@ -116,7 +116,7 @@ markov <- function() {
 }
 
 pooled_errors <- function(errors) {
-  c(sqrt(colMeans(errors[c("kedmd", "ar", "naive")]^2)), coverage = mean(errors$coverage))
+  c(sqrt(colMeans(errors[c("kedmd", "ar", "snaive")]^2)), coverage = mean(errors$coverage))
 }
 
 forecasts <- function(groups = names(series_groups)) {
@@ -124,10 +124,10 @@ forecasts <- function(groups = names(series_groups)) {
     scores <- do.call(rbind, parallel::mclapply(series_groups[[group]], function(name) {
       series <- load_series(name)
       pooled <- pooled_errors(backtest(kedmd(series), series_horizon(series), level = 0.9))
-      c(pooled[["kedmd"]] / pooled[c("ar", "naive")], pooled["coverage"])
+      c(pooled[["kedmd"]] / pooled[c("ar", "snaive")], pooled["coverage"])
     }, mc.cores = 2L))
     scores <- rbind(scores, c(exp(colMeans(log(scores[, 1:2]))), mean(scores[, 3L])))
-    cat(sprintf("  %-28s RMSE over ar() %.2f, over naive %.2f; 90%% intervals cover %.0f%%\n",
+    cat(sprintf("  %-28s RMSE over ar() %.2f, over snaive %.2f; 90%% intervals cover %.0f%%\n",
                 c(series_groups[[group]], toupper(group)), scores[, 1L], scores[, 2L],
                 100 * scores[, 3L]), sep = "")
   }

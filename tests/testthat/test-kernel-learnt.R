@@ -43,7 +43,10 @@ test_that("a learnt kernel is its formula, on any order of the columns and past 
   both <- list(kernel + kernel_gaussian(columns = "b"), kernel_gaussian(columns = "b") + kernel)
   fits <- lapply(both, function(sum) predict(cme(x, sin(x$b), sum)))
   expect_close(fits[[1L]], fits[[2L]], 1e-6)
-  expect_refused(kedmd(x, kernel = kernel, delays = 2), "single rows", "kernel")
+  # Where the newest rows are equal, the kernel on two delays is that on the older ones.
+  delayed <- kernels(kedmd(x, kernel = kernel, delays = 2, lambda = 1))$x
+  states <- unname(cbind(x[rep(1L, nrow(x)), ], x))
+  expect_close(unname(gram(states, kernel = delayed)), unname(gram(x, kernel = kernel)), 1e-12)
   expect_output(print(kernel), "nu = 1.5, warped, 2 directions, rough part\\)")
   expect_refused(gram(x[1:2], kernel = replace(kernel, "bandwidth", 1)), "`warp`", "kernel")
 })
