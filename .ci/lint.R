@@ -7,7 +7,7 @@ library(testthat)
 library(kembed)
 shared <- c(Sys.glob("tests/testthat/helper-*.R"),
             file.path("bench", c("calls.R", "jobs.R", "plain-core.R", "probes.R", "data-sets.R",
-                                 "seeds.R", "series.R", "yardsticks.R")))
+                                 "seeds.R", "series.R", "slow-systems.R", "yardsticks.R")))
 for (file in shared) source(file)
 
 files <- list.files(c("R", "tests", "tools", "bench", "vignettes", ".ci"), "\\.R(md)?$",

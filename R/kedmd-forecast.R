@@ -3,22 +3,28 @@
 #' Continues a trajectory in steps of `lag` observations, on the scale of the series itself, with
 #' any differences undone.
 #'
+#' Unless `raw` says otherwise, a numeric series is forecast by an average of autoregressions,
+#' linear and with kernels: over windows, with and without logs, and with and without a seasonal
+#' pattern. The season is the frequency of the series' times, or one that its values show. Giving
+#' [kedmd()] `delays` or `differences = 0` limits them to that. They are fitted at the first
+#' forecast, and kept for the session.
+#'
 #' `simulate()` draws paths that keep the skewness, the changing spread and the limits of the data:
 #' a series that was never negative stays so, unless the kernel is linear or polynomial. `predict()`
-#' gives their mean. `expected_value()` is the raw linear estimator, from powers of the operator, or
-#' for a differenced series the mean of `f` over paths. `vignette("methods")` says how paths are
-#' drawn.
+#' gives their mean, and `expected_value()` that of `f` over them. Columns that a periodic kernel
+#' wraps are averaged on their circle. `vignette("methods")` says how paths are drawn.
 #'
 #' Intervals include the error of the fitted mean. They cannot allow for dynamics that change;
 #' [backtest()] measures their coverage.
 #'
 #' `predict()` and `expected_value()` draw the same paths each time, and leave R's generator alone.
-#' If a trajectory ends in a gap, they start from its last whole state. If it has none, they give
-#' `NA`.
+#' If a trajectory ends in a gap, they start from before it. If it has nothing to start from, they
+#' give `NA`.
 #'
 #' @param object A fit from [kedmd()].
 #' @param newdata A trajectory with the columns of the training series, a list of them, or `NULL`
-#'   for the last training trajectory. Only its end matters, and its time step must be the fit's. A
+#'   for the last training trajectory. Its time step must be the fit's. A seasonal pattern is read
+#'   from it, so give two cycles or more where you can. A
 #'   long table gives a forecast for each `id`. To start from each row of a sample, pass the rows as
 #'   a list.
 #' @param n.ahead Count: the number of steps.
@@ -28,6 +34,11 @@
 #' @param paths Count: how many paths to draw. `predict()` takes a quarter as many for its means.
 #' @param f Function. It takes observations of the series, one a row, and returns a number, or a row
 #'   of numbers, for each.
+#' @param raw Logical, or `NULL`: forecast with the fitted operator itself? Then paths follow its
+#' own
+#'   regression, and `expected_value()` is the linear estimator from its powers, unless the series
+#'   is differenced. `NULL` means `TRUE` if you gave a `kernel`, `lambda` or `rank`. Series with
+#'   factors or angles, or under eight pairs, are always forecast so.
 #' @param nsim Count: how many paths to return.
 #' @param seed Integer, or `NULL`: as in [stats::simulate()].
 #' @param ... Unused; must be empty.

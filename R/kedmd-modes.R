@@ -5,16 +5,17 @@
 #' so with many delays; `reliable` tells which modes to believe.
 #'
 #' * `explained` is the share of the states' variance that the mode accounts for. Eigenfunctions
-#'   need not be orthogonal, so the shares can add up to more than 1.
+#'   need not be orthogonal, so the shares can add up to more than 1. With delays, only what
+#'   lasts a step counts.
 #' * `residual` is the eigenfunction's relative error in one step, on held-out data. It vanishes
 #'   only for deterministic dynamics: an exact mode of a stationary process has
 #'   \eqn{\sqrt{1 - |\mu|^2}}.
 #' * `reliable` says that the mode persists on held-out data, has a residual near that of an exact
-#'   one and an eigenvalue clear of zero, and can be told from a trend or a random walk.
+#'   one and an eigenvalue clear of zero, and can be told from a trend or a random walk. Its rate
+#'   must hold at longer lags, and its decay must not be an artefact of a deterministic system.
 #'
-#' Intervals cover sampling error and the ridge's shrinkage, but not the bias of too wide a kernel
-#' or too short a window. They do not depend on [set.seed()]. `vignette("methods")` defines all of
-#' these.
+#' Intervals cover sampling error, the ridge's shrinkage, and any bias that longer lags clearly
+#' show. They do not depend on [set.seed()]. `vignette("methods")` defines all of these.
 #'
 #' @param object A fit from [kedmd()].
 #' @param k Count, or `NULL` for all: how many modes to return.
@@ -24,12 +25,13 @@
 #'   * `index`: integer, the position in [eigenvalues()];
 #'   * `eigenvalue`: complex, with an imaginary part that is not negative;
 #'   * `period`, `timescale`: numeric, in the series' unit of time; `Inf` for a mode that does not
-#'     oscillate, or does not decay;
+#'     oscillate, or does not decay, as between trajectories that never meet;
 #'   * `explained`, `residual`: numeric; `reliable`: logical;
 #'   * `eigenvalue_lwr` and `eigenvalue_upr`, which bound the real and the imaginary part, and
 #'     likewise `period_lwr`, `period_upr`, `timescale_lwr` and `timescale_upr`.
 #'
-#'   `summary()`: a list of class `summary.kembed_kedmd`, with the `fit` and its `modes`.
+#'   `summary()`: a list of class `summary.kembed_kedmd`, with the `fit` and its `modes`, which
+#'   include the two slowest.
 #' @references Colbrook, M. J. and Townsend, A. (2024). Rigorous data-driven computation of spectral
 #' properties of Koopman operators for dynamical systems. *Communications on Pure and Applied
 #' Mathematics*, 77, 221-283.

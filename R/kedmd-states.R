@@ -96,30 +96,30 @@ observation_times <- function(fit, rows) {
 
 # A kernel written for the series' columns, extended to each of their delays.
 delay_kernel <- function(kernel, columns, delays) {
-  count <- length(columns$units)
-  state_names <- delay_columns(columns, delays)$names
   map_leaves(kernel, function(leaf) {
-    if (delays == 1L || !all(leaf[["columns"]] %in% c(seq_len(count), columns$names))) {
+    if (delays == 1L || !all(leaf[["columns"]] %in% c(seq_along(columns$units), columns$names))) {
       return(leaf)
     }
-    if (is_learnt(leaf)) {
-      return(delay_learnt(leaf, columns, delays))
-    }
-    positions <- leaf_positions(leaf, columns)
-    for (field in c("bandwidth", "period")) {
-      if (length(leaf[[field]]) == length(positions) && length(positions) > 1L) {
-        values <- per_column(leaf[[field]], columns_at(columns, positions), field)
-        leaf[[field]] <- rep(values, delays)
-      } else if (length(leaf[[field]]) == 1L) {
-        leaf[[field]] <- unname(leaf[[field]])
-      }
-    }
-    if (!is.null(leaf[["columns"]])) {
-      delayed <- as.vector(outer(positions, count * (seq_len(delays) - 1L), `+`))
-      leaf$columns <- if (is.character(leaf$columns)) state_names[delayed] else delayed
-    }
-    leaf
+    if (is_learnt(leaf)) delay_learnt(leaf, columns, delays) else delay_leaf(leaf, columns, delays)
   })
+}
+
+delay_leaf <- function(leaf, columns, delays) {
+  positions <- leaf_positions(leaf, columns)
+  for (field in c("bandwidth", "period")) {
+    if (length(leaf[[field]]) == length(positions) && length(positions) > 1L) {
+      values <- per_column(leaf[[field]], columns_at(columns, positions), field)
+      leaf[[field]] <- rep(values, delays)
+    } else if (length(leaf[[field]]) == 1L) {
+      leaf[[field]] <- unname(leaf[[field]])
+    }
+  }
+  if (!is.null(leaf[["columns"]])) {
+    delayed <- as.vector(outer(positions, length(columns$units) * (seq_len(delays) - 1L), `+`))
+    names <- delay_columns(columns, delays)$names
+    leaf$columns <- if (is.character(leaf$columns)) names[delayed] else delayed
+  }
+  leaf
 }
 
 # A learnt kernel may be on whole states already.

@@ -14,11 +14,17 @@
 #' are in equilibrium and the dynamics are reversible.
 #'
 #' @section Defaults:
-#' What is `NULL` is chosen on held-out blocks of time: bandwidths and `lambda` to predict the next
-#' observation without biasing slow timescales, and for one number at evenly spaced times, as in a
-#' univariate `ts`, `delays` (up to 256) and `differences` to predict the series at several
-#' horizons. For all other data, and with `reversible`, `NULL` means one delay and no difference.
-#' `vignette("methods")` has the rules.
+#' What is `NULL` is chosen by held-out scores, for the sake of the slowest modes:
+#' * Among several numeric columns, the kernel sees only the directions in which something persists.
+#'   [kernels()] returns it. Any `kernel` or `lambda` of your own switches that off.
+#' * `delays` (up to 256) and `differences` are 1 and 0 if one row is a Markov state. Otherwise the
+#'   window is long enough to predict from, and holds any cycle. Of a process that is seen through
+#'   noise, the kernel sees a few exponential means of that window.
+#' * Pairs, irregular times and `reversible` keep one delay and no difference. So do data other than
+#'   one evenly timed series if you give a bandwidth or `lambda`.
+#'
+#' Forecasts have regressions of their own; see [predict.kembed_kedmd()]. `vignette("methods")` has
+#' the rules.
 #'
 #' @section Times:
 #' A `ts`, zoo or xts series has its own times. A table may have them in a column, and may hold
@@ -65,7 +71,7 @@
 #'   * `lambda`, `center`, `filter`, `kernels`, `solver`, `call`: as in [cme()].
 #'
 #'   Other fields are internal. [nobs()] gives the number of pairs used. `print()` lists the modes
-#'   that explain most variance, and `summary()` adds how far to trust them.
+#'   that explain most variance and the two slowest, and `summary()` adds how far to trust them.
 #' @references Williams, M. O., Rowley, C. W. and Kevrekidis, I. G. (2015). A kernel-based method
 #' for data-driven Koopman spectral analysis. *Journal of Computational Dynamics*, 2, 247-265.
 #'

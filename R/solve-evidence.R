@@ -29,14 +29,14 @@ ridge_evidence <- function(spectrum, intercept_sds) {
   filtered <- 1 / (rep(ridges, length(spectrum$values)) + rep(spectrum$values,
                                                               each = length(ridges)))
   dim(filtered) <- c(length(ridges), length(spectrum$values))
-  errors <- rep(spectrum$spreads, each = length(ridges)) - filtered %*% spectrum$cross^2
+  residuals <- rep(spectrum$spreads, each = length(ridges)) - filtered %*% spectrum$cross^2
   penalties <- -rowSums(log(filtered * ridges))
   # The means are one more observation, which the intercept and the slopes explain together.
   gaps <- rep(spectrum$level,
               each = length(ridges)) - filtered %*% (spectrum$mean_scores * spectrum$cross)
   doubts <- 1 / rows + drop(filtered %*% spectrum$mean_scores^2)
   lapply(intercept_sds, function(sd) {
-    errors[] <- pmax.int(errors + gaps^2 / (sd^2 + doubts), tolerance_floor * rows)
+    errors <- pmax(residuals + gaps^2 / (sd^2 + doubts), tolerance_floor * rows)
     logs <- -(rows * log(errors / rows) + penalties +
                 log(rows * if (is.finite(sd)) sd^2 + doubts else 1 + 1 / rows)) / 2
     best <- cbind(apply(logs, 2L, which.max), seq_len(ncol(logs)))

@@ -4,7 +4,6 @@
 generator_timescale <- function(potential, limit) {
   grid <- seq(-limit, limit, length.out = 801L)
   rises <- diff(potential(grid))
-  count <- length(grid)
   generator <- diag(-c(exp(-rises / 2), 0) - c(0, exp(rises / 2)))
   generator[abs(row(generator) - col(generator)) == 1L] <- 1
   -diff(grid[1:2])^2 / eigen(generator, symmetric = TRUE, only.values = TRUE)$values[2L]
