@@ -3,6 +3,9 @@
 
 # One step's likelihood overstates what is known about many, so it is tempered.
 evidence_power <- 0.5
+# On logs, a surge that went on would be multiplied up. So an error may add at most this many times
+# itself to the level; set on the development series of bench/competitions.R.
+max_log_gain <- 1.5
 # How many draws stand for all the candidates on one scale.
 model_draws <- 16L
 
@@ -112,15 +115,21 @@ search_columns <- function(past, options, rival, refine) {
 # Members that several models have are fitted once.
 treatment_models <- function(search, picks, weight, rows, pool, control) {
   past <- new_past(search$series, rows)
+  if (search$treatment$scale$is_log) past$most_gain <- max_log_gain
   used <- unique(as.vector(picks))
   members <- lapply(search$candidates[used], function(candidate) {
-    candidate[["member"]] %||% fit_member(candidate, past, pool, control)
+    member <- candidate[["member"]] %||% fit_member(candidate, past, pool, control)
+    rises <- log_corrections(member, search$treatment$scale)
+    rises[is.na(rises)] <- 0
+    member$intercept[seq_along(rises)] <- member$intercept[seq_along(rises)] + rises
+    member$held_out <- shift_columns(member$held_out, rises)
+    member[!names(member) %in% c("recent_errors", "carried")]
   })
   pattern <- search$pattern[rows[pool] + 1L, , drop = FALSE]
   labels <- row_labels(picks + 0)
   lapply(which(is_first(labels)), function(row) {
     own <- picks[row, ]
-    predicted <- noise <- pattern
+    predicted <- pattern
     chosen <- lapply(unique(own), function(pick) {
       member <- members[[match(pick, used)]]
       c(member, list(gives = which(member$columns %in% which(own == pick))))
@@ -128,11 +137,10 @@ treatment_models <- function(search, picks, weight, rows, pool, control) {
     for (member in chosen) {
       columns <- member$columns[member$gives]
       predicted[, columns] <- pattern[, columns] + member$held_out[, member$gives]
-      noise[, columns] <- down_columns(member$noise[member$gives], pattern)
     }
     list(treatment = search$treatment, weight = weight * sum(labels == row),
          members = lapply(chosen, function(member) member[names(member) != "held_out"]),
          needs = max(vapply(chosen, `[[`, 0, "needs"), 2 * search$treatment[["period"]]),
-         held_out = from_scale(predicted, search$treatment$scale, noise))
+         held_out = from_scale(predicted, search$treatment$scale))
   })
 }

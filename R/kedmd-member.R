@@ -9,8 +9,8 @@
 # Each serves twice, with either sign.
 error_draws <- 16L
 member_pivots <- 400L
-# A fit to a short series may be explosive. So no step leads away from the middle of the series by
-# more than this many of the largest that it has shown.
+# A kernel or a draw of the coefficients may be explosive. So no step leads away from the middle of
+# the series by more than this many of the largest that it has shown.
 max_step_growth <- 2
 
 standard_draws <- function(count) {
@@ -38,6 +38,10 @@ fit_member <- function(candidate, past, pool, control, pivots = member_pivots) {
   # The terms are linear in the history, so those of the identity are their coefficients.
   filters <- autoregression_terms(candidate, diag(width * full_span(candidate)))
   filters$inputs <- scale_columns(filters$inputs, 1 / data$units)
+  if (is.null(part[["nystrom"]]) && !candidate$is_exact) {
+    coefficients[, own] <- stable_coefficients(coefficients[, own, drop = FALSE], filters,
+                                               spectrum$means, past[["most_gain"]] %||% Inf)
+  }
   member <- list(
     columns = candidate$columns, span = full_span(candidate), needs = least_span(candidate),
     reads = candidate$columns + rep(ncol(past$values) * (seq_len(full_span(candidate)) - 1L),
@@ -63,7 +67,9 @@ fit_member <- function(candidate, past, pool, control, pivots = member_pivots) {
                         data$weights[rows] * evidence_leverages(spectrum, evidence, features),
                         least_slack)
   recent <- equal_blocks(length(rows), recent_parts) == min(recent_parts, length(rows))
-  member$recent_noise <- sqrt(colMeans((targets - predicted)[recent, , drop = FALSE]^2))
+  member$recent_errors <- (targets - predicted)[recent, , drop = FALSE]
+  member$carried <- (candidate$smoothing > 0) * clamp(diag(member$slopes[own, own, drop = FALSE]),
+                                                      0:1)
   member$held_out <- (data$anchors[rows, , drop = FALSE] + predicted)[match(pool,
                                                                             data$used[rows]), ,
                                                                       drop = FALSE]
@@ -73,6 +79,44 @@ fit_member <- function(candidate, past, pool, control, pivots = member_pivots) {
 # The mean of a log's forecast needs the noise as it is now, which is that of the last of so many
 # parts.
 recent_parts <- 3L
+
+# A root of this size doubles a path in 35 steps. Growth at a steady rate is for the logs to find.
+max_root <- 1.02
+# Longer windows come of series that are too long for chance to make them explosive.
+max_checked_terms <- 128L
+
+# The `coefficients` of a constant and the inputs, with the slopes shrunk until the autoregression
+# is not explosive. Nor may an error gain more than `most_gain` times itself. Its prediction at the
+# inputs' `means` stays as it was.
+stable_coefficients <- function(coefficients, filters, means, most_gain) {
+  size <- nrow(filters$anchors)
+  slopes <- coefficients[-1L, , drop = FALSE]
+  is_explosive <- function(slopes) {
+    terms <- filters$anchors + filters$inputs %*% slopes
+    roots <- eigen(cbind(terms, diag(1, size, size - ncol(terms))), FALSE,
+                   only.values = TRUE)$values
+    # The mean lag of one column's terms is one over what an error adds to its level in the end.
+    Mod(roots[1L]) > max_root ||
+      ncol(terms) == 1L && sum(filters$anchors) > 0 && sum(seq_len(size) * terms) < 1 / most_gain
+  }
+  while (size <= max_checked_terms && is_explosive(slopes)) slopes <- 0.9 * slopes
+  rbind(coefficients[1L, ] + means %*% (coefficients[-1L, , drop = FALSE] - slopes), slopes)
+}
+
+# What a member's predictions are raised by on a `scale` of logs, to give the mean and not the
+# median: the lesser of the normal and the smearing estimate. Of a level that wanders, the share of
+# each error that is `carried` on is not raised. The mean would grow without bound, on the strength
+# of ever rarer paths.
+log_corrections <- function(member, scale) {
+  if (!scale$is_log) {
+    return(0 * member$noise)
+  }
+  sizes <- scale$size[member$columns]
+  errors <- scale_columns(member$recent_errors, sizes)
+  errors <- shift_columns(errors, -colMeans(errors))
+  (1 - member$carried) * pmin(colMeans(errors^2) / 2, log(colMeans(exp(errors))),
+                              na.rm = TRUE) / sizes
+}
 
 # A row that a fit all but interpolates says little of its errors elsewhere.
 least_slack <- 0.2

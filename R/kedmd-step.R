@@ -4,7 +4,7 @@
 # their error that `doubts` name; and the share of the noise that is `passing`, and stays out of the
 # history.
 group_means <- function(group, row, width, doubts) {
-  means <- doubtful <- noise <- passing <- matrix(0, length(group$rows), width)
+  means <- doubtful <- passing <- matrix(0, length(group$rows), width)
   for (member in group$members) {
     paths <- member$paths
     values <- member_values(member, group$history[paths, , drop = FALSE])
@@ -16,7 +16,6 @@ group_means <- function(group, row, width, doubts) {
     most <- Inf
     if (!is.null(member[["largest_step"]])) {
       most <- abs(group$history[paths, columns]) + by_path(member$largest_step)
-      noise[paths, columns] <- by_path(member$recent_noise)
       passing[paths, columns] <- 1 - member$feedback
     }
     means[paths, columns] <- pmin.int(pmax.int(values[, member$gives], -most), most)
@@ -26,7 +25,7 @@ group_means <- function(group, row, width, doubts) {
     if (is.null(group$scale)) {
       return(values)
     }
-    from_scale(shift_columns(values, group$pattern[row, ]), group$scale, noise)
+    from_scale(shift_columns(values, group$pattern[row, ]), group$scale)
   }
   list(means = untreated(means), doubtful = untreated(doubtful), passing = passing)
 }

@@ -29,17 +29,9 @@ to_scale <- function(values, scale) {
   (values - rep(scale$center, each = nrow(values))) / rep(scale$size, each = nrow(values))
 }
 
-# The mean of a normal variable about the `values`, with these standard deviations, on the series'
-# own scale.
-from_scale <- function(values, scale, noise = 0) {
-  if (is.null(scale)) {
-    return(values)
-  }
+from_scale <- function(values, scale) {
   values <- shift_columns(scale_columns(values, scale$size), scale$center)
-  if (!scale$is_log) {
-    return(values)
-  }
-  shift_columns(exp(values + (noise * down_columns(scale$size, values))^2 / 2), -scale$shift)
+  if (scale$is_log) shift_columns(exp(values), -scale$shift) else values
 }
 
 scale_treatments <- function(scale, seasons) {

@@ -36,14 +36,16 @@ origin.}
 }
 \value{
 A data frame of class \code{kembed_backtest}, with a row for each step and columns \code{step};
-\code{kedmd}, \code{ar} and \code{naive}, the root mean squared errors; and \code{coverage}, the share of
+\code{kedmd}, \code{ar}, \code{naive} and \code{snaive}, the root mean squared errors; and \code{coverage}, the share of
 observations inside our intervals. Several columns are pooled, each in units of its standard
 deviation. \code{ar} is \code{NA} if \code{ar()} cannot fit the series. The attribute \code{origins} holds their
 positions in the series.
 }
 \description{
 Forecasts the later part of the training series from a rolling origin, and compares the errors
-with those of \code{\link[=ar]{ar()}} and of the naive forecast, which repeats the last observation.
+with those of \code{\link[=ar]{ar()}}, of the naive forecast, which repeats the last observation, and of the
+seasonal naive one, which repeats the last season. That is the frequency of the series' times, or
+else the period that its values show, or else one observation.
 }
 \details{
 No forecast uses anything after its origin. Before each of \code{refits} runs of origins, both models

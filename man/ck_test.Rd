@@ -25,7 +25,7 @@ ck_test(object, steps = 5, k = 3, level = 0.95)
 \value{
 A list of class \code{c("kembed_ck_test", "kembed_test", "htest")}. Beside the usual fields it
 has \code{curves}, a data frame with columns \code{index} (into \code{\link[=eigenvalues]{eigenvalues()}}), \code{step}, \code{time}, and the
-real parts of \eqn{c(1)^s} (\code{predicted}), of \eqn{c(s)} (\code{observed}), and of the range in which
+real parts of \eqn{\mu^s} (\code{predicted}), of \eqn{c(s)} (\code{observed}), and of the range in which
 the model expects that (\code{lwr}, \code{upr}).
 }
 \description{
@@ -34,13 +34,14 @@ agree with one long step in the data.
 }
 \details{
 For each of the slowest modes it compares the autocorrelation \eqn{c(s)} after \eqn{s} steps with
-the model's \eqn{c(1)^s}, and tolerates a 2\% error in the decay rate; see \code{vignette("methods")}.
-A small p-value calls for a longer lag, more delays or a narrower kernel. The plot shows how
-large the gaps are. The result does not depend on \code{\link[=set.seed]{set.seed()}}.
+the fitted eigenvalue's \eqn{\mu^s}, and tolerates a 2\% error in the decay rate; see
+\code{vignette("methods")}. A small p-value calls for a longer lag, more delays, a narrower kernel or
+a smaller \code{lambda}. The plot shows how large the gaps are. The result does not depend on
+\code{\link[=set.seed]{set.seed()}}.
 }
 \examples{
 rings <- as.vector(treering)
-test <- ck_test(kedmd(rings), k = 1) # one year's growth is no Markov state
+test <- ck_test(kedmd(rings, delays = 1), k = 1) # one year's growth is no Markov state
 test
 plot(test)
 }

@@ -85,7 +85,7 @@ data chose;
 }
 
 Other fields are internal. \code{\link[=nobs]{nobs()}} gives the number of pairs used. \code{print()} lists the modes
-that explain most variance, and \code{summary()} adds how far to trust them.
+that explain most variance and the two slowest, and \code{summary()} adds how far to trust them.
 }
 \description{
 Estimates the transition (Koopman) operator \eqn{f \mapsto E[f(X_{t + lag}) \mid X_t = x]} of a
@@ -104,11 +104,19 @@ are in equilibrium and the dynamics are reversible.
 }
 \section{Defaults}{
 
-What is \code{NULL} is chosen on held-out blocks of time: bandwidths and \code{lambda} to predict the next
-observation without biasing slow timescales, and for one number at evenly spaced times, as in a
-univariate \code{ts}, \code{delays} (up to 256) and \code{differences} to predict the series at several
-horizons. For all other data, and with \code{reversible}, \code{NULL} means one delay and no difference.
-\code{vignette("methods")} has the rules.
+What is \code{NULL} is chosen by held-out scores, for the sake of the slowest modes:
+\itemize{
+\item Among several numeric columns, the kernel sees only the directions in which something persists.
+\code{\link[=kernels]{kernels()}} returns it. Any \code{kernel} or \code{lambda} of your own switches that off.
+\item \code{delays} (up to 256) and \code{differences} are 1 and 0 if one row is a Markov state. Otherwise the
+window is long enough to predict from, and holds any cycle. Of a process that is seen through
+noise, the kernel sees a few exponential means of that window.
+\item Pairs, irregular times and \code{reversible} keep one delay and no difference. So do data other than
+one evenly timed series if you give a bandwidth or \code{lambda}.
+}
+
+Forecasts have regressions of their own; see \code{\link[=predict.kembed_kedmd]{predict.kembed_kedmd()}}. \code{vignette("methods")} has
+the rules.
 }
 
 \section{Times}{

@@ -33,8 +33,10 @@ A list of class \code{kembed_sets}, with fields
 \item \code{membership}: a matrix with a row for each training state that starts a pair, and a column
 for each set; sets are ordered by the mean of the states' first column;
 \item \code{set}: a factor, the set of largest membership;
-\item \code{share}: numeric, each set's mean membership;
-\item \code{centers}: a matrix, the mean state of each set, with factors one-hot;
+\item \code{share}: numeric, each set's probability at equilibrium, which corrects for short runs from
+chosen starts; \code{NA} if some trajectories never meet;
+\item \code{centers}: a matrix, the mean state of each set, with factors one-hot and periodic columns
+averaged on their circle;
 \item \code{transition}: the operator on the memberships, whose rows sum to 1;
 \item \code{lifetime}: numeric, the mean stay that its diagonal implies, in the series' unit of time;
 \item \code{crispness}: a number, 1 if every membership is 0 or 1, and \code{1 / k} at worst.

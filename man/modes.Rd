@@ -24,13 +24,14 @@ modes(object, k = NULL, level = 0.95)
 \item \code{index}: integer, the position in \code{\link[=eigenvalues]{eigenvalues()}};
 \item \code{eigenvalue}: complex, with an imaginary part that is not negative;
 \item \code{period}, \code{timescale}: numeric, in the series' unit of time; \code{Inf} for a mode that does not
-oscillate, or does not decay;
+oscillate, or does not decay, as between trajectories that never meet;
 \item \code{explained}, \code{residual}: numeric; \code{reliable}: logical;
 \item \code{eigenvalue_lwr} and \code{eigenvalue_upr}, which bound the real and the imaginary part, and
 likewise \code{period_lwr}, \code{period_upr}, \code{timescale_lwr} and \code{timescale_upr}.
 }
 
-\code{summary()}: a list of class \code{summary.kembed_kedmd}, with the \code{fit} and its \code{modes}.
+\code{summary()}: a list of class \code{summary.kembed_kedmd}, with the \code{fit} and its \code{modes}, which
+include the two slowest.
 }
 \description{
 One row for each real eigenvalue or conjugate pair of a \code{\link[=kedmd]{kedmd()}} fit, without the stationary
@@ -40,17 +41,18 @@ so with many delays; \code{reliable} tells which modes to believe.
 \details{
 \itemize{
 \item \code{explained} is the share of the states' variance that the mode accounts for. Eigenfunctions
-need not be orthogonal, so the shares can add up to more than 1.
+need not be orthogonal, so the shares can add up to more than 1. With delays, only what
+lasts a step counts.
 \item \code{residual} is the eigenfunction's relative error in one step, on held-out data. It vanishes
 only for deterministic dynamics: an exact mode of a stationary process has
 \eqn{\sqrt{1 - |\mu|^2}}.
 \item \code{reliable} says that the mode persists on held-out data, has a residual near that of an exact
-one and an eigenvalue clear of zero, and can be told from a trend or a random walk.
+one and an eigenvalue clear of zero, and can be told from a trend or a random walk. Its rate
+must hold at longer lags, and its decay must not be an artefact of a deterministic system.
 }
 
-Intervals cover sampling error and the ridge's shrinkage, but not the bias of too wide a kernel
-or too short a window. They do not depend on \code{\link[=set.seed]{set.seed()}}. \code{vignette("methods")} defines all of
-these.
+Intervals cover sampling error, the ridge's shrinkage, and any bias that longer lags clearly
+show. They do not depend on \code{\link[=set.seed]{set.seed()}}. \code{vignette("methods")} defines all of these.
 }
 \examples{
 fit <- kedmd(log(lynx))

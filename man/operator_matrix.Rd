@@ -44,8 +44,8 @@ the kernel's features. The eigenvalues of \eqn{M} are \code{\link[=eigenvalues]{
 
 \code{stationary_law()} weights the training successors, which are delay vectors if the fit has
 delays. The weights sum to 1, and some may be negative. They correct for data that are not in
-equilibrium, such as many short runs from chosen starts. If the chain has several stationary
-distributions, this is the one that the training states flow into.
+equilibrium, such as many short runs from chosen starts. If some trajectories never meet, there
+is no one stationary distribution, and that is an error.
 }
 \examples{
 operator_matrix(kedmd(ifelse(faithful$eruptions > 3, "long", "short")))

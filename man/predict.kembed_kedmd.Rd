@@ -14,7 +14,8 @@
   level = 0.95,
   type = c("mean", "class", "prob"),
   paths = 1000,
-  ...
+  ...,
+  raw = NULL
 )
 
 \method{expected_value}{kembed_kedmd}(
@@ -25,16 +26,26 @@
   interval = c("none", "prediction"),
   level = 0.95,
   paths = 1000,
-  ...
+  ...,
+  raw = NULL
 )
 
-\method{simulate}{kembed_kedmd}(object, nsim = 1, seed = NULL, newdata = NULL, n.ahead = 1, ...)
+\method{simulate}{kembed_kedmd}(
+  object,
+  nsim = 1,
+  seed = NULL,
+  newdata = NULL,
+  n.ahead = 1,
+  ...,
+  raw = NULL
+)
 }
 \arguments{
 \item{object}{A fit from \code{\link[=kedmd]{kedmd()}}.}
 
 \item{newdata}{A trajectory with the columns of the training series, a list of them, or \code{NULL}
-for the last training trajectory. Only its end matters, and its time step must be the fit's. A
+for the last training trajectory. Its time step must be the fit's. A seasonal pattern is read
+from it, so give two cycles or more where you can. A
 long table gives a forecast for each \code{id}. To start from each row of a sample, pass the rows as
 a list.}
 
@@ -49,6 +60,12 @@ a list.}
 \item{paths}{Count: how many paths to draw. \code{predict()} takes a quarter as many for its means.}
 
 \item{...}{Unused; must be empty.}
+
+\item{raw}{Logical, or \code{NULL}: forecast with the fitted operator itself? Then paths follow its
+own
+regression, and \code{expected_value()} is the linear estimator from its powers, unless the series
+is differenced. \code{NULL} means \code{TRUE} if you gave a \code{kernel}, \code{lambda} or \code{rank}. Series with
+factors or angles, or under eight pairs, are always forecast so.}
 
 \item{f}{Function. It takes observations of the series, one a row, and returns a number, or a row
 of numbers, for each.}
@@ -70,18 +87,23 @@ Continues a trajectory in steps of \code{lag} observations, on the scale of the 
 any differences undone.
 }
 \details{
+Unless \code{raw} says otherwise, a numeric series is forecast by an average of autoregressions,
+linear and with kernels: over windows, with and without logs, and with and without a seasonal
+pattern. The season is the frequency of the series' times, or one that its values show. Giving
+\code{\link[=kedmd]{kedmd()}} \code{delays} or \code{differences = 0} limits them to that. They are fitted at the first
+forecast, and kept for the session.
+
 \code{simulate()} draws paths that keep the skewness, the changing spread and the limits of the data:
 a series that was never negative stays so, unless the kernel is linear or polynomial. \code{predict()}
-gives their mean. \code{expected_value()} is the raw linear estimator, from powers of the operator, or
-for a differenced series the mean of \code{f} over paths. \code{vignette("methods")} says how paths are
-drawn.
+gives their mean, and \code{expected_value()} that of \code{f} over them. Columns that a periodic kernel
+wraps are averaged on their circle. \code{vignette("methods")} says how paths are drawn.
 
 Intervals include the error of the fitted mean. They cannot allow for dynamics that change;
 \code{\link[=backtest]{backtest()}} measures their coverage.
 
 \code{predict()} and \code{expected_value()} draw the same paths each time, and leave R's generator alone.
-If a trajectory ends in a gap, they start from its last whole state. If it has none, they give
-\code{NA}.
+If a trajectory ends in a gap, they start from before it. If it has nothing to start from, they
+give \code{NA}.
 }
 \examples{
 fit <- kedmd(nottem)

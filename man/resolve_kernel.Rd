@@ -35,7 +35,8 @@ constant column gets the bandwidth \code{Inf}, which ignores it.
 \section{The kernel that cme() learns}{
 
 Unless it is given \code{kernel_x}, \code{\link[=cme]{cme()}} learns a Matern 3/2 kernel with further fields. That
-kernel can be used in any other call on the same columns, without delays.
+kernel can be used in any other call on the same columns. \code{\link[=kedmd]{kedmd()}} learns a Gaussian kernel with
+a \code{map} alone.
 \itemize{
 \item \code{bandwidth}: for each column, the change that takes a row one unit of distance away. It is in
 the data's units, on average over the column, and is wide for a column that does not matter.

@@ -39,7 +39,7 @@ All lags share the fit's kernel and \code{lambda}. Intervals are those of \code{
 the lag itself is mostly noise, and the plot shades those.
 }
 \examples{
-timescales(kedmd(as.vector(treering)), 1:3, k = 1) # they rise, so one year is no Markov state
+timescales(kedmd(treering, delays = 1), 1:3, k = 1) # they rise, so one year is no Markov state
 
 set.seed(1)
 fit <- kedmd(sim_langevin(20000, potential = "prinz"))

@@ -51,3 +51,12 @@ test_that("one coordinate of a chaotic system is followed for several Lyapunov t
   errors <- mapply(function(forecast, end) error_of(forecast, x[end + 1:44]), forecasts, origins)
   expect_lt(median(errors), 0.05 * sd(x))
 })
+
+test_that("a short series that surges or crashes once is not forecast to explode", {
+  withr::local_seed(1)
+  for (ending in list(c(1.5, 2.5, 5, 9), c(1, 0.03, 0.6, 1.2))) {
+    x <- c(rep(1, 10L), ending) * exp(rnorm(14L, sd = 0.1))
+    # No faster than the steepest of its steps.
+    expect_lt(predict(kedmd(x), n.ahead = 6)[6L], max(x) * min(max(x[-1L] / x[-14L]), 2)^6)
+  }
+})

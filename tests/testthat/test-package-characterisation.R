@@ -75,28 +75,28 @@ test_that("cme() keeps its means on a stream", {
 
 test_that("kedmd() keeps its eigenvalues", {
   values <- eigenvalues(cycle_fit, 4)
-  expect_pinned(c(Mod(values[c(2L, 4L)]), abs(Arg(values[2L]))), c(0.8223, 0.71038, 0.69267))
+  expect_pinned(c(Mod(values[c(2L, 4L)]), abs(Arg(values[2L]))), c(0.86009, 0.83946, 0.77295))
 })
 
 test_that("kedmd() keeps the intervals of its modes", {
   mode <- modes(cycle_fit, 1)
   corners <- c(mode$eigenvalue_lwr, mode$eigenvalue_upr)
-  expect_pinned(c(Re(corners), Im(corners)), c(0.54924, 0.6922, 0.4459, 0.59211))
-  expect_pinned(c(mode$period_lwr, mode$period_upr), c(8.2184, 9.9862))
-  expect_pinned(mode$residual, 0.60742)
+  expect_pinned(c(Re(corners), Im(corners)), c(0.089544, 0.97705, 0.12299, 1.0258))
+  expect_pinned(c(mode$period_lwr, mode$period_upr), c(4.2883, 24.472))
+  expect_pinned(mode$residual, 0.51066)
 })
 
 test_that("kedmd() keeps its forecasts", {
   bands <- predict(cycle_fit, n.ahead = 4, interval = "prediction")
-  expect_pinned(bands[, "fit"], c(10.01, 10.127, 10.241, 10.278))
-  expect_pinned(bands[c(1L, 4L), c("lwr", "upr")], c(8.2426, 7.069, 12.027, 13.88))
+  expect_pinned(bands[, "fit"], c(9.8917, 9.8718, 9.9059, 9.9756))
+  expect_pinned(bands[c(1L, 4L), c("lwr", "upr")], c(8.0203, 6.1257, 11.948, 13.813))
 })
 
 test_that("kedmd() keeps its simulated paths", {
   paths <- as.matrix(simulate(cycle_fit, 2000L, seed = 1, n.ahead = 3))
   # One path may jump to another residual under rounding, but their moments barely move.
-  expect_pinned(rowMeans(paths), c(10.002, 10.128, 10.232))
-  expect_pinned(apply(paths, 1L, sd), c(0.99229, 1.5317, 1.7953), 2e-3)
+  expect_pinned(rowMeans(paths), c(9.9249, 9.91, 9.917))
+  expect_pinned(apply(paths, 1L, sd), c(1.0371, 1.6744, 1.9324), 2e-3)
 })
 
 test_that("mmd_test() keeps its statistic and null", {
