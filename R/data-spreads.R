@@ -7,6 +7,10 @@ outlier_limits <- function(values, deviations = clipped_deviations) {
   summary$medians + c(-1, 1) * deviations * summary$spreads
 }
 
+clip_outliers <- function(values) {
+  clamp(values, outlier_limits(values))
+}
+
 # For each column its outlier_limits(), and none for a factor.
 column_limits <- function(sample, deviations = clipped_deviations) {
   is_factor <- is_factor_column(sample$columns)
