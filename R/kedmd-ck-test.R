@@ -23,7 +23,7 @@
 #' validation. *The Journal of Chemical Physics*, 134, 174105.
 #' @examples
 #' rings <- as.vector(treering)
-#' test <- ck_test(kedmd(rings, delays = 1), k = 1) # one year's growth is no Markov state
+#' test <- ck_test(kedmd(rings, delays = 1, differences = 0), k = 1) # one year is no Markov state
 #' test
 #' plot(test)
 #' @export

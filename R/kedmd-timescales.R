@@ -20,7 +20,8 @@
 #'   `timescale`; and its interval, `lwr` and `upr`.
 #' @inherit ck_test references
 #' @examples
-#' timescales(kedmd(treering, delays = 1), 1:3, k = 1) # they rise, so one year is no Markov state
+#' rings <- kedmd(treering, delays = 1, differences = 0)
+#' timescales(rings, 1:3, k = 1) # they rise, so one year is no Markov state
 #'
 #' set.seed(1)
 #' fit <- kedmd(sim_langevin(20000, potential = "prinz"))

@@ -41,7 +41,7 @@ a smaller \code{lambda}. The plot shows how large the gaps are. The result does 
 }
 \examples{
 rings <- as.vector(treering)
-test <- ck_test(kedmd(rings, delays = 1), k = 1) # one year's growth is no Markov state
+test <- ck_test(kedmd(rings, delays = 1, differences = 0), k = 1) # one year is no Markov state
 test
 plot(test)
 }

@@ -39,7 +39,8 @@ All lags share the fit's kernel and \code{lambda}. Intervals are those of \code{
 the lag itself is mostly noise, and the plot shades those.
 }
 \examples{
-timescales(kedmd(treering, delays = 1), 1:3, k = 1) # they rise, so one year is no Markov state
+rings <- kedmd(treering, delays = 1, differences = 0)
+timescales(rings, 1:3, k = 1) # they rise, so one year is no Markov state
 
 set.seed(1)
 fit <- kedmd(sim_langevin(20000, potential = "prinz"))
