@@ -26,7 +26,7 @@
 #' @references Tashman, L. J. (2000). Out-of-sample tests of forecasting accuracy: an analysis and
 #' review. *International Journal of Forecasting*, 16, 437-450.
 #' @examples
-#' errors <- backtest(kedmd(nottem), n.ahead = 6, origins = 10, refits = 1)
+#' errors <- backtest(kedmd(UKgas), n.ahead = 4, origins = 5, refits = 1)
 #' errors
 #' plot(errors)
 #' @export

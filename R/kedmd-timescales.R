@@ -20,12 +20,12 @@
 #'   `timescale`; and its interval, `lwr` and `upr`.
 #' @inherit ck_test references
 #' @examples
-#' rings <- kedmd(treering, delays = 1, differences = 0)
+#' rings <- kedmd(treering[1:2000], delays = 1, differences = 0)
 #' timescales(rings, 1:3, k = 1) # they rise, so one year is no Markov state
 #'
 #' set.seed(1)
-#' fit <- kedmd(sim_langevin(20000, potential = "prinz"))
-#' plot(timescales(fit, c(1, 2, 4, 8)))
+#' fit <- kedmd(sim_langevin(5000, potential = "prinz"), delays = 1, differences = 0)
+#' plot(timescales(fit, c(1, 2, 4)))
 #' @export
 timescales <- function(object, lags = NULL, k = 3, level = 0.95) {
   object <- check_trajectory_fit(object)

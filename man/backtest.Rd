@@ -53,7 +53,7 @@ are fitted again on the data so far, and whatever \code{\link[=kedmd]{kedmd()}} 
 again. Several trajectories count as following one another, and no forecast spans two.
 }
 \examples{
-errors <- backtest(kedmd(nottem), n.ahead = 6, origins = 10, refits = 1)
+errors <- backtest(kedmd(UKgas), n.ahead = 4, origins = 5, refits = 1)
 errors
 plot(errors)
 }

@@ -39,12 +39,12 @@ All lags share the fit's kernel and \code{lambda}. Intervals are those of \code{
 the lag itself is mostly noise, and the plot shades those.
 }
 \examples{
-rings <- kedmd(treering, delays = 1, differences = 0)
+rings <- kedmd(treering[1:2000], delays = 1, differences = 0)
 timescales(rings, 1:3, k = 1) # they rise, so one year is no Markov state
 
 set.seed(1)
-fit <- kedmd(sim_langevin(20000, potential = "prinz"))
-plot(timescales(fit, c(1, 2, 4, 8)))
+fit <- kedmd(sim_langevin(5000, potential = "prinz"), delays = 1, differences = 0)
+plot(timescales(fit, c(1, 2, 4)))
 }
 \references{
 Prinz, J.-H. and others (2011). Markov models of molecular kinetics: generation and
