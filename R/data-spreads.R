@@ -21,11 +21,8 @@ column_limits <- function(sample, deviations = clipped_deviations) {
 }
 
 clip_numeric_columns <- function(sample, limits = column_limits(sample)) {
-  own <- which(lengths(limits) > 0L)
   ends <- matrix(as.double(unlist(limits)), 2L)
-  sample$values[, own] <- pmin.int(pmax.int(sample$values[, own],
-                                            down_columns(ends[1L, ], sample$values)),
-                                   down_columns(ends[2L, ], sample$values))
+  sample$values <- clamp_columns(sample$values, which(lengths(limits) > 0L), ends[1L, ], ends[2L, ])
   sample
 }
 

@@ -200,7 +200,7 @@ search_autoregressions <- function(past, columns, options, is_curved, control) {
   longer <- function(smoothing) windows(smoothing, lags[lags > (smoothing == 0)])
   is_curved <- is_curved && sum(past$depths > 0L) >= least_curved_rows
   linear <- function(candidate) linear_candidates(candidate, past)
-  curved <- function(candidate, widths = narrowing_factors()) {
+  curved <- function(candidate, widths = narrowing_factors) {
     curved_candidates(candidate, past, widths, control)
   }
   found <- do.call(c, lapply(if (0 %in% options$smoothings) windows(0, 1L), function(one_row) {

@@ -75,7 +75,7 @@ restream <- function(stream, window, row_lag, control) {
   stream
 }
 
-fit_dynamics_stream <- function(stream, x, request) {
+fit_dynamics_stream <- function(stream, request) {
   control <- request$control
   columns <- stream$layout$columns$to
   is_tuned <- is.null(request$lambda) ||
@@ -85,8 +85,7 @@ fit_dynamics_stream <- function(stream, x, request) {
     fit <- fit_dynamics(gather_series(stream, control, "The fit"), request)
     return(subsample_kedmd(fit, restream(stream, fit, request$lag, control)))
   }
-  stretches <- lazily(stream_stretches(stream, control))
-  window <- choose_state(stretches(), stream, request)
+  window <- choose_state(stream_stretches(stream, control), stream, request)
   stream <- restream(stream, window, stream$layout$row_lag, control)
   part <- sample_stream(stream, sample_size(is_tuned, width(window)), control)
   pairs <- c(pairs_at(part$series, part$starts, part$ends, window),

@@ -43,11 +43,8 @@ series_circles <- function(fit) {
 # also on the values that it can take.
 confine <- function(observations, supports, snap) {
   bounded <- which(is.finite(supports$lower) | is.finite(supports$upper))
-  if (length(bounded) > 0L) {
-    values <- t(observations[, bounded, drop = FALSE])
-    observations[, bounded] <- t(pmin(pmax(values, supports$lower[bounded]),
-                                      supports$upper[bounded]))
-  }
+  observations <- clamp_columns(observations, bounded, supports$lower[bounded],
+                                supports$upper[bounded])
   for (j in which(snap & lengths(supports$lattices) > 0L)) {
     observations[, j] <- snap_to_support(supports$lattices[[j]], observations[, j])
   }

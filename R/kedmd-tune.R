@@ -39,13 +39,13 @@ tune_kernel <- function(requested, pairs, state, dependence, request) {
   view <- filtered_view(state, states)
   trial$states <- view_states(view, states)
   if (n < 2L * fold_count) requested <- resolve_on(requested, trial$states)
+  # First needed once any slow functions have joined the targets, and then the same at every width.
+  trial_targets <- lazily(bound_targets(targets, list(points = states$values, to = trial$to)))
   risks <- function(kernel) {
     design <- new_design(kernel, trial$states, trial$weights, request$center, trial$from)
     nystrom <- trial_nystrom(design, min(request$control$max_pivots,
                                          vamp_pivots + ncol(design$points)), request$control)
-    part <- list(points = states$values, to = trial$to)
-    path <- fold_risks(nystrom, design, trial$folds, bound_targets(targets, part), request,
-                       by = 0.5)
+    path <- fold_risks(nystrom, design, trial$folds, trial_targets(), request, by = 0.5)
     risk <- rowMeans(path$risks)
     list(score = min(risk), lambda = path$lambda[which.min(risk)] * length(trial$from) / n)
   }
@@ -57,7 +57,7 @@ tune_kernel <- function(requested, pairs, state, dependence, request) {
   } else {
     is_filtered <- !is.null(state[["filters"]])
     best <- tune_width(resolve_on(requested, trial$states), free_leaves(requested), risks,
-                       c(if (is_filtered) linear_factor, narrowing_factors()),
+                       c(if (is_filtered) linear_factor, narrowing_factors),
                        (1 + 2 * strong_evidence * is_filtered) / length(trial$from),
                        function(last, misses) misses == 2L)
   }

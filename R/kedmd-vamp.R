@@ -56,7 +56,7 @@ best_vamp_width <- function(requested, pairs, request) {
   }
   trial <- remember_last(function(kernel) vamp_trial(kernel, pairs, request))
   widest <- search(widest_factor, trial)
-  if (widest$is_deterministic) widest else search(narrowing_factors(), trial)
+  if (widest$is_deterministic) widest else search(narrowing_factors, trial)
 }
 
 max_vamp_rows <- 8192L

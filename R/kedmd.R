@@ -115,7 +115,7 @@ kedmd <- function(x, y = NULL, lag = 1, delays = NULL, differences = NULL, dt = 
     stream <- series_stream(data$x, data$y, data$weights, request, roles)
     dt <- dt %||% stream[["dt"]]
     if (is_shards(x)) label <- "x"
-    fit_dynamics_stream(stream, data$x, request)
+    fit_dynamics_stream(stream, request)
   } else {
     series <- read_series(data$x, data$y)
     check_series(series, request)

@@ -34,9 +34,7 @@ seen_columns <- function(kernel, columns) {
 }
 
 clamp_to_range <- function(values, range) {
-  watched <- t(values[, range$columns, drop = FALSE])
-  values[, range$columns] <- t(pmin(pmax(watched, range$min), range$max))
-  values
+  clamp_columns(values, range$columns, range$min, range$max)
 }
 
 warn_outside <- function(values, range, labels = seq_len(nrow(values))) {

@@ -1,8 +1,8 @@
 # Canonical correlation analysis of a state's features and its successor's, from their moments under
 # weights that sum to 1. Returns the leading `values`, and the `left` and `right` coefficients of
 # functions that have unit variance about the features' `mean` and `next_mean`.
-canonical_pairs <- function(moments, ridge, count, center = TRUE) {
-  means <- lapply(moments[c("sum", "next_sum")], function(sum) center * as.vector(sum))
+canonical_pairs <- function(moments, ridge, count) {
+  means <- lapply(moments[c("sum", "next_sum")], as.vector)
   roots <- Map(function(square, mean) {
     chol(square - tcrossprod(mean) + diag(ridge + tolerance_floor * sum(diag(square)),
                                           length(mean)))

@@ -71,9 +71,7 @@ widen_clocks <- function(tuned, free, x, problem, settings) {
 widest_factor <- 8
 
 # The factors of a search that narrows from the widest.
-narrowing_factors <- function(step = 2) {
-  widest_factor / step^(0:log(2^10, step))
-}
+narrowing_factors <- widest_factor / 2^(0:10)
 
 # Pivots among some of the rows are enough to compare kernels.
 trial_nystrom <- function(design, max_pivots, control, tolerance = tolerance_floor) {

@@ -54,6 +54,13 @@ clamp <- function(values, limits) {
   pmin(pmax(values, limits[1L]), limits[2L])
 }
 
+# Holds each of these `columns` between its own limits.
+clamp_columns <- function(values, columns, lower, upper) {
+  values[, columns] <- pmin.int(pmax.int(values[, columns], down_columns(lower, values)),
+                                down_columns(upper, values))
+  values
+}
+
 # Moved by whole periods into the one that starts at `from`.
 wrap <- function(values, period, from = -period / 2) {
   (values - from) %% period + from
